@@ -1,0 +1,11 @@
+"""Exact solutions and Bellman equations of finite Markov decision processes."""
+
+from mdpsolve.bellman.equations import Equations, bellman_equations
+from mdpsolve.bellman.matrix import MatrixForm, matrix_form
+from mdpsolve.errors import MDPError
+from mdpsolve.formats.files import bundled_models, load, load_policy, save
+from mdpsolve.formats.grid import gridworld
+from mdpsolve.model.mdp import MDP
+from mdpsolve.solvers.api import evaluate, solve
+from mdpsolve.solvers.results import Evaluation, Solution
+from mdpsolve.solvers.teaching import Step, Sweep, policy_evaluation, policy_iteration, value_iteration

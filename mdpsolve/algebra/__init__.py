@@ -1,0 +1,1 @@
+"""Exact linear systems. Nothing here knows of decision processes."""

@@ -1,0 +1,47 @@
+"""Block triangular form: the order in which the unknowns of a sparse system can be found."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+from scipy.sparse.csgraph import connected_components
+
+from mdpsolve.algebra.sparse import Array, Sparse, starts_of
+
+# Up to this many entries, eliminating a block is quicker than setting up a factorisation for it.
+_SMALL_BLOCK_ENTRIES = 120
+
+
+def strong_components(matrix: Sparse) -> Array:
+    """Number the strongly connected components so that no entry points to a higher number.
+
+    SciPy numbers them as its depth-first search finishes them, which is such an order.
+    """
+    pattern = matrix.with_entries(np.ones(len(matrix.column))).compiled
+    component: Array = connected_components(pattern, connection="strong")[1]
+    return component
+
+
+@dataclass(frozen=True, eq=False)
+class Segment:
+    """Consecutive unknowns: one large block, or a run of small ones that start at `block_start`."""
+
+    span: slice
+    large: bool
+    block_start: Array
+
+
+def triangular_form(coupling: Sparse) -> tuple[Array, list[Segment]]:
+    """An order of the unknowns in which each block needs only earlier ones, cut into segments."""
+    component = strong_components(coupling)
+    start = starts_of(np.bincount(component))
+    source = component[coupling.row]
+    inner_entries = np.bincount(source[source == component[coupling.column]], minlength=len(start) - 1)
+    large = inner_entries > _SMALL_BLOCK_ENTRIES
+    large_blocks = np.flatnonzero(large).tolist()
+    cuts = sorted({0, len(large), *large_blocks, *(block + 1 for block in large_blocks)})
+    segments = [
+        Segment(slice(int(start[low]), int(start[high])), bool(large[low]), start[low : high + 1] - start[low])
+        for low, high in pairwise(cuts)
+    ]
+    return np.argsort(component, kind="stable"), segments

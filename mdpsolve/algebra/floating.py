@@ -1,0 +1,84 @@
+"""Approximate solutions of x = b + C x in floats. They are guesses: nothing here decides a result."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy.linalg.lapack import dgetrf, dgetrs
+from scipy.sparse import csc_array
+from scipy.sparse.linalg import splu
+
+from mdpsolve.algebra.blocks import triangular_form
+from mdpsolve.algebra.sparse import Array, Sparse
+
+Inverse = Callable[[Array], Array]
+
+# Below this size a dense factorisation takes less time than a sparse one spends setting up.
+_DENSE_SIZE = 160
+# Sparse factors that fill more than this share of the square are slower to apply than dense ones.
+_DENSE_FILL = 0.2
+
+
+class IllConditionedError(ArithmeticError):
+    """Floats cannot say anything useful about this system."""
+
+
+def factor(coupling: Sparse, *, reorder: bool = True, reused: bool = False) -> Inverse:
+    """The map from b to x. `reused` says that it will be applied hundreds of times."""
+    size = coupling.height
+    if size <= _DENSE_SIZE:
+        return _dense_inverse(coupling)
+    unknowns = np.arange(size)
+    at = coupling.start[:-1]
+    # Rows read as columns give the transpose, which is what SuperLU takes without a conversion.
+    transpose = csc_array(
+        (
+            np.insert(-coupling.entry, at, 1.0),
+            np.insert(coupling.column, at, unknowns),
+            coupling.start + np.arange(size + 1),
+        ),
+        shape=(size, size),
+    )
+    try:
+        factors = splu(
+            transpose, permc_spec="COLAMD" if reorder else "NATURAL", diag_pivot_thresh=0, relax=1, panel_size=4
+        )
+    except RuntimeError as singular:
+        raise IllConditionedError from singular
+    if reused and factors.nnz > _DENSE_FILL * size * size:
+        return _dense_inverse(coupling)
+    return lambda constant: np.asarray(factors.solve(constant, trans="T"))
+
+
+def _dense_inverse(coupling: Sparse) -> Inverse:
+    matrix = np.eye(coupling.height, order="F")
+    matrix[coupling.row, coupling.column] -= coupling.entry
+    factors, pivots, zero_pivot = dgetrf(matrix, overwrite_a=True)
+    if zero_pivot:
+        raise IllConditionedError
+    return lambda constant: np.asarray(dgetrs(factors, pivots, constant)[0])
+
+
+def amplification(solution_for_ones: Array) -> float:
+    """The norm of the inverse, which is non-negative and so has its row sums in the solution for b = 1."""
+    norm = float(solution_for_ones.max())
+    if not (solution_for_ones.min() > 0.5 and norm < 2.0**46):
+        raise IllConditionedError
+    return norm
+
+
+def approximate(coupling: Sparse, constant: Array) -> Array:
+    """Solve block by block, since one factorisation of a nearly acyclic matrix would fill in."""
+    constants = np.column_stack([constant, np.ones(len(constant))])
+    if coupling.height <= _DENSE_SIZE:
+        solution = factor(coupling)(constants)
+    else:
+        order, segments = triangular_form(coupling)
+        ordered, known, constants = coupling.permuted(order), np.zeros_like(constants), constants[order]
+        for segment in segments:
+            block, earlier = ordered.split(segment.span)
+            inverse = factor(block, reorder=segment.large)
+            known[segment.span] = inverse(constants[segment.span] + earlier.dot(known))
+        solution = np.empty_like(known)
+        solution[order] = known
+    amplification(solution[:, 1])
+    return solution[:, 0]

@@ -1,0 +1,108 @@
+"""Quotients of polynomials in any number of symbols, on FLINT's polynomial arithmetic."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import sympy as sp
+from flint import fmpz_mpoly_ctx
+
+
+def _is_whole_power(expression: sp.Expr) -> bool:
+    return bool(expression.is_Pow and expression.exp.is_Integer)
+
+
+def _indeterminates(expression: sp.Expr) -> Iterator[sp.Expr]:
+    if expression.is_Add or expression.is_Mul or _is_whole_power(expression):
+        for argument in expression.args:
+            yield from _indeterminates(argument)
+    elif not expression.is_Rational:
+        yield expression
+
+
+class FunctionField:
+    """The rational functions of what some expressions hold. A part such as sqrt(2) counts as a symbol."""
+
+    def __init__(self, expressions: Iterable[sp.Expr]) -> None:
+        found = {part for expression in expressions for part in _indeterminates(expression)}
+        self.indeterminates: list[sp.Expr] = sorted(found, key=sp.default_sort_key)
+        self._ring = fmpz_mpoly_ctx.get(("x", max(len(found), 1)), "deglex")
+        self._generators = dict(zip(self.indeterminates, self._ring.gens(), strict=False))
+
+    def element(self, value: Any) -> RationalFunction:
+        """The element equal to an exact number or a SymPy expression."""
+        if isinstance(value, RationalFunction):
+            return value
+        constant = self._ring.constant
+        if not isinstance(value, sp.Expr) or value.is_Rational:
+            return RationalFunction(self, constant(int(value.numerator)), constant(int(value.denominator)))
+        if value.is_Add:
+            return sum(map(self.element, value.args), self.element(0))
+        if value.is_Mul:
+            return math.prod(map(self.element, value.args), start=self.element(1))
+        if _is_whole_power(value):
+            base, exponent = self.element(value.base), abs(int(value.exp))
+            power = RationalFunction(self, base.above**exponent, base.below**exponent)
+            return power if value.exp > 0 else 1 / power
+        return RationalFunction(self, self._generators[value], constant(1))
+
+    def polynomial_to_sympy(self, polynomial: Any) -> sp.Expr:
+        terms = (
+            sp.Mul(int(coefficient), *(x ** int(k) for x, k in zip(self.indeterminates, powers, strict=False)))
+            for powers, coefficient in polynomial.terms()
+        )
+        return sp.Add(*terms)
+
+
+class RationalFunction:
+    """above / below in lowest terms. It mixes with integers and fractions in arithmetic."""
+
+    __slots__ = ("above", "below", "field")
+
+    def __init__(self, field: FunctionField, above: Any, below: Any) -> None:
+        self.field, self.above, self.below = field, above, below
+
+    def __bool__(self) -> bool:
+        return not self.above.is_zero()
+
+    def __neg__(self) -> RationalFunction:
+        return RationalFunction(self.field, -self.above, self.below)
+
+    def __add__(self, value: Any) -> RationalFunction:
+        other = self.field.element(value)
+        common = self.below.gcd(other.below)
+        own, others = self.below / common, other.below / common
+        above = self.above * others + other.above * own
+        cancelled = above.gcd(common)
+        return RationalFunction(self.field, above / cancelled, own * (other.below / cancelled))
+
+    def __mul__(self, value: Any) -> RationalFunction:
+        other = self.field.element(value)
+        first, second = self.above.gcd(other.below), other.above.gcd(self.below)
+        above = (self.above / first) * (other.above / second)
+        return RationalFunction(self.field, above, (self.below / second) * (other.below / first))
+
+    __radd__ = __add__
+    __rmul__ = __mul__
+
+    def __sub__(self, value: Any) -> RationalFunction:
+        return self + -self.field.element(value)
+
+    def __rsub__(self, value: Any) -> RationalFunction:
+        return -self + value
+
+    def __truediv__(self, value: Any) -> RationalFunction:
+        return self * (1 / self.field.element(value))
+
+    def __rtruediv__(self, value: Any) -> RationalFunction:
+        if not self:
+            raise ZeroDivisionError
+        return RationalFunction(self.field, self.below, self.above) * value
+
+    def to_sympy(self) -> sp.Expr:
+        """Written as people do: 1/(1 - x) rather than -1/(x - 1)."""
+        sign = 1 if self.below.coeffs()[-1] > 0 else -1
+        write = self.field.polynomial_to_sympy
+        return write(self.above * sign) / write(self.below * sign)

@@ -1,0 +1,123 @@
+"""Sparse matrices, stored by rows, whose entries may be floats or exact numbers of any size."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+Array = NDArray[Any]
+
+# A product with huge integers holds one temporary per entry, so it is made this many rows at a time.
+_ROWS_AT_ONCE = 2048
+
+
+def objects(values: Any) -> Array:
+    """A one-dimensional array of the given Python objects, none of them unpacked or converted."""
+    return np.fromiter(values, dtype=object)
+
+
+def starts_of(counts: Array) -> Array:
+    """Where each of consecutive groups of these sizes starts, and where the last one ends."""
+    start = np.zeros(len(counts) + 1, dtype=np.intp)
+    np.cumsum(counts, out=start[1:])
+    return start
+
+
+def groups_of(start: Array) -> Array:
+    """The group of each member: the inverse of `starts_of`."""
+    return np.repeat(np.arange(len(start) - 1), start[1:] - start[:-1])
+
+
+def members_of(start: Array, groups: Array) -> tuple[Array, Array]:
+    """The members of the chosen groups, and their new starts. Group -1 stands for an empty one."""
+    low = start[groups]
+    counts = np.where(groups < 0, 0, start[groups + 1] - low)
+    new_start = starts_of(counts)
+    return np.arange(new_start[-1]) + np.repeat(low - new_start[:-1], counts), new_start
+
+
+@dataclass(frozen=True, eq=False)
+class Sparse:
+    """Row i holds `entry[start[i]:start[i + 1]]`, with each column at most once."""
+
+    start: Array
+    column: Array
+    entry: Array
+    width: int
+
+    @classmethod
+    def summing(cls, row: Array, column: Array, entry: Array, shape: tuple[int, int]) -> Sparse:
+        """The matrix in which entries given for the same place add up."""
+        place = row * shape[1] + column
+        order = np.argsort(place, kind="stable")
+        first = np.flatnonzero(np.diff(place[order], prepend=-1))
+        start = starts_of(np.bincount(row[order[first]], minlength=shape[0]))
+        return cls(start, column[order[first]], np.add.reduceat(entry[order], first), shape[1])
+
+    @property
+    def height(self) -> int:
+        return len(self.start) - 1
+
+    @cached_property
+    def row(self) -> Array:
+        """The row of each entry."""
+        return groups_of(self.start)
+
+    @cached_property
+    def compiled(self) -> csr_array:
+        """The SciPy form, for entries that are machine numbers."""
+        return csr_array((self.entry, self.column, self.start), shape=(self.height, self.width))
+
+    def with_entries(self, entry: Array) -> Sparse:
+        return Sparse(self.start, self.column, entry, self.width)
+
+    def rounded_over(self, divisors: Array) -> Sparse:
+        """Floats, with each row divided by its divisor first, as the integers may be beyond floats."""
+        return self.with_entries((self.entry / divisors[self.row]).astype(np.float64))
+
+    def take(self, rows: Array | slice) -> Sparse:
+        """The chosen rows. Row -1 stands for an empty one."""
+        members: Array | slice
+        if isinstance(rows, slice):
+            low, high, _ = rows.indices(self.height)
+            if high - low == self.height:
+                return self
+            members, start = slice(self.start[low], self.start[high]), self.start[low : high + 1]
+            start = start - start[0]
+        else:
+            members, start = members_of(self.start, rows)
+        return Sparse(start, self.column[members], self.entry[members], self.width)
+
+    def keep(self, kept: Array) -> Sparse:
+        """Only the entries that the mask marks."""
+        return Sparse(starts_of(kept)[self.start], self.column[kept], self.entry[kept], self.width)
+
+    def permuted(self, order: Array) -> Sparse:
+        """A square matrix with rows and columns both put in the given order."""
+        position = np.empty_like(order)
+        position[order] = np.arange(len(order))
+        moved = self.take(order)
+        return Sparse(moved.start, position[moved.column], moved.entry, self.width)
+
+    def split(self, span: slice) -> tuple[Sparse, Sparse]:
+        """Rows `span` of a block lower triangular matrix: their square block, and what lies left of it."""
+        rows = self.take(span)
+        inside = rows.column >= span.start
+        block = rows.keep(inside)
+        return Sparse(block.start, block.column - span.start, block.entry, block.height), rows.keep(~inside)
+
+    def dot(self, vector: Array) -> Array:
+        if self.entry.dtype != object:
+            product: Array = self.compiled @ vector
+            return product
+        product = np.zeros(self.height, dtype=object)
+        for low in range(0, self.height, _ROWS_AT_ONCE):
+            part = self.take(slice(low, low + _ROWS_AT_ONCE))
+            filled = np.flatnonzero(part.start[1:] > part.start[:-1])
+            product[low + filled] = np.add.reduceat(part.entry * vector[part.column], part.start[filled])
+        return product

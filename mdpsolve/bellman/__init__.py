@@ -1,0 +1,1 @@
+"""The Bellman equations as SymPy objects."""

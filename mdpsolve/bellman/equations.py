@@ -1,0 +1,105 @@
+"""The Bellman equations, term for term as the books write them.
+
+    q(s, a) = sum of p * (r + gamma * v(s'))     over the outcomes of (s, a)
+    v_pi(s) = sum of pi(a|s) * q_pi(s, a)        expectation
+    v_*(s)  = max of q_*(s, a)                   optimality
+
+Nothing is evaluated, so terms keep their order and a self-loop does not cancel.
+"""
+
+from collections.abc import Callable, Hashable, Iterable
+from functools import cache
+
+import sympy as sp
+
+from mdpsolve import progress
+from mdpsolve.algebra.sparse import Array
+from mdpsolve.errors import require_choice
+from mdpsolve.model.mdp import MDP, gamma_for, table_of
+from mdpsolve.model.numbers import Number, NumberLike, to_sympy
+from mdpsolve.model.policies import PolicyLike, read_policy
+from mdpsolve.model.substitution import with_shared_symbols
+from mdpsolve.model.table import Table
+from mdpsolve.model.unknowns import Namer
+
+
+class Equations(tuple[sp.Eq, ...]):
+    """A sequence of `sympy.Eq`, one per unknown, in the model's order."""
+
+    @property
+    def unknowns(self) -> list[sp.Symbol]:
+        """What to hand to `sympy.solve`."""
+        return [equation.lhs for equation in self]
+
+
+def _sum(terms: Iterable[sp.Expr]) -> sp.Expr:
+    return sp.Add(*(term for term in terms if term is not sp.S.Zero), evaluate=False)
+
+
+def _times(factor: sp.Expr, value: sp.Expr) -> sp.Expr:
+    return value if factor is sp.S.One or value is sp.S.Zero else sp.Mul(factor, value, evaluate=False)
+
+
+def _extreme(kind: type[sp.Max], choices: list[sp.Expr]) -> sp.Expr:
+    if len(choices) == 1:
+        return choices[0]
+    # Even unevaluated, the constructor sorts its arguments and merges equal ones. Ours stand for actions.
+    extreme = sp.Expr.__new__(kind, *choices)
+    extreme._argset = frozenset(choices)
+    return extreme
+
+
+class Backups:
+    """The two halves of a Bellman equation, for a policy's probabilities or, without them, for the optimum."""
+
+    def __init__(self, table: Table, gamma: Number, chances: Array | None = None) -> None:
+        self._table, self._gamma, self._chances = table, to_sympy(gamma), chances
+        names, subscript = Namer(table), "*" if chances is None else "pi"
+        self.v: Callable[[Hashable], sp.Symbol] = cache(lambda state: names.value(subscript, state))
+        self.q: Callable[[int], sp.Symbol] = cache(lambda pair: names.action_value(subscript, pair))
+
+    def action_value(self, pair: int, v: Callable[[Hashable], sp.Expr]) -> sp.Expr:
+        progress.report("writing equations", pair, len(self._table.actions))
+        return _sum(
+            _times(to_sympy(p), _sum([to_sympy(reward), _times(self._gamma, v(next_state))]))
+            for next_state, p, reward in self._table.outcomes(pair)
+        )
+
+    def state_value(self, state: Hashable, q: Callable[[int], sp.Expr]) -> sp.Expr:
+        number = self._table.index[state]
+        pairs = self._table.pairs(number)
+        if not pairs:
+            return to_sympy(self._table.terminal_value[number])
+        if self._gamma == 1 and self._table.is_absorbing(number):
+            return sp.S.Zero  # the episode has ended, and v = v would say nothing
+        if self._chances is None:
+            return _extreme(sp.Max if self._table.objective == "max" else sp.Min, list(map(q, pairs)))
+        return _sum(_times(to_sympy(self._chances[pair]), q(pair)) for pair in pairs if self._chances[pair] != 0)
+
+
+def bellman_equations(
+    mdp: MDP, policy: PolicyLike = None, gamma: NumberLike | None = None, form: str = "v"
+) -> Equations:
+    """The expectation equations of a policy or, without one, the optimality equations.
+
+    `form="v"` gives one equation per state, terminals included, and `form="q"` one per state-action pair.
+
+    >>> import mdpsolve as ms
+    >>> equations = bellman_equations(ms.load("student"), "uniform")
+    >>> sp.solve(equations, equations.unknowns)[equations.unknowns[0]]
+    -17/13
+    """
+    require_choice("form", form, ("v", "q"))
+    table = table_of(mdp)
+    chances = [] if policy is None else read_policy(table, policy)
+    table, ([discount], shared_chances) = with_shared_symbols(table, [gamma_for(table, gamma)], chances)
+    backups = Backups(table, discount, None if policy is None else shared_chances)
+    if form == "v":
+        sides = (
+            (backups.v(state), backups.state_value(state, lambda pair: backups.action_value(pair, backups.v)))
+            for state in table.states
+        )
+    else:
+        v = cache(lambda state: backups.state_value(state, backups.q))
+        sides = ((backups.q(pair), backups.action_value(pair, v)) for pair in range(len(table.actions)))
+    return Equations(sp.Eq(unknown, value, evaluate=False) for unknown, value in sides)

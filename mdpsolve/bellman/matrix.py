@@ -1,0 +1,50 @@
+"""The expectation equations in matrix form: v = R + gamma P v."""
+
+from dataclasses import dataclass
+
+import sympy as sp
+
+from mdpsolve.model.mdp import MDP, gamma_for, table_of
+from mdpsolve.model.numbers import Number, NumberLike, add, multiply, to_sympy
+from mdpsolve.model.policies import PolicyLike, following, read_policy
+from mdpsolve.model.substitution import with_shared_symbols
+from mdpsolve.model.unknowns import Namer
+
+
+@dataclass(frozen=True)
+class MatrixForm:
+    """SymPy matrices in the order of the states. A terminal has its value in R, and a row of zeros in P."""
+
+    v: sp.ImmutableMatrix
+    R: sp.ImmutableMatrix
+    gamma: sp.Expr
+    P: sp.ImmutableSparseMatrix
+
+
+def matrix_form(mdp: MDP, policy: PolicyLike = None, gamma: NumberLike | None = None) -> MatrixForm:
+    """The vectors and the matrix of a policy. A Markov reward process needs no policy.
+
+    >>> import mdpsolve as ms
+    >>> form = matrix_form(ms.load("toymaker"), "uniform", gamma=0.9)
+    >>> form.R.tolist(), form.P.tolist()
+    ([[5], [-4]], [[13/20, 7/20], [11/20, 9/20]])
+    """
+    table = table_of(mdp)
+    table, ([discount], chances) = with_shared_symbols(table, [gamma_for(table, gamma)], read_policy(table, policy))
+    chain, names = following(table, chances), Namer(table)
+    rewards = list(table.terminal_value)
+    moves: dict[tuple[int, int], Number] = {}
+    for pair, state in enumerate(chain.owner.tolist()):
+        ended = discount == 1 and table.is_absorbing(state)
+        for next_state, chance, reward in chain.outcomes(pair):
+            rewards[state] = add(rewards[state], multiply(chance, reward))
+            if not ended:
+                place = state, table.index[next_state]
+                moves[place] = add(moves.get(place, 0), chance)
+    size = len(table.states)
+    return MatrixForm(
+        v=sp.ImmutableMatrix([names.value("pi", state) for state in table.states]),
+        R=sp.ImmutableMatrix(list(map(to_sympy, rewards))),
+        gamma=to_sympy(discount),
+        P=sp.ImmutableSparseMatrix(size, size, {place: to_sympy(chance) for place, chance in moves.items()}),
+    )

@@ -1,0 +1,57 @@
+"""The one exception that users can cause, and the pieces its messages are made of."""
+
+import difflib
+from collections.abc import Iterable, Sequence
+
+MOST_FAULTS_SHOWN = 20
+
+
+class MDPError(ValueError):
+    """Bad input, or a question without an answer. The message names the place and the mend."""
+
+
+class Faults:
+    """Collects what is wrong with one input, so that all of it is reported together."""
+
+    def __init__(self) -> None:
+        self._messages: dict[str, None] = {}
+
+    def add(self, place: str, problem: object) -> None:
+        self._messages[f"{place}: {problem}" if place else str(problem)] = None
+
+    def __len__(self) -> int:
+        return len(self._messages)
+
+    def raise_any(self) -> None:
+        messages = list(self._messages)
+        if len(messages) == 1:
+            raise MDPError(messages[0])
+        if messages:
+            lines = [f"{len(messages)} faults:", *(f"- {text}" for text in messages[:MOST_FAULTS_SHOWN])]
+            if len(messages) > MOST_FAULTS_SHOWN:
+                lines.append(f"- and {len(messages) - MOST_FAULTS_SHOWN} more")
+            raise MDPError("\n".join(lines))
+
+
+def quoted(value: object) -> str:
+    """A user's value for a message: short, and with control characters escaped."""
+    text = repr(value)
+    return text if len(text) <= 60 else f"{text[:40]}...{text[-15:]}"
+
+
+def listed(values: Sequence[object], most: int = 8) -> str:
+    more = f" and {len(values) - most} more" if len(values) > most else ""
+    return ", ".join(map(quoted, values[:most])) + more
+
+
+def did_you_mean(word: object, choices: Iterable[object]) -> str:
+    """A sentence, led by a space, that offers the closest choice; empty if none is close."""
+    by_text = {str(choice).casefold(): choice for choice in choices}
+    close = difflib.get_close_matches(str(word).casefold()[:100], by_text, n=1)
+    return f" Did you mean {quoted(by_text[close[0]])}?" if close else ""
+
+
+def require_choice(option: str, value: object, choices: Sequence[str]) -> None:
+    if not isinstance(value, str) or value not in choices:
+        hint = did_you_mean(value, choices)
+        raise MDPError(f"{option} is {quoted(value)}, but must be one of {listed(choices)}.{hint}")

@@ -1,0 +1,123 @@
+"""`load` and `save`, and the models that come with the package."""
+
+import os
+from collections.abc import Callable, Hashable, Iterable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from mdpsolve.errors import MDPError, did_you_mean, quoted
+from mdpsolve.formats.csv_table import read_csv, write_csv
+from mdpsolve.formats.text_files import kind_of, read_text, write_text
+from mdpsolve.formats.yaml_reader import read_yaml, read_yaml_policy
+from mdpsolve.formats.yaml_writer import write_yaml
+from mdpsolve.model.build import build
+from mdpsolve.model.draft import UNSET, Draft
+from mdpsolve.model.mdp import MDP, table_of
+from mdpsolve.model.numbers import NumberLike
+from mdpsolve.model.table import Table
+
+PathLike = str | os.PathLike[str]
+
+
+class _Format(NamedTuple):
+    name: str
+    read: Callable[[str, str], Draft]
+    write: Callable[[Table], str]
+
+
+_YAML = _Format("YAML", read_yaml, write_yaml)
+_FORMATS = {".yaml": _YAML, ".yml": _YAML, ".csv": _Format("CSV", read_csv, write_csv)}
+
+
+def _path(path: PathLike) -> Path:
+    if not isinstance(path, str | os.PathLike):
+        raise MDPError(f"expected a path, not {quoted(path)}. Give a file name as text or as a Path.")
+    return Path(path)
+
+
+def _format_of(path: Path) -> _Format:
+    if kind_of(path) not in _FORMATS:
+        raise MDPError(f"{path}: the name does not say which format it is. End it in .yaml or .csv, and .gz if wanted.")
+    return _FORMATS[kind_of(path)]
+
+
+def _bundled_files() -> dict[str, Path]:
+    # A wheel has the folder beside this file; a checkout has it at the top.
+    here = Path(__file__).parent
+    folder = here / "models" if (here / "models").is_dir() else here.parents[1] / "models"
+    return {path.stem: path for path in sorted(folder.glob("*.yaml"))}
+
+
+def bundled_models() -> list[str]:
+    """The names that `load` takes in place of a path."""
+    return list(_bundled_files())
+
+
+def load(
+    path: PathLike,
+    objective: str | None = None,
+    start: Any = UNSET,
+    terminals: Iterable[Hashable] | None = None,
+    normalize: NumberLike | None = None,
+) -> MDP:
+    """Read a .yaml or .csv file, or a bundled model by its name.
+
+    `objective` and `start` override the file's. `terminals` marks states as terminal, after which any other dead
+    end is an error. `normalize=TOL` rescales probabilities whose sum is within TOL of 1.
+
+    >>> load("student").actions("class3")
+    ('study', 'pub')
+    """
+    file = _path(path)
+    if not file.suffix:
+        bundled = _bundled_files()
+        if str(path) in bundled:
+            file = bundled[str(path)]
+        elif not os.path.exists(file):  # noqa: PTH110 (Path.exists raises for a name that is too long)
+            hint = did_you_mean(path, bundled) or " `mdpsolve models` lists the bundled ones."
+            raise MDPError(f"{quoted(str(path))} is neither a file nor a bundled model.{hint}")
+    draft = _format_of(file).read(read_text(file), str(path))
+    if objective is not None:
+        draft.objective = objective
+        if draft.payment_words == {"cost"}:
+            draft.payment_words.clear()
+        draft.setting_lines.pop("objective", None)
+    if start is not UNSET and start is not None:
+        draft.start = start
+        draft.setting_lines.pop("start", None)
+    if terminals is not None:
+        try:
+            draft.marks.update(dict.fromkeys([terminals] if isinstance(terminals, str) else terminals, True))
+        except TypeError:
+            raise MDPError(f"terminals is {quoted(terminals)}. Give a list of states.") from None
+    return MDP.from_draft(draft, normalize)
+
+
+def load_policy(path: PathLike) -> dict[Hashable, Any]:
+    """Read a YAML or JSON file that has `state: action` or `state: {action: probability}` for each state."""
+    return read_yaml_policy(read_text(_path(path)), str(path))
+
+
+def save(mdp: MDP, path: PathLike, *, lossy: bool = False) -> None:
+    """Write a model as .yaml or .csv, so that it loads back equal.
+
+    If the format cannot hold all of it, nothing is written. `lossy=True` accepts the loss of settings such as
+    gamma, and of the types of labels.
+    """
+    table, file = table_of(mdp), _path(path)
+    form = _format_of(file)
+    instead = "" if form is _YAML else " Save it as .yaml, which holds more."
+    # Reading the text back finds every loss, also of a kind that nobody foresaw.
+    try:
+        text = form.write(table)
+        text.encode()
+        again = build(form.read(text, str(path)))
+    except (MDPError, UnicodeError) as error:
+        raise MDPError(f"{form.name} cannot hold this model, so nothing was saved.{instead} Reading it back: {error}") from None
+    lost = table.differences(again)
+    same_shape = (len(again.states), len(again.actions)) == (len(table.states), len(table.actions))
+    acceptable = same_shape and "terminal values" not in lost
+    if lost and not (lossy and acceptable):
+        accept = " Pass lossy=True to accept the loss." if acceptable else ""
+        raise MDPError(f"{form.name} cannot hold this model's {', '.join(lost)}, so nothing was saved.{instead}{accept}")
+    write_text(file, text)

@@ -1,0 +1,1 @@
+"""The frozen model, policies, and what a number means."""

@@ -1,0 +1,68 @@
+"""Where labels sit in arrays: in the model's order, or at their own index if all are non-negative integers."""
+
+import re
+from collections.abc import Hashable, Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from mdpsolve.errors import MDPError
+from mdpsolve.model.numbers import Number, named
+from mdpsolve.model.table import Table, place_of
+
+_LARGEST_INDEX = 10**8
+_DIGITS = re.compile(r"0|[1-9][0-9]{0,17}")
+
+
+def _own_index(label: Hashable) -> int | None:
+    if isinstance(label, int | np.integer) and not isinstance(label, bool) and label >= 0:
+        return int(label)
+    # Files give every label as text.
+    return int(label) if isinstance(label, str) and _DIGITS.fullmatch(label) else None
+
+
+def axis(labels: Iterable[Hashable]) -> tuple[dict[Hashable, int], int]:
+    """The index of each distinct label, and the length of the axis."""
+    distinct = list(dict.fromkeys(labels))
+    own = {label: index for label in distinct if (index := _own_index(label)) is not None}
+    if len(set(own.values())) < len(distinct):
+        return {label: index for index, label in enumerate(distinct)}, len(distinct)
+    length = max(own.values(), default=-1) + 1
+    if length > _LARGEST_INDEX:
+        raise MDPError(
+            f"integer labels are their own indices, and one is above {_LARGEST_INDEX:,}. "
+            "Use mappings instead of arrays, or number the labels from 0."
+        )
+    return own, length
+
+
+def as_array(given: Any) -> np.ndarray[Any, Any]:
+    """A NumPy array keeps its type, which says how precise its floats are. Lists keep their own objects."""
+    return given if isinstance(given, np.ndarray) else np.array(given, dtype=object)
+
+
+def state_values(table: Table, given: Any, option: str) -> list[Number]:
+    """One value per state from a number, a mapping or an array. The default is 0, or a terminal's value."""
+    if given is None:
+        given = {}
+    elif isinstance(given, list | tuple | np.ndarray):
+        index, length = axis(table.states)
+        array = as_array(given)
+        if array.shape != (length,):
+            raise MDPError(f"{option} has shape {array.shape}. Give one value per state: shape ({length},).")
+        given = {state: array[position] for state, position in index.items()}
+    elif not isinstance(given, Mapping):
+        given = dict.fromkeys(table.deciding, given)
+    values = list(table.terminal_value)
+    for state, value in given.items():
+        try:
+            number = table.find_state(state)
+        except MDPError as error:
+            raise MDPError(f"{option}: {error}") from None
+        values[number] = named(f"{option}, {place_of(state)}", value)
+        if state not in table.deciding and values[number] != table.terminal_value[number]:
+            raise MDPError(
+                f"{option}, {place_of(state)}: a terminal is worth its own 'value' at every step. "
+                "Leave it out here, or set that value in the model."
+            )
+    return values

@@ -1,0 +1,95 @@
+"""A model as somebody wrote it, before any checking. Every reader fills one in; `build` does the rest."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from mdpsolve.errors import Faults, quoted
+from mdpsolve.model.numbers import NumberLike
+from mdpsolve.model.table import Table, place_of
+
+UNSET: Any = object()
+"""For options that have no spare value, as None is a label like any other."""
+
+
+@dataclass
+class Draft:
+    file: str = ""
+    faults: Faults = field(default_factory=Faults)
+    states: dict[Hashable, int | None] = field(default_factory=dict)
+    """The states declared ahead of their transitions, in order, with their lines."""
+
+    # One entry per outcome.
+    sources: list[Hashable] = field(default_factory=list)
+    actions: list[Hashable] = field(default_factory=list)
+    targets: list[Hashable] = field(default_factory=list)
+    probabilities: list[NumberLike] = field(default_factory=list)
+    rewards: list[NumberLike] = field(default_factory=list)
+    lines: list[int | None] = field(default_factory=list)
+
+    action_order: dict[Hashable, Sequence[Hashable]] = field(default_factory=dict)
+    state_rewards: dict[Hashable, NumberLike] = field(default_factory=dict)
+    marks: dict[Hashable, bool] = field(default_factory=dict)
+    """The states that are said to be terminal, or said not to be."""
+    values: dict[Hashable, NumberLike] = field(default_factory=dict)
+    positions: dict[Hashable, tuple[float, float]] = field(default_factory=dict)
+    payment_words: set[str] = field(default_factory=set)
+    """Which of "reward" and "cost" were used."""
+
+    objective: Any = None
+    gamma: NumberLike | None = None
+    start: Any = UNSET
+    name: str | None = None
+    source: str | None = None
+    setting_lines: dict[str, int] = field(default_factory=dict)
+
+    def add(
+        self,
+        state: Hashable,
+        action: Hashable,
+        next_state: Hashable,
+        probability: NumberLike,
+        reward: NumberLike,
+        line: int | None = None,
+    ) -> None:
+        self.sources.append(state)
+        self.actions.append(action)
+        self.targets.append(next_state)
+        self.probabilities.append(probability)
+        self.rewards.append(reward)
+        self.lines.append(line)
+
+    def fault(self, problem: object, line: int | None = None, subject: str = "") -> None:
+        place = [self.file, f"line {line}" if line else "", subject]
+        self.faults.add(", ".join(filter(None, place)), problem)
+
+    def state_fault(self, state: Hashable, problem: object) -> None:
+        self.fault(problem, self.states.get(state), place_of(state))
+
+    def outcome_fault(self, outcome: int, problem: object) -> None:
+        self.fault(problem, self.lines[outcome], place_of(self.sources[outcome], self.actions[outcome]))
+
+    def require_all_or_no_actions(self, unnamed: Sequence[int]) -> None:
+        """`unnamed` lists the outcomes that came without an action."""
+        if any(action is not None for action in self.actions):
+            for outcome in unnamed:
+                self.outcome_fault(
+                    outcome,
+                    f"the transition to {quoted(self.targets[outcome])} has no action, but others have. "
+                    "Name its action; only a Markov reward process goes without.",
+                )
+
+    @classmethod
+    def of(cls, table: Table) -> Draft:
+        """A draft from which `build` makes the same table again."""
+        draft = cls(states=dict.fromkeys(table.states), marks=dict.fromkeys(table.terminals, True))
+        for pair, (state, action) in enumerate(zip(table.owner, table.actions, strict=True)):
+            for outcome in table.outcomes(pair):
+                draft.add(table.states[state], action, *outcome)
+        draft.values = {state: table.terminal_value[table.index[state]] for state in table.terminals}
+        draft.positions, draft.start = table.positions, table.start or UNSET
+        draft.objective, draft.gamma = table.objective, table.gamma
+        draft.name, draft.source = table.name, table.source
+        return draft

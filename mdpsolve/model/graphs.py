@@ -1,0 +1,143 @@
+"""A model as a networkx graph: nodes are states, and edges are outcomes."""
+
+from collections.abc import Hashable, Mapping
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from mdpsolve.errors import MDPError, quoted
+from mdpsolve.model.draft import UNSET, Draft
+from mdpsolve.model.numbers import to_sympy
+from mdpsolve.model.spelling import near_miss
+from mdpsolve.model.table import Table
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+_ATTRIBUTES = {
+    "an edge": ("action", "p", "probability", "reward", "cost"),
+    "a node": ("reward", "cost", "terminal", "value", "pos", "actions"),
+    "the graph": ("gamma", "start", "objective", "name", "source"),
+}
+_MEANINGFUL = ("action", "p", "reward", "cost", "terminal", "value", "gamma", "start", "objective")
+
+
+@lru_cache(maxsize=256)
+def _attribute_problems(holder: str, keys: tuple[Hashable, ...]) -> tuple[str, ...]:
+    """Graphs carry colours and the like, so a foreign attribute is a fault only if it looks like one of ours."""
+    problems = []
+    for key in keys:
+        meant = near_miss(key, _MEANINGFUL) if isinstance(key, str) and key not in _ATTRIBUTES[holder] else None
+        if meant in _ATTRIBUTES[holder]:
+            problems.append(f"unknown attribute {quoted(key)}. Did you mean {quoted(meant)}?")
+        elif meant:
+            home = next(name for name, attributes in _ATTRIBUTES.items() if meant in attributes)
+            problems.append(f"{quoted(key)} means nothing on {holder}. Put {quoted(meant)} on {home}.")
+    if holder == "an edge":
+        has_probability, has_payment = {"p", "probability"} & set(keys), {"reward", "cost"} & set(keys)
+        if len(has_probability) > 1:
+            problems.append("the edge has both 'p' and 'probability'. Keep one.")
+        if "weight" in keys and not (has_probability and has_payment):
+            problems.append("'weight' could be a probability or a payment. Call it 'p', 'reward' or 'cost'.")
+    return tuple(problems)
+
+
+def _payment(draft: Draft, attributes: Mapping[str, Any]) -> Any:
+    payment = UNSET
+    for word in ("reward", "cost"):
+        if word in attributes:
+            draft.payment_words.add(word)
+            payment = attributes[word]
+    return payment
+
+
+def read_graph(graph: "nx.DiGraph") -> Draft:
+    import networkx as nx
+
+    if not isinstance(graph, nx.DiGraph):
+        raise MDPError(
+            f"a model is a directed graph, not a {type(graph).__name__}. "
+            "Pass a networkx MultiDiGraph or DiGraph, or read a file with load()."
+        )
+    settings = graph.graph
+    draft = Draft(objective=settings.get("objective"), gamma=settings.get("gamma"))
+    draft.start = settings.get("start", UNSET)
+    draft.name, draft.source = (str(settings[key]) if settings.get(key) else None for key in ("name", "source"))
+    for problem in _attribute_problems("the graph", tuple(settings)):
+        draft.fault(problem, subject="the graph")
+    for state, attributes in graph.nodes(data=True):
+        draft.states[state] = None
+        if attributes:
+            _read_node(draft, state, attributes)
+
+    unnamed = []
+    for state, next_state, attributes in graph.edges(data=True):
+        action, payment = attributes.get("action"), _payment(draft, attributes)
+        problems = _attribute_problems("an edge", tuple(attributes))
+        try:
+            hash(action)
+        except TypeError:
+            action = quoted(action)
+            problems += ("an action must be hashable. Use a tuple or a string.",)
+        if "action" not in attributes and not problems:
+            unnamed.append(len(draft.sources))
+        probability = attributes["p"] if "p" in attributes else attributes.get("probability", 1)
+        draft.add(state, action, next_state, probability, 0 if payment is UNSET else payment)
+        for problem in problems:
+            draft.outcome_fault(-1, problem)
+    draft.require_all_or_no_actions(unnamed)
+    return draft
+
+
+def _read_node(draft: Draft, state: Hashable, attributes: Mapping[str, Any]) -> None:
+    for problem in _attribute_problems("a node", tuple(attributes)):
+        draft.state_fault(state, problem)
+    if (payment := _payment(draft, attributes)) is not UNSET:
+        draft.state_rewards[state] = payment
+    if "value" in attributes:
+        draft.values[state] = attributes["value"]
+    if "terminal" in attributes:
+        mark = attributes["terminal"]
+        if isinstance(mark, int | np.bool_ | np.integer) and mark in (0, 1):
+            draft.marks[state] = bool(mark)
+        else:
+            draft.state_fault(state, f"'terminal' is {quoted(mark)}. Give True or False.")
+    try:
+        draft.action_order[state] = list(dict.fromkeys(attributes.get("actions", ())))
+    except TypeError:
+        draft.state_fault(state, "'actions' gives the order of the state's actions. Make it a list of them.")
+    try:
+        x, y = map(float, attributes["pos"])
+    except (KeyError, TypeError, ValueError):
+        return  # other tools keep other things under this name
+    if np.isfinite([x, y]).all():
+        draft.positions[state] = x, y
+
+
+def write_graph(table: Table) -> "nx.MultiDiGraph":
+    import networkx as nx
+
+    graph = nx.MultiDiGraph(objective=table.objective)
+    settings = {
+        "gamma": None if table.gamma is None else to_sympy(table.gamma),
+        "start": {state: to_sympy(chance) for state, chance in table.start.items()} or None,
+        "name": table.name,
+        "source": table.source,
+    }
+    graph.graph.update({key: value for key, value in settings.items() if value is not None})
+    for number, state in enumerate(table.states):
+        graph.add_node(state)
+        attributes, pairs = graph.nodes[state], table.pairs(number)
+        if not pairs:
+            attributes.update(terminal=True, value=to_sympy(table.terminal_value[number]))
+        elif len(pairs) > 1:
+            # networkx groups edges by successor, which would lose the order that breaks ties.
+            attributes["actions"] = table.actions[pairs.start : pairs.stop]
+        if state in table.positions:
+            attributes["pos"] = table.positions[state]
+    for pair, (number, action) in enumerate(zip(table.owner, table.actions, strict=True)):
+        label = {} if table.is_reward_process else {"action": action}
+        for next_state, chance, reward in table.outcomes(pair):
+            graph.add_edge(table.states[number], next_state, **label, p=to_sympy(chance), reward=to_sympy(reward))
+    return graph

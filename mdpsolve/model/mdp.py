@@ -1,0 +1,147 @@
+"""The model that users hold."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Mapping
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import sympy as sp
+
+from mdpsolve.errors import MDPError
+from mdpsolve.model.build import build
+from mdpsolve.model.draft import Draft
+from mdpsolve.model.graphs import read_graph, write_graph
+from mdpsolve.model.numbers import Number, NumberLike, discount, to_sympy
+from mdpsolve.model.rows import Rows
+from mdpsolve.model.substitution import substituted, symbols_of
+from mdpsolve.model.table import Adjustment, Outcome, Table
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+
+class MDP:
+    """A finite Markov decision process, validated and frozen.
+
+    Nodes of the graph are states. Each edge is one outcome, with its `action`, its probability `p`
+    (default 1) and its `reward` or `cost` (default 0).
+
+    >>> import networkx as nx
+    >>> graph = nx.MultiDiGraph()
+    >>> _ = graph.add_edge("ask", "ask", action="wait", p=0.75, reward=-1)
+    >>> _ = graph.add_edge("ask", "served", action="wait", p=0.25, reward=5)
+    >>> mdp = MDP(graph)
+    >>> mdp.terminals, mdp.outcomes("ask", "wait")[1]
+    (('served',), Outcome(next_state='served', probability=1/4, reward=5))
+    """
+
+    __slots__ = ("_rows", "_table")
+
+    def __init__(self, graph: nx.DiGraph, normalize: NumberLike | None = None) -> None:
+        self._adopt(build(read_graph(graph), normalize))
+
+    @classmethod
+    def from_draft(cls, draft: Draft, normalize: NumberLike | None = None) -> MDP:
+        mdp = cls.__new__(cls)
+        mdp._adopt(build(draft, normalize))
+        return mdp
+
+    def _adopt(self, table: Table) -> None:
+        self._table = table
+        self._rows = None if table.expressions else Rows.of(table)
+
+    @property
+    def states(self) -> tuple[Hashable, ...]:
+        return self._table.states
+
+    @property
+    def terminals(self) -> tuple[Hashable, ...]:
+        """The states without actions."""
+        return self._table.terminals
+
+    def actions(self, state: Hashable) -> tuple[Hashable, ...]:
+        """A state's actions, in the order that breaks ties. In a Markov reward process the one action is None."""
+        pairs = self._table.pairs(self._table.find_state(state))
+        return self._table.actions[pairs.start : pairs.stop]
+
+    def outcomes(self, state: Hashable, action: Hashable = None) -> tuple[Outcome, ...]:
+        pair = self._table.find_pair(self._table.find_state(state), action)
+        return tuple(Outcome(to, to_sympy(p), to_sympy(r)) for to, p, r in self._table.outcomes(pair))
+
+    @property
+    def gamma(self) -> sp.Expr | None:
+        return None if self._table.gamma is None else to_sympy(self._table.gamma)
+
+    @property
+    def start(self) -> dict[Hashable, sp.Expr]:
+        """The start distribution; empty if the model gives none."""
+        return {state: to_sympy(chance) for state, chance in self._table.start.items()}
+
+    @property
+    def objective(self) -> str:
+        """Either "max", for rewards, or "min", for costs."""
+        return self._table.objective
+
+    @property
+    def name(self) -> str | None:
+        return self._table.name
+
+    @property
+    def source(self) -> str | None:
+        """Where the model was published."""
+        return self._table.source
+
+    @property
+    def symbols(self) -> tuple[sp.Symbol, ...]:
+        return symbols_of(self._table)
+
+    @property
+    def adjustments(self) -> tuple[Adjustment, ...]:
+        """Each sum of probabilities that was mended."""
+        return self._table.adjustments
+
+    @property
+    def graph(self) -> nx.MultiDiGraph:
+        """A new graph of this model. Change it and pass it to `MDP` to make a variant."""
+        return write_graph(self._table)
+
+    def subs(self, values: Mapping[Any, NumberLike]) -> MDP:
+        """The model with symbols, given as such or by name, replaced by numbers or expressions."""
+        mdp = MDP.from_draft(substituted(self._table, values))
+        mdp._table = replace(mdp._table, adjustments=self.adjustments)
+        return mdp
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, MDP) and not self._table.differences(other._table)
+
+    def __hash__(self) -> int:
+        return hash((frozenset(self.states), len(self._table.successor)))
+
+    def __repr__(self) -> str:
+        name = "" if self.name is None else f" {self.name!r}"
+        sizes = f"{len(self.states)} states, {len(self._table.actions)} state-action pairs"
+        return f"<MDP{name}: {sizes}, objective {self.objective}>"
+
+
+def table_of(mdp: MDP) -> Table:
+    """The way in for the other layers, and so the place where a wrong argument is caught."""
+    if not isinstance(mdp, MDP):
+        raise MDPError(f"expected a model, not a {type(mdp).__name__}. Make one with MDP(graph) or load(path).")
+    return mdp._table
+
+
+def rational_rows_of(mdp: MDP) -> Rows | None:
+    """None if the model has numbers that are not rational."""
+    return mdp._rows
+
+
+def gamma_for(table: Table, gamma: NumberLike | None, *, has_horizon: bool = False) -> Number:
+    """The argument, or else the model's own gamma, or else 1 if a horizon keeps the total finite."""
+    if gamma is not None:
+        return discount(gamma)
+    if table.gamma is not None:
+        return table.gamma
+    if has_horizon:
+        return discount(1)
+    raise MDPError("no gamma is given, and the model has none. Pass gamma=0.9 (--gamma 0.9), or 1 for no discount.")

@@ -1,0 +1,62 @@
+"""Exact numbers as text. GMP does the conversion, as Python's own refuses integers of over 4,300 digits."""
+
+from typing import Any
+
+import sympy as sp
+from gmpy2 import mpq, mpz
+from sympy.printing.str import StrPrinter
+
+
+class _Printer(StrPrinter):  # type: ignore[misc]
+    def _print_Rational(self, number: sp.Rational) -> str:
+        return exact_text(number)
+
+    _print_Integer = _print_Rational
+
+
+def exact_text(number: Any) -> str:
+    """The whole number or expression, such as `47/5`, `-oo` or `1/(1 - gamma)`."""
+    if isinstance(number, sp.Basic) and not number.is_Rational:
+        return str(_Printer().doprint(number))
+    above = str(mpz(number.numerator))
+    return above if number.denominator == 1 else f"{above}/{mpz(number.denominator)}"
+
+
+def short_text(number: Any, longest: int = 40) -> str:
+    """As `exact_text`, but a long fraction loses its middle digits and says how many it has."""
+    text = exact_text(number)
+    if len(text) <= longest or (isinstance(number, sp.Basic) and not number.is_Rational):
+        return text
+    parts = text.split("/")
+    counts = "/".join(str(len(part.lstrip("-"))) for part in parts)
+    shortened = "/".join(part if len(part) <= 13 else f"{part[:6]}...{part[-4:]}" for part in parts)
+    return f"{shortened} ({counts} digits)"
+
+
+def rounded(number: Any, digits: int = 6) -> tuple[str, int]:
+    """A fraction to so many significant digits, as decimal text and a power of ten (0 unless far from 1)."""
+    above, below = abs(mpz(number.numerator)), mpz(number.denominator)
+    if not above:
+        return "0", 0
+    power = above.num_digits() - below.num_digits() - 2
+    while True:
+        shift = mpq(10) ** (digits - 1 - power)
+        leading = (2 * above * shift.numerator // (below * shift.denominator) + 1) // 2
+        if leading < 10**digits:
+            break
+        power += 1
+    shown_power = 0 if -5 < power < digits else power
+    decimals = digits - 1 - power + shown_power
+    whole, fraction = divmod(int(leading), 10**decimals)
+    sign = "-" if number.numerator < 0 else ""
+    return f"{sign}{whole}.{fraction:0{decimals}}".rstrip("0").rstrip("."), shown_power
+
+
+def decimal_text(number: Any, digits: int = 6) -> str:
+    """A fraction, rounded.
+
+    >>> decimal_text(sp.Rational(14, 17)), decimal_text(sp.Integer(10) ** 400 / 3)
+    ('0.823529', '3.33333e+399')
+    """
+    text, power = rounded(number, digits)
+    return f"{text}e{power:+}" if power else text

@@ -1,0 +1,115 @@
+"""A policy, however it was given, as one probability per state-action pair."""
+
+from collections.abc import Hashable, Mapping
+from dataclasses import replace
+from typing import Any, TypeAlias
+
+import numpy as np
+import sympy as sp
+from gmpy2 import mpq
+
+from mdpsolve.algebra.sparse import Array, members_of, objects
+from mdpsolve.errors import Faults, MDPError, did_you_mean, listed, quoted
+from mdpsolve.model.arrays import as_array, axis
+from mdpsolve.model.distributions import read_distribution
+from mdpsolve.model.numbers import is_symbolic, multiply
+from mdpsolve.model.table import Table, place_of
+from mdpsolve.model.unknowns import Namer
+
+PolicyLike: TypeAlias = Any
+"""`{s: a}`, `{s: {a: probability}}`, an array of either kind, "uniform" or "symbolic"."""
+
+NAMED_POLICIES = ("uniform", "symbolic")
+_FORMS = "Give {state: action}, {state: {action: probability}}, an array, 'uniform' or 'symbolic'."
+_ZERO, _ONE = mpq(0), mpq(1)
+
+
+def read_policy(table: Table, policy: PolicyLike) -> Array:
+    """The probability of each pair. A state with a single action needs no entry."""
+    counts = np.diff(table.first_pair)[table.owner].tolist()
+    if isinstance(policy, str):
+        if policy not in NAMED_POLICIES:
+            raise MDPError(f"unknown policy {quoted(policy)}.{did_you_mean(policy, NAMED_POLICIES)} {_FORMS}")
+        if policy == "uniform":
+            return objects(mpq(1, count) for count in counts)
+        names = Namer(table)
+        return objects(_ONE if count == 1 else names.chance(pair) for pair, count in enumerate(counts))
+    if isinstance(policy, list | tuple | np.ndarray):
+        policy = _from_array(table, as_array(policy))
+    elif policy is None and max(counts, default=1) == 1:
+        policy = {}
+    elif not isinstance(policy, Mapping):
+        raise MDPError(f"the policy is {quoted(policy)}. {_FORMS}")
+
+    chances, faults = objects(_ONE if count == 1 else _ZERO for count in counts), Faults()
+    for state, choice in policy.items():
+        try:
+            _read_choice(table, table.find_state(state), choice, chances)
+        except MDPError as error:
+            faults.add("policy", error)
+    if missing := [s for s, number in table.deciding.items() if s not in policy and len(table.pairs(number)) > 1]:
+        faults.add("policy", f"it has no action for {listed(missing)}. Give one for each state with a choice.")
+    faults.raise_any()
+    return chances
+
+
+def _read_choice(table: Table, state: int, choice: Any, chances: Array) -> None:
+    if not table.pairs(state) and (choice is None or (isinstance(choice, Mapping) and not choice)):
+        return
+    if not isinstance(choice, Mapping):
+        chances[table.find_pair(state, choice)] = _ONE
+        return
+    pairs = [table.find_pair(state, action) for action in choice]
+    try:
+        chances[pairs] = read_distribution(list(choice.values()))
+    except MDPError as error:
+        raise MDPError(f"{place_of(table.states[state])}: {error}") from None
+
+
+def _from_array(table: Table, array: Array) -> dict[Hashable, Any]:
+    """Entries for terminals, and for integers that are not states, are ignored."""
+    (row_of, height), (column_of, width) = axis(table.states), axis(table.actions)
+    action_at = {column: action for action, column in column_of.items()}
+    if array.shape == (height,):
+        entries = {state: array[row_of[state]] for state in table.deciding}
+        return {state: _action(entry, action_at) for state, entry in entries.items()}
+    if array.shape != (height, width):
+        raise MDPError(
+            f"the policy has shape {array.shape}. Give one action per state, shape ({height},), "
+            f"or one probability per state and action, shape ({height}, {width})."
+        )
+    return {
+        state: {action_at.get(column, column): p for column, p in enumerate(array[row_of[state]]) if p != 0}
+        for state in table.deciding
+    }
+
+
+def _action(entry: Any, action_at: Mapping[int, Hashable]) -> Any:
+    """A number is an index, and anything else a label."""
+    entry = entry.item() if isinstance(entry, np.generic) else entry
+    if isinstance(entry, int | float) and not isinstance(entry, bool):
+        if entry not in action_at:
+            raise MDPError(f"the policy holds {entry}, which is no action's index. Those are {listed([*action_at])}.")
+        return action_at[entry]  # type: ignore[index]
+    return entry
+
+
+def following(table: Table, chances: Array) -> Table:
+    """The Markov reward process that results from following a policy."""
+    taken = np.flatnonzero(chances != 0)
+    outcomes, start = members_of(table.first_outcome, taken)
+    chance = np.repeat(chances[taken], np.diff(start))
+    probability = objects(map(multiply, chance, table.probability[outcomes]))
+    deciding = np.diff(table.first_pair) > 0
+    first_taken = np.searchsorted(taken, table.first_pair[:-1][deciding])
+    expressions: frozenset[sp.Expr] = table.expressions.union(filter(is_symbolic, probability))
+    return replace(
+        table,
+        first_pair=np.append(0, np.cumsum(deciding)),
+        actions=(None,) * len(first_taken),
+        first_outcome=np.append(start[first_taken], start[-1]),
+        successor=table.successor[outcomes],
+        probability=probability,
+        reward=table.reward[outcomes],
+        expressions=expressions,
+    )

@@ -1,0 +1,42 @@
+"""Near misses of the names that carry meaning, so that a slip never falls back on a default."""
+
+import difflib
+import re
+from collections.abc import Collection
+from functools import lru_cache
+
+_OTHER_WORDS = {
+    "p": "prob probs proba probability probabilities pr chance likelihood transitionprobability transitionprob",
+    "reward": "r rew rwd rewards payoff utility profit immediatereward expectedreward",
+    "cost": "costs penalty loss",
+    "action": "a act actions choice decision",
+    "state": "s from source fromstate currentstate",
+    "next_state": "to next successor target destination tostate newstate",
+    "terminal": "terminals isterminal terminated terminalstates done absorbing final end goal",
+    "value": "v val values terminalvalue",
+    "gamma": "γ discount discountfactor discountrate",
+    "start": "starts startstate isstart initial initialstate init s0",
+    "objective": "sense direction minimize minimise maximize maximise",
+}
+_MEANING = {word: name for name, words in _OTHER_WORDS.items() for word in (name, *words.split())}
+
+
+def squashed(text: str) -> str:
+    """Text without case, spacing or punctuation."""
+    return re.sub(r"[\W_]+", "", text.casefold())
+
+
+def synonym_of(word: str) -> str | None:
+    """The name of which this is another spelling, or a usual synonym."""
+    return "next_state" if squashed(word) == "nextstate" else _MEANING.get(squashed(word))
+
+
+@lru_cache(maxsize=256)
+def near_miss(word: str, names: Collection[str]) -> str | None:
+    """Which of the names the word was probably meant to be."""
+    if (name := synonym_of(word)) in names:
+        return name
+    # Short words are too easily alike: "pos" is no slip for "prob", nor "color" for "cost".
+    words = [other for other, name in _MEANING.items() if name in names and (len(other) > 5 or other == name)]
+    close = difflib.get_close_matches(squashed(word)[:40], words, n=1, cutoff=0.75)
+    return _MEANING[close[0]] if close else None

@@ -1,0 +1,137 @@
+"""The data of a valid model: states, their state-action pairs, and the outcomes of each pair."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+import sympy as sp
+
+from mdpsolve.algebra.sparse import Array, groups_of
+from mdpsolve.errors import MDPError, did_you_mean, listed, quoted
+from mdpsolve.model.number_text import short_text
+from mdpsolve.model.numbers import Number
+
+
+def place_of(state: Hashable, action: Hashable = None) -> str:
+    return f"state {quoted(state)}" + ("" if action is None else f", action {quoted(action)}")
+
+
+class Outcome(NamedTuple):
+    next_state: Hashable
+    probability: Number
+    reward: Number
+
+
+class Adjustment(NamedTuple):
+    """The probabilities of a state and action summed to `total`, and `mend` says what was done about it."""
+
+    state: Hashable
+    action: Hashable
+    total: sp.Rational
+    mend: str
+
+    def __str__(self) -> str:
+        return f"{place_of(self.state, self.action)}: summed to {short_text(self.total)}; {self.mend}"
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """State s has the pairs from `first_pair[s]` up to `first_pair[s + 1]`; pairs have outcomes likewise."""
+
+    states: tuple[Hashable, ...]
+    first_pair: Array
+    actions: tuple[Hashable, ...]
+    """One per pair. In a Markov reward process all are None."""
+    first_outcome: Array
+    successor: Array
+    probability: Array
+    reward: Array
+    """A cost, if the objective is "min"."""
+    terminal_value: Array
+    """One per state; 0 unless it is terminal."""
+    expressions: frozenset[sp.Expr]
+    """The numbers in the three arrays above that are not rational."""
+    objective: str
+    gamma: Number | None
+    start: dict[Hashable, Number]
+    positions: dict[Hashable, tuple[float, float]]
+    name: str | None
+    source: str | None
+    adjustments: tuple[Adjustment, ...]
+
+    @cached_property
+    def index(self) -> dict[Hashable, int]:
+        return {state: number for number, state in enumerate(self.states)}
+
+    @cached_property
+    def owner(self) -> Array:
+        """The state of each pair."""
+        return groups_of(self.first_pair)
+
+    @cached_property
+    def deciding(self) -> dict[Hashable, int]:
+        """The states that have actions, with their numbers."""
+        return {self.states[number]: number for number in np.flatnonzero(np.diff(self.first_pair)).tolist()}
+
+    @cached_property
+    def terminals(self) -> tuple[Hashable, ...]:
+        return tuple(self.states[number] for number in np.flatnonzero(np.diff(self.first_pair) == 0))
+
+    @cached_property
+    def is_reward_process(self) -> bool:
+        return all(action is None for action in self.actions)
+
+    @property
+    def sign(self) -> int:
+        """Solvers always maximise: they multiply by this on the way in and on the way out."""
+        return 1 if self.objective == "max" else -1
+
+    def pairs(self, state: int) -> range:
+        return range(self.first_pair[state], self.first_pair[state + 1])
+
+    def outcomes(self, pair: int) -> Iterator[Outcome]:
+        for k in range(self.first_outcome[pair], self.first_outcome[pair + 1]):
+            yield Outcome(self.states[self.successor[k]], self.probability[k], self.reward[k])
+
+    def is_absorbing(self, state: int) -> bool:
+        """Whether every action stays put for reward 0, which ends an episode as a terminal does."""
+        outcomes = range(*self.first_outcome[self.first_pair[state : state + 2]])
+        return all(self.successor[k] == state and self.reward[k] == 0 for k in outcomes)
+
+    def find_state(self, state: Any) -> int:
+        if not isinstance(state, Hashable) or state not in self.index:
+            raise MDPError(f"the model has no state {quoted(state)}.{did_you_mean(state, self.states)}")
+        return self.index[state]
+
+    def find_pair(self, state: int, action: Any) -> int:
+        pairs = self.pairs(state)
+        actions = self.actions[pairs.start : pairs.stop]
+        if isinstance(action, Hashable) and action in actions:
+            return pairs.start + actions.index(action)
+        has = f"It has {listed(actions)}.{did_you_mean(action, actions)}" if actions else "It is terminal."
+        raise MDPError(f"{place_of(self.states[state])} has no action {quoted(action)}. {has}")
+
+    def differences(self, other: Table) -> list[str]:
+        """What the two do not share. The order of states and outcomes is free; that of actions breaks ties."""
+        ours, theirs = self._meaning(), other._meaning()
+        return [aspect for aspect in ours if ours[aspect] != theirs[aspect]]
+
+    def _meaning(self) -> dict[str, object]:
+        pairs = {state: self.pairs(number) for state, number in self.index.items()}
+        return {
+            "state labels": set(self.states),
+            "action labels": {state: self.actions[span.start : span.stop] for state, span in pairs.items()},
+            "outcomes": {state: [Counter(self.outcomes(pair)) for pair in span] for state, span in pairs.items()},
+            "terminal values": {s: v for s, v in zip(self.states, self.terminal_value, strict=True) if v != 0},
+            "objective": self.objective,
+            "gamma": self.gamma,
+            "start": self.start,
+            "positions": self.positions,
+            "name": self.name,
+            "source": self.source,
+        }

@@ -1,0 +1,53 @@
+"""Which states end an episode, and which dead ends are more likely to be typing slips."""
+
+import re
+from collections.abc import Hashable, Sequence
+
+from mdpsolve.errors import did_you_mean, quoted
+from mdpsolve.model.draft import Draft
+from mdpsolve.model.table import place_of
+
+_MOST_HINTS = 3
+
+
+def _look(state: Hashable) -> str:
+    return re.sub(r"[\s_]+", "", str(state).casefold())
+
+
+def check_terminals(draft: Draft, states: Sequence[Hashable], deciding: set[Hashable]) -> None:
+    """Record a fault for each misplaced mark, value or reward, and each suspect dead end."""
+    known = set(states)
+    for state in {**draft.marks, **draft.values}:
+        if state not in known:
+            problem = f"the terminal {quoted(state)} is not a state of the model.{did_you_mean(state, states)}"
+            draft.fault(problem, draft.setting_lines.get("terminals"))
+        elif state in deciding and draft.marks.get(state):
+            draft.state_fault(state, "it is marked terminal but has actions. Remove its actions, or the mark.")
+        elif state in deciding and state in draft.values:
+            draft.state_fault(state, "only a terminal has a 'value'. For a payment on leaving, use 'reward'.")
+        elif state not in deciding and draft.marks.get(state) is False:
+            draft.state_fault(state, "it is marked as not terminal but has no actions. Give it one.")
+    for state in draft.state_rewards.keys() - deciding:
+        draft.state_fault(state, "a reward is paid on leaving, and a terminal is never left. Use 'value'.")
+
+    unmarked = [s for s in states if s not in deciding and s not in draft.marks and s not in draft.values]
+    if unmarked:
+        _check_dead_ends(draft, states, unmarked)
+
+
+def _check_dead_ends(draft: Draft, states: Sequence[Hashable], unmarked: Sequence[Hashable]) -> None:
+    alike: dict[str, list[Hashable]] = {_look(state): [] for state in unmarked}
+    for state in states:
+        alike.get(_look(state), []).append(state)
+    others_are_marked = any(draft.marks.values())
+    suspects = [state for state in unmarked if others_are_marked or len(alike[_look(state)]) > 1]
+    entered_at = dict(zip(draft.targets[::-1], draft.lines[::-1], strict=True)) if suspects else {}
+    for count, state in enumerate(suspects):
+        if twins := [other for other in alike[_look(state)][:2] if other is not state]:
+            problem = f"it has no actions, and looks like a slip for {quoted(twins[0])}. Mend the name"
+        else:
+            others = (other for other in states if other is not state)
+            hint = did_you_mean(state, others) if count < _MOST_HINTS else ""
+            problem = f"it has no actions, but is not among the marked terminals.{hint} Give it an action"
+        line = entered_at.get(state) or draft.states.get(state)
+        draft.fault(f"{problem}, or mark it terminal.", line, place_of(state))

@@ -1,0 +1,71 @@
+"""SymPy symbols for the quantities that the books write as v_π(s), q_*(s, a) and π(a | s)."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Hashable, Iterable
+from typing import Any
+
+import sympy as sp
+
+from mdpsolve.model.table import Table
+
+
+class Quantity(sp.Symbol):  # type: ignore[misc]
+    """A symbol that remembers its parts, for typesetting. It never equals a user's symbol of the same name."""
+
+    __slots__ = ("labels", "letter", "subscript")
+
+    letter: str
+    subscript: str
+    labels: tuple[str, ...]
+
+    def __new__(cls, letter: str, subscript: str, *labels: str) -> Quantity:
+        inside = "|".join(labels) if letter == "pi" else ", ".join(labels)
+        name = f"{letter}_{subscript}({inside})" if subscript else f"{letter}({inside})"
+        symbol: Quantity = sp.Symbol.__xnew__(cls, name)
+        symbol.letter, symbol.subscript, symbol.labels = letter, subscript, labels
+        return symbol
+
+    def __getnewargs_ex__(self) -> tuple[tuple[str, ...], dict[str, Any]]:
+        return (self.letter, self.subscript, *self.labels), {}
+
+    def _hashable_content(self) -> tuple[Any, ...]:
+        return (*super()._hashable_content(), self.labels)
+
+
+def distinct_texts(labels: Iterable[Hashable]) -> dict[Hashable, str]:
+    """Text for each label. Labels that print alike, such as 1 and "1", are told apart."""
+    texts = {label: str(label) for label in labels}
+    uses = Counter(texts.values())
+    for label, text in texts.items():
+        if uses[text] > 1:
+            text = repr(label) if isinstance(label, str) else f"{text} ({type(label).__name__})"
+            while text in uses:
+                text += "'"
+            texts[label], uses[text] = text, 1
+    return texts
+
+
+class Namer:
+    """The text of one model's labels, and the symbols made from it."""
+
+    def __init__(self, table: Table) -> None:
+        self._table = table
+        self.states = distinct_texts(table.states)
+        self.actions = {None: ""} if table.is_reward_process else distinct_texts(table.actions)
+
+    def _pair(self, pair: int) -> tuple[str, str]:
+        table = self._table
+        return self.states[table.states[table.owner[pair]]], self.actions[table.actions[pair]]
+
+    def value(self, subscript: str, state: Hashable) -> Quantity:
+        return Quantity("v", "" if self._table.is_reward_process else subscript, self.states[state])
+
+    def action_value(self, subscript: str, pair: int) -> Quantity:
+        state, action = self._pair(pair)
+        return Quantity("q", "", state) if self._table.is_reward_process else Quantity("q", subscript, state, action)
+
+    def chance(self, pair: int) -> Quantity:
+        state, action = self._pair(pair)
+        return Quantity("pi", "", action, state)

@@ -1,0 +1,1 @@
+"""One module per criterion, over one policy iteration."""

@@ -1,0 +1,73 @@
+"""The values of a Markov reward process, which is what a model becomes under a policy.
+
+At gamma = 1 a closed class of states is worth 0 if it pays nothing, and otherwise oo or -oo by the sign
+of its gain. The other states follow from those.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from mdpsolve.algebra.sparse import Array
+from mdpsolve.algebra.system import Vector
+from mdpsolve.errors import MDPError
+from mdpsolve.model.number_text import exact_text
+from mdpsolve.model.rows import STOP, Rows
+from mdpsolve.model.table import Table
+from mdpsolve.solvers.engine import checked_values, gaps, signs
+from mdpsolve.solvers.loops import both_ways_error, describe_loop, sharing_a_component, unsettled_error
+from mdpsolve.solvers.reachability import end_components, reaching
+
+_UNKNOWN_SIGN = 2
+
+
+def _signs(rows: Rows, numbers: Array) -> Array:
+    if rows.field is None:
+        return signs(numbers)
+    expressions = (rows.field.element(number).to_sympy() for number in numbers)
+    return np.array([0 if x == 0 else 1 if x.is_positive else -1 if x.is_negative else _UNKNOWN_SIGN for x in expressions])
+
+
+def chain_values(table: Table, rows: Rows, taken: Array, chain: Rows, gamma: Any) -> tuple[Vector, Array, Array]:
+    """The finite values, and the states that are oo and -oo, of the chain that takes some pairs of a model."""
+    step, everywhere = chain.first_marked(chain.all_pairs()), chain.all_pairs()
+    winning = losing = np.zeros(chain.state_count, dtype=bool)
+    if not gamma - 1:
+        closed_pairs, component = end_components(chain, everywhere)
+        closed = chain.states_of(closed_pairs)
+        if closed.any():
+            gain = _gain_signs(table, rows, taken & closed[rows.owner], chain, component)
+            winning, losing = reaching(chain, everywhere, gain > 0), reaching(chain, everywhere, gain < 0)
+            for state in np.flatnonzero(winning & losing):
+                raise both_ways_error(table, rows, taken, state, taken & (gain > 0)[rows.owner])
+            step[closed | winning | losing] = STOP
+    return checked_values(chain, step, gamma), winning, losing
+
+
+def _gain_signs(table: Table, rows: Rows, closed_pairs: Array, chain: Rows, component: Array) -> Array:
+    """For each state of a closed class, the sign of that class's gain; 0 for all other states."""
+    reward_sign = np.zeros(rows.pair_count, dtype=int)
+    reward_sign[closed_pairs] = _signs(rows, rows.reward[closed_pairs])
+    may_gain = sharing_a_component(component, rows.states_of(reward_sign > 0))
+    may_lose = sharing_a_component(component, rows.states_of((reward_sign < 0) | (reward_sign == _UNKNOWN_SIGN)))
+    gain, mixed = may_gain.astype(int) - may_lose, may_gain & may_lose
+    if not mixed.any():
+        return gain
+
+    # The gain has the sign of the expected reward on a round trip from any one state of the class.
+    homes = np.flatnonzero(mixed)[np.unique(component[mixed], return_index=True)[1]]
+    step = chain.first_marked(mixed[chain.owner])
+    home_pairs, step[homes] = step[homes], STOP
+    trips = np.concatenate([gap for _, gap, _ in gaps(chain, checked_values(chain, step, 1), 1)])[home_pairs]
+    sign_of_class = np.zeros(chain.state_count, dtype=int)
+    sign_of_class[component[homes]] = _signs(chain, trips)
+    for home, trip in zip(homes, trips, strict=True):
+        if sign_of_class[component[home]] == 0:
+            raise unsettled_error(table, rows, closed_pairs, home)
+        if sign_of_class[component[home]] == _UNKNOWN_SIGN:
+            raise MDPError(
+                f"at gamma = 1 {describe_loop(table, rows, closed_pairs, home)} never ends, and whether it is worth "
+                f"oo or -oo depends on the sign of {exact_text((trip * table.sign).to_sympy())}. "
+                "Set the symbols, give them assumptions such as positive=True, or use a gamma below 1."
+            )
+    return np.where(mixed, sign_of_class[component], gain)

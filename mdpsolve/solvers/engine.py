@@ -1,0 +1,130 @@
+"""The fast engine: floats propose a policy, and exact policy iteration accepts it or goes on from it."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import gmpy2
+import numpy as np
+
+from mdpsolve import progress
+from mdpsolve.algebra.linear import solve_exactly
+from mdpsolve.algebra.sparse import Array, objects
+from mdpsolve.algebra.system import Vector
+from mdpsolve.model.numbers import Number
+from mdpsolve.model.rows import STOP, Rows
+from mdpsolve.solvers.guess import Guesser
+from mdpsolve.solvers.iteration import Optimum, Task, iterate
+from mdpsolve.solvers.values import RowValues
+
+# Floats cannot solve for a gamma nearer to 1, and the policy there is nearly always the same.
+_LARGEST_FLOAT_DISCOUNT = 1 - 1e-9
+_WORST_ADVANTAGE = -1e200
+
+
+def signs(numbers: Array) -> Array:
+    return np.fromiter(map(gmpy2.sign, numbers), dtype=np.int8, count=len(numbers))
+
+
+def gaps(rows: Rows, values: Vector, gamma: Any) -> Iterator[tuple[slice, Array, Array]]:
+    """q - v of each pair, batch by batch, as numerators and divisors over the values' denominator."""
+    for pairs in progress.batches("checking actions", rows.pair_count):
+        totals, divisors = rows.backup(values, gamma, pairs)
+        yield pairs, totals - divisors * values.scaled[rows.owner[pairs]], divisors
+
+
+def checked_values(rows: Rows, policy: Array, gamma: Any) -> Vector:
+    """The values of a policy that stops or is discounted, after substitution into its Bellman equations."""
+    system = rows.system(policy, gamma)
+    values = solve_exactly(system, symbolic=rows.field is not None)
+    if any(system.apply(values.scaled) - system.constant * values.denominator):
+        raise AssertionError("a solution failed its own Bellman equations")
+    return values
+
+
+@dataclass(eq=False)
+class _Round:
+    """The exact values of one policy, and how every other choice compares with them."""
+
+    rows: Rows
+    gamma: Number
+    task: Task
+    values: Vector
+
+    def __post_init__(self) -> None:
+        self.gap_sign = np.empty(self.rows.pair_count, dtype=np.int8)
+        for pairs, gap, _ in gaps(self.rows, self.values, self.gamma):
+            self.gap_sign[pairs] = signs(gap)
+        self.better = self.task.allowed & (self.gap_sign > 0)
+        stops = self.task.may_stop
+        self.stop_gap = np.zeros(self.rows.state_count, dtype=object)
+        self.stop_gap[stops] = self.rows.stop_value[stops] * self.values.denominator - self.values.scaled[stops]
+
+    @cached_property
+    def advantages(self) -> tuple[Array, Array]:
+        """q - v of each pair and of stopping, in floats, in units of the largest. Tiny ones stay visible."""
+        with gmpy2.context():
+            parts = [objects(map(gmpy2.mpfr, gap)) / by for _, gap, by in gaps(self.rows, self.values, self.gamma)]
+            pairs = np.where(self.task.allowed, np.concatenate(parts), 0)
+            both = np.append(pairs, objects(map(gmpy2.mpfr, self.stop_gap)))
+            floats = np.maximum(both / both.max(), _WORST_ADVANTAGE).astype(np.float64)
+        return floats[: len(pairs)], floats[len(pairs) :]
+
+
+class Engine:
+    """An `Optimiser` for one rational model and gamma."""
+
+    def __init__(self, rows: Rows, gamma: Number, sign: int) -> None:
+        self._rows, self._gamma, self._sign = rows, gamma, sign
+        self._float_gamma = 1.0 if gamma == 1 else min(float(gamma), _LARGEST_FLOAT_DISCOUNT)
+        self._trust_floats = True
+
+    def __call__(self, task: Task) -> Optimum:
+        self._task, rows, policy = task, self._rows, task.start
+        choices = np.bincount(rows.owner[task.allowed], minlength=rows.state_count) + task.may_stop
+        if choices.max() > 1:
+            # Rewards beyond the floats skip this guess. Later ones work on advantages, which are rescaled.
+            with suppress(OverflowError):
+                reward = rows.reward.astype(np.float64) / rows.scale.astype(np.float64)
+                policy = self._guesser(reward, rows.stop_value.astype(np.float64)).guess(policy, cold=True)
+        policy, last, endless = iterate(rows, task, self, policy)
+        tight = task.allowed & (last.gap_sign == 0)
+        if endless is None and not tight[policy[policy != STOP]].all():
+            raise AssertionError("a solution failed its own Bellman equations")
+        values = RowValues(rows, self._gamma, self._sign, last.values, last.values)
+        return Optimum(policy, values, tight, signs(last.values.scaled), endless)
+
+    def _guesser(self, reward: Array, stop_value: Array) -> Guesser:
+        rows = replace(
+            self._rows,
+            weights=self._rows.float_chances,
+            scale=np.ones(len(reward)),
+            reward=reward,
+            stop_value=stop_value,
+        )
+        return Guesser(rows, self._float_gamma, self._task)
+
+    def evaluate(self, policy: Array) -> _Round:
+        return _Round(self._rows, self._gamma, self._task, solve_exactly(self._rows.system(policy, self._gamma)))
+
+    def improve(self, policy: Array, values: _Round) -> Array:
+        rows = self._rows
+        if self._task.may_stop.any():
+            policy = np.where(values.stop_gap > 0, STOP, policy)
+        if not values.better.any():
+            return policy
+        # Exact signs say which pairs are better. Floats only choose among those.
+        gain = np.where(values.better, values.advantages[0], -1.0)
+        choice = rows.first_marked(values.better & (gain == rows.best(gain, np.zeros(len(policy)))[rows.owner]))
+        return np.where(choice == STOP, policy, choice)
+
+    def look_ahead(self, improved: Array, values: _Round) -> Array:
+        """With advantages for rewards the best policy is the same, and floats see 50 bits further."""
+        if not self._trust_floats:
+            return improved
+        guesser = self._guesser(*values.advantages)
+        bolder = guesser.guess(improved)
+        self._trust_floats = not guesser.failed
+        return bolder

@@ -1,0 +1,85 @@
+"""Policy iteration in floats. It only proposes a policy, so it may give up whenever it likes."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+
+from mdpsolve import progress
+from mdpsolve.algebra.floating import IllConditionedError, approximate
+from mdpsolve.algebra.sparse import Array
+from mdpsolve.model.rows import STOP, Rows
+from mdpsolve.solvers.iteration import Task, iterate
+from mdpsolve.solvers.reachability import components, nearest_first
+from mdpsolve.solvers.sweeps import action_values_in_turn
+
+_NOISE = 2.0**-44
+_MOST_ROUNDS = 200
+# A sweep costs a small fraction of a factorisation, and carries news one step further.
+_SWEEPS_PER_ROUND = 25
+_ROUNDS_BEFORE_ORDERED_SWEEPS = 3
+
+
+class Guesser:
+    """The arithmetic of floats. Its rows have scale 1."""
+
+    def __init__(self, rows: Rows, gamma: float, task: Task) -> None:
+        self._rows = replace(rows, reward=np.where(task.allowed, rows.reward, -np.inf))
+        self._gamma, self._task = gamma, task
+        stops = task.may_stop | ~rows.states_of(task.allowed)
+        self._floor = np.where(stops, rows.stop_value, -np.inf)
+        self._rounds = 0
+        self._evaluated = task.start
+        self.failed = False
+
+    def guess(self, policy: Array, *, cold: bool = False) -> Array:
+        """A policy that is probably better. `cold` says that the given one is arbitrary."""
+        self._evaluated = policy
+        with np.errstate(all="ignore"), suppress(IllConditionedError):
+            if cold and not self._task.can_loop:
+                policy = self._evaluated = self.look_ahead(policy, self._rows.stop_value)
+            iterate(self._rows, self._task, self, policy)
+            return self._evaluated
+        self.failed = True
+        return self._evaluated
+
+    def evaluate(self, policy: Array) -> Array:
+        self._rounds += 1
+        if self._rounds > _MOST_ROUNDS:
+            raise IllConditionedError
+        progress.report("guessing a policy", self._rounds)
+        system = self._rows.system(policy, self._gamma)
+        values = approximate(system.coupling, system.constant)
+        self._evaluated = policy
+        return values
+
+    def _backup(self, values: Array) -> tuple[Array, Array]:
+        q = self._rows.reward + self._gamma * self._rows.weights.dot(values)
+        return q, np.maximum(self._rows.best(q, self._floor), self._floor)
+
+    def improve(self, policy: Array, values: Array) -> Array:
+        rows = self._rows
+        q, best = self._backup(values)
+        acting = policy != STOP
+        current, size = rows.stop_value.copy(), np.abs(best)
+        current[acting] = q[policy[acting]]
+        # Noise is judged state by state, so that values of very different sizes are all resolved.
+        size[acting] += self._gamma * rows.weights.dot(np.abs(values))[policy[acting]]
+        return np.where(best - current > _NOISE * size, rows.first_marked(q == best[rows.owner]), policy)
+
+    def look_ahead(self, improved: Array, values: Array) -> Array:
+        if self._rounds >= _ROUNDS_BEFORE_ORDERED_SWEEPS:
+            values = self._ordered_sweep(improved != self._evaluated, values)
+        for _ in range(_SWEEPS_PER_ROUND):
+            values = self._backup(values)[1]
+        return self.improve(improved, values)
+
+    def _ordered_sweep(self, changed: Array, values: Array) -> Array:
+        """Sweep in place, outwards from the changes, so that they cross a chain of any length at once."""
+        rows, allowed = self._rows, self._task.allowed
+        order = nearest_first(rows, allowed, changed)
+        order = order[np.argsort(components(rows, allowed)[order], kind="stable")]
+        swept = values.tolist()
+        for state, q in action_values_in_turn(rows, swept, self._gamma, order):
+            swept[state] = max(swept[state], *q)
+        return np.array(swept)

@@ -1,0 +1,87 @@
+"""The arguments of a call, checked and converted once to the numbers that the solvers compute with."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any
+
+import sympy as sp
+
+from mdpsolve.algebra.rational_functions import FunctionField
+from mdpsolve.algebra.sparse import Array, objects
+from mdpsolve.algebra.system import Vector
+from mdpsolve.errors import MDPError, listed
+from mdpsolve.model.arrays import state_values
+from mdpsolve.model.mdp import MDP, gamma_for, rational_rows_of, table_of
+from mdpsolve.model.numbers import NumberLike, is_symbolic, to_sympy
+from mdpsolve.model.policies import PolicyLike, following, read_policy
+from mdpsolve.model.rows import Rows
+from mdpsolve.model.substitution import with_shared_symbols
+from mdpsolve.model.table import Table
+from mdpsolve.solvers.values import RowValues
+
+
+@dataclass(frozen=True, eq=False)
+class Question:
+    """If any number of the call is symbolic, all of them are rational functions in `rows.field`."""
+
+    table: Table
+    rows: Rows
+    discount: sp.Expr
+    """Gamma for the user; `gamma` is the same number for computing."""
+    gamma: Any
+    policies: Sequence[Array]
+    given_values: Array
+    """The final or initial values, if the call has any, with their sign as for maximising."""
+
+    @classmethod
+    def of(
+        cls,
+        mdp: MDP,
+        gamma: NumberLike | None,
+        policies: Sequence[PolicyLike] = (),
+        given_values: tuple[str, Any] | None = None,
+        *,
+        has_horizon: bool = False,
+    ) -> Question:
+        """`given_values` is an option's name and its value."""
+        table = table_of(mdp)
+        table, numbers = with_shared_symbols(
+            table,
+            [gamma_for(table, gamma, has_horizon=has_horizon)],
+            [] if given_values is None else state_values(table, given_values[1], given_values[0]),
+            *(read_policy(table, policy) for policy in policies),
+        )
+        [discount], values, *chances = numbers
+        expressions = table.expressions.union(filter(is_symbolic, chain(*numbers)))
+        rows = rational_rows_of(mdp)
+        if rows is not None and not expressions:
+            return cls(table, rows, to_sympy(discount), discount, chances, values * table.sign)
+        field = FunctionField(expressions)
+        values = objects(map(field.element, values)) * table.sign
+        return cls(table, Rows.of(table, field), to_sympy(discount), field.element(discount), chances, values)
+
+    def require_rational(self) -> Question:
+        """Choosing between actions needs numbers that can be compared."""
+        parts = [] if self.rows.field is None else self.rows.field.indeterminates
+        if symbols := sorted({str(symbol) for part in parts for symbol in part.free_symbols}):
+            raise MDPError(
+                f"the best action depends on {listed(symbols)}, with no value set. Give each a number, as in "
+                f"mdp.subs({{{symbols[0]!r}: '1/2'}}) or --set {symbols[0]}=1/2; gamma has its own option. "
+                "evaluate and bellman_equations work with symbols."
+            )
+        if parts:
+            raise MDPError(
+                f"{listed(parts)} is not rational, so actions cannot be compared exactly. "
+                "Put a fraction in its place; evaluate and bellman_equations take it as it is."
+            )
+        return self
+
+    def chain(self, chances: Array) -> Rows:
+        """The rows of the reward process under a policy."""
+        return Rows.of(following(self.table, chances), self.rows.field)
+
+    def values(self, now: Vector, ahead: Vector) -> RowValues:
+        return RowValues(self.rows, self.gamma, self.table.sign, now, ahead)

@@ -1,0 +1,169 @@
+"""What the solvers return: exact SymPy numbers, keyed by the user's own labels."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Generic, Self, TypeVar
+
+import numpy as np
+import sympy as sp
+
+from mdpsolve.algebra.sparse import Array
+from mdpsolve.errors import MDPError, listed
+from mdpsolve.model.arrays import axis
+from mdpsolve.model.number_text import exact_text, short_text
+from mdpsolve.model.table import Table
+from mdpsolve.solvers.values import Quotient, Value, Values
+
+T = TypeVar("T")
+_MOST_STATES_IN_REPR = 8
+
+
+class LazyMapping(Mapping[Hashable, T], Generic[T]):
+    """A read-only dict whose values are made on first use. `dict(mapping)` gives a plain one."""
+
+    def __init__(self, numbers: Mapping[Hashable, int], make: Callable[[int], T]) -> None:
+        self._numbers, self._make = numbers, make
+        self._made: dict[int, T] = {}
+
+    def __getitem__(self, label: Hashable) -> T:
+        number = self._numbers[label]
+        if number not in self._made:
+            self._made[number] = self._make(number)
+        return self._made[number]
+
+    def __contains__(self, label: object) -> bool:
+        return label in self._numbers
+
+    def __iter__(self) -> Iterator[Hashable]:
+        return iter(self._numbers)
+
+    def __len__(self) -> int:
+        return len(self._numbers)
+
+    def __reduce__(self) -> tuple[type, tuple[dict[Hashable, T]]]:
+        return dict, (dict(self),)
+
+    def __repr__(self) -> str:
+        texts = (repr(value) if isinstance(value, Mapping) else exact_text(value) for value in self.values())
+        return "{" + ", ".join(f"{label!r}: {text}" for label, text in zip(self, texts, strict=True)) + "}"
+
+
+def _as_sympy(value: Value) -> sp.Expr:
+    return value.to_sympy() if isinstance(value, Quotient) else value
+
+
+def _as_float(value: Value) -> float:
+    if not isinstance(value, Quotient) and value.free_symbols:
+        names = listed(sorted(map(str, value.free_symbols)))
+        raise MDPError(f"the values hold the symbols {names}, so they have no floats. Set those first, with subs.")
+    return float(value)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Evaluation:
+    """The exact values of a policy. With a horizon they are those of the first step."""
+
+    table: Table
+    gamma: sp.Expr
+    horizon: int | None
+    _values: Values
+    _make_stages: Callable[[], Sequence[Self]] | None = None
+
+    @cached_property
+    def v(self) -> Mapping[Hashable, sp.Expr]:
+        """The value of every state, terminals included."""
+        return LazyMapping(self.table.index, lambda state: _as_sympy(self._values.v(state)))
+
+    @cached_property
+    def q(self) -> Mapping[Hashable, Mapping[Hashable, sp.Expr]]:
+        """`q[state][action]`, for the states that have actions."""
+
+        def of_state(state: int) -> Mapping[Hashable, sp.Expr]:
+            pairs = {self.table.actions[pair]: pair for pair in self.table.pairs(state)}
+            return LazyMapping(pairs, lambda pair: _as_sympy(self._values.q(pair)))
+
+        return LazyMapping(self.table.deciding, of_state)
+
+    @cached_property
+    def stages(self) -> Sequence[Self]:
+        """The result for each step of the horizon, from step 0. They are computed on first use."""
+        if self._make_stages is None:
+            raise MDPError("only a result with a horizon has stages. Pass horizon=, and ask the whole result.")
+        return self._make_stages()
+
+    @property
+    def objective(self) -> str:
+        return self.table.objective
+
+    @property
+    def terminals(self) -> tuple[Hashable, ...]:
+        return self.table.terminals
+
+    def v_array(self) -> Array:
+        """v as the nearest floats. An integer that is not a state has NaN."""
+        index, length = axis(self.table.states)
+        array = np.full(length, np.nan)
+        array[list(index.values())] = [_as_float(self._values.v(state)) for state in range(len(index))]
+        return array
+
+    def q_array(self) -> Array:
+        """q as the nearest floats, states by actions. An action that a state lacks has NaN."""
+        table = self.table
+        (row, height), (column, width) = axis(table.states), axis(table.actions)
+        array = np.full((height, width), np.nan)
+        for pair, (state, action) in enumerate(zip(table.owner, table.actions, strict=True)):
+            array[row[table.states[state]], column[action]] = _as_float(self._values.q(pair))
+        return array
+
+    def __repr__(self) -> str:
+        shown = self.table.states[:_MOST_STATES_IN_REPR]
+        values = [f"{state!r}: {short_text(self.v[state])}" for state in shown]
+        if len(shown) < len(self.v):
+            values.append("...")
+        horizon = "" if self.horizon is None else f", horizon {self.horizon}"
+        terminals = f", terminals {listed(self.terminals)}" if self.terminals else ""
+        setting = f"objective {self.objective}, gamma {short_text(self.gamma)}{horizon}{terminals}"
+        return f"<{type(self).__name__} ({setting}): v = {{{', '.join(values)}}}>"
+
+
+@dataclass(frozen=True, eq=False)
+class Choices:
+    """Pairs by number: one per state, all optimal ones, and the optimal ones that can loop without paying."""
+
+    policy: Array
+    optimal: Array
+    looping: Array | None = None
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Solution(Evaluation):
+    """The optimal values, and the decisions that attain them."""
+
+    _choices: Choices
+
+    @cached_property
+    def policy(self) -> dict[Hashable, Hashable]:
+        """One action per state. It attains `v`, and takes the first listed of tied actions where that does."""
+        pairs = self._choices.policy.tolist()
+        return {state: self.table.actions[pairs[number]] for state, number in self.table.deciding.items()}
+
+    @cached_property
+    def optimal_actions(self) -> dict[Hashable, list[Hashable]]:
+        """Every action with q = v."""
+        return self._by_state(self._choices.optimal)
+
+    @cached_property
+    def looping_actions(self) -> dict[Hashable, list[Hashable]]:
+        """At gamma = 1: the tied actions with which a greedy policy can loop forever, and so miss `v`."""
+        looping = {} if self._choices.looping is None else self._by_state(self._choices.looping)
+        return {state: actions for state, actions in looping.items() if len(self.optimal_actions[state]) > 1}
+
+    def _by_state(self, marked: Array) -> dict[Hashable, list[Hashable]]:
+        table, pairs = self.table, np.flatnonzero(marked)
+        actions: dict[Hashable, list[Hashable]] = {}
+        for pair, state in zip(pairs.tolist(), table.owner[pairs].tolist(), strict=True):
+            actions.setdefault(table.states[state], []).append(table.actions[pair])
+        return actions

@@ -1,0 +1,83 @@
+"""One Bellman backup of every state: from a second array, or in place."""
+
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from gmpy2 import gcd, mpq, mpz
+
+from mdpsolve.algebra.sparse import Array, objects
+from mdpsolve.algebra.system import Vector
+from mdpsolve.model.rows import Rows, whole_if_possible
+
+_LONGEST_COMMON_SCALE_BITS = 512
+
+
+def _common_multiple(numbers: Iterable[int]) -> int | None:
+    common = 1
+    for number in set(numbers):
+        common = math.lcm(common, number)
+        if common.bit_length() > _LONGEST_COMMON_SCALE_BITS:
+            return None
+    return common
+
+
+class Sweeper:
+    """Exact sweeps with two arrays: v(s) becomes the largest q(s, a), which in a chain is the only one.
+
+    If all rows can share a short denominator, so do the values, and a sweep needs no gcd per number.
+    """
+
+    def __init__(self, rows: Rows, gamma: Any) -> None:
+        self._rows, self._gamma, self._shared = rows, gamma, False
+        if rows.field is None:
+            divisors = rows.scale * objects(int(reward.denominator) for reward in rows.reward)
+            if common := _common_multiple([*divisors, *(int(value.denominator) for value in rows.stop_value)]):
+                factor = common // rows.scale
+                self._shared = True
+                self._rows = replace(
+                    rows,
+                    weights=rows.weights.with_entries(rows.weights.entry * factor[rows.weights.row]),
+                    scale=rows.scale * factor,
+                    reward=whole_if_possible(rows.reward * factor),
+                )
+
+    def __call__(self, ahead: Vector) -> tuple[Vector, Array]:
+        """The new values, and the pairs that give them."""
+        rows = self._rows
+        if not rows.pair_count:
+            return ahead, rows.all_pairs()
+        if self._shared:
+            ahead = _over_least_denominator(ahead)
+        q, divisors = rows.backup(ahead, self._gamma)
+        if self._shared:
+            denominator = ahead.denominator * divisors[0]
+        else:
+            q, denominator = q * mpq(1, ahead.denominator) / divisors, 1
+        ends = np.zeros(rows.state_count, dtype=object)
+        ends[rows.terminal] = rows.stop_value[rows.terminal] * denominator
+        best = rows.best(q, ends)
+        return Vector(best, denominator), q == best[rows.owner]
+
+
+def _over_least_denominator(values: Vector) -> Vector:
+    unit = math.lcm(*{int(value.denominator) for value in values.scaled})
+    whole, denominator = objects(map(mpz, values.scaled * unit)), values.denominator * unit
+    common = gcd(denominator, *whole)
+    return Vector(whole // common, denominator // common)
+
+
+def action_values_in_turn(rows: Rows, values: list[Any], gamma: Any, order: Array) -> Iterator[tuple[int, list[Any]]]:
+    """Each state with its q, from `values` as they stand at that moment. The caller updates them in between."""
+    first_pair, start, successor = rows.first_pair.tolist(), rows.weights.start.tolist(), rows.weights.column.tolist()
+    weight, reward, scale = rows.weights.entry.tolist(), rows.reward.tolist(), rows.scale.tolist()
+    for state in order.tolist():
+        q = []
+        for pair in range(first_pair[state], first_pair[state + 1]):
+            expected = 0
+            for k in range(start[pair], start[pair + 1]):
+                expected += weight[k] * values[successor[k]]
+            q.append((reward[pair] + gamma * expected) / scale[pair])
+        yield state, q

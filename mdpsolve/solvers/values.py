@@ -1,0 +1,94 @@
+"""The numbers behind a result, computed when they are asked for."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol
+
+import sympy as sp
+from gmpy2 import mpq
+
+from mdpsolve.algebra.sparse import Array
+from mdpsolve.algebra.system import Vector
+from mdpsolve.model.numbers import to_sympy
+from mdpsolve.model.rows import Rows
+
+_PAIRS_AT_ONCE = 256
+
+
+class Quotient(NamedTuple):
+    """A rational not yet reduced: the gcd of two long integers costs far more than rounding their ratio."""
+
+    above: Any
+    below: Any
+
+    def to_sympy(self) -> sp.Rational:
+        return to_sympy(mpq(self.above, self.below))
+
+    def __float__(self) -> float:
+        try:
+            return int(self.above.numerator) / int(self.above.denominator * self.below)
+        except OverflowError:
+            return math.inf if self.above > 0 else -math.inf
+
+
+Value = Quotient | sp.Expr
+
+
+class Values(Protocol):
+    """v by state number and q by pair number, in the user's sign."""
+
+    def v(self, state: int) -> Value: ...
+
+    def q(self, pair: int) -> Value: ...
+
+
+class RowValues:
+    """v is `now`, and q is one backup of `ahead`. They differ only within a finite horizon."""
+
+    def __init__(self, rows: Rows, gamma: Any, sign: int, now: Vector, ahead: Vector) -> None:
+        self._rows, self._gamma, self._sign, self._now, self._ahead = rows, gamma, sign, now, ahead
+        self._batch: tuple[int, Array, Array] | None = None
+
+    def _value(self, above: Any, below: Any) -> Value:
+        if self._rows.field is None:
+            return Quotient(above * self._sign, below)
+        return (self._rows.field.element(above) * self._sign / below).to_sympy()
+
+    def v(self, state: int) -> Value:
+        return self._value(self._now.scaled[state], self._now.denominator)
+
+    def q(self, pair: int) -> Value:
+        low, batch = pair - pair % _PAIRS_AT_ONCE, self._batch
+        if batch is None or batch[0] != low:
+            batch = self._batch = low, *self._rows.backup(self._ahead, self._gamma, slice(low, low + _PAIRS_AT_ONCE))
+        _, totals, divisors = batch
+        return self._value(totals[pair - low], divisors[pair - low] * self._ahead.denominator)
+
+
+@dataclass(frozen=True, eq=False)
+class UnboundedValues:
+    """Finite values, overlaid with those that are infinite.
+
+    A pair that can lead to both oo and -oo has no expected total: its q is `nan`.
+    """
+
+    finite: Values
+    up: Array
+    down: Array
+    may_go_up: Array
+    may_go_down: Array
+
+    @classmethod
+    def over(cls, finite: Values, rows: Rows, sign: int, winning: Array, losing: Array) -> Values:
+        if not (winning.any() or losing.any()):
+            return finite
+        up, down = (winning, losing)[::sign]
+        return cls(finite, up, down, rows.entering(up), rows.entering(down))
+
+    def v(self, state: int) -> Value:
+        return sp.oo if self.up[state] else -sp.oo if self.down[state] else self.finite.v(state)
+
+    def q(self, pair: int) -> Value:
+        if self.may_go_up[pair]:
+            return sp.nan if self.may_go_down[pair] else sp.oo
+        return -sp.oo if self.may_go_down[pair] else self.finite.q(pair)
