@@ -9,3 +9,12 @@ from mdpsolve.model.mdp import MDP
 from mdpsolve.solvers.api import evaluate, solve
 from mdpsolve.solvers.results import Evaluation, Solution
 from mdpsolve.solvers.teaching import Step, Sweep, policy_evaluation, policy_iteration, value_iteration
+from mdpsolve.render.latex import to_latex
+from mdpsolve.render.progress_line import show_progress
+from mdpsolve.render.terminal import to_table
+
+__all__ = [
+    "MDP", "Equations", "Evaluation", "MDPError", "MatrixForm", "Solution", "Step", "Sweep", "bellman_equations",
+    "bundled_models", "evaluate", "gridworld", "load", "load_policy", "matrix_form", "policy_evaluation",
+    "policy_iteration", "save", "show_progress", "solve", "to_latex", "to_table", "value_iteration",
+]

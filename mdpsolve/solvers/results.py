@@ -14,6 +14,7 @@ from mdpsolve.algebra.sparse import Array
 from mdpsolve.errors import MDPError, listed
 from mdpsolve.model.arrays import axis
 from mdpsolve.model.number_text import exact_text, short_text
+from mdpsolve.model.numbers import to_sympy
 from mdpsolve.model.table import Table
 from mdpsolve.solvers.values import Quotient, Value, Values
 
@@ -93,6 +94,13 @@ class Evaluation:
         if self._make_stages is None:
             raise MDPError("only a result with a horizon has stages. Pass horizon=, and ask the whole result.")
         return self._make_stages()
+
+    @property
+    def start_value(self) -> sp.Expr:
+        """The expected value under the model's start distribution."""
+        if not self.table.start:
+            raise MDPError("the model has no start. Give it one, as in load(path, start=...).")
+        return sp.Add(*(to_sympy(chance) * self.v[state] for state, chance in self.table.start.items()))
 
     @property
     def objective(self) -> str:

@@ -1,0 +1,134 @@
+"""The `mdpsolve` command. Exit status 0 is done, 2 is bad input, and 130 is Ctrl-C."""
+
+import io
+import sys
+from typing import Annotated, Any
+
+import typer
+from typer import Option
+
+from mdpsolve.bellman.equations import bellman_equations
+from mdpsolve.bellman.matrix import matrix_form
+from mdpsolve.cli import options
+from mdpsolve.errors import MDPError, require_choice
+from mdpsolve.formats.files import bundled_models, load
+from mdpsolve.model.number_text import exact_text
+from mdpsolve.render.json_output import to_json
+from mdpsolve.render.latex import to_latex
+from mdpsolve.render.progress_line import show_progress
+from mdpsolve.render.terminal import columns, printable, to_table
+from mdpsolve.solvers import api
+from mdpsolve.solvers.results import Evaluation
+
+app = typer.Typer(
+    help="Exact solutions and Bellman equations of finite Markov decision processes.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+def _rendered(result: Evaluation, as_json: bool, q: bool, stages: bool) -> str:
+    if as_json:
+        return to_json(result, stages=stages)
+    return "\n\n".join(to_table(stage, q=q) for stage in (result.stages if stages else [result]))
+
+
+@app.command()
+def solve(
+    model: options.Model,
+    gamma: options.Gamma = None,
+    horizon: options.Horizon = None,
+    final: options.Final = None,
+    method: Annotated[str, Option(metavar="fast|sympy", help="sympy is the slow, readable reference.")] = "fast",
+    as_json: options.Json = False,
+    q: options.ActionValues = False,
+    stages: options.Stages = False,
+    settings: options.Settings = None,
+    objective: options.Objective = None,
+    start: options.Start = None,
+    terminals: options.Terminals = None,
+    normalize: options.Normalize = None,
+) -> None:
+    """Find the optimal values, a policy, and every tied action."""
+    with show_progress():
+        mdp = options.read_model(model, settings, objective, start, terminals, normalize)
+        text = _rendered(api.solve(mdp, gamma, horizon, options.read_final(mdp, final), method), as_json, q, stages)
+    print(text)
+
+
+@app.command()
+def evaluate(
+    model: options.Model,
+    policy: options.Policy = None,
+    gamma: options.Gamma = None,
+    horizon: options.Horizon = None,
+    final: options.Final = None,
+    as_json: options.Json = False,
+    q: options.ActionValues = False,
+    stages: options.Stages = False,
+    settings: options.Settings = None,
+    objective: options.Objective = None,
+    start: options.Start = None,
+    terminals: options.Terminals = None,
+    normalize: options.Normalize = None,
+) -> None:
+    """Find the values of a policy, in closed form if anything is a symbol."""
+    with show_progress():
+        mdp = options.read_model(model, settings, objective, start, terminals, normalize)
+        result = api.evaluate(mdp, options.read_policy(mdp, policy), gamma, horizon, options.read_final(mdp, final))
+        text = _rendered(result, as_json, q, stages)
+    print(text)
+
+
+@app.command()
+def latex(
+    model: options.Model,
+    policy: options.Policy = None,
+    gamma: options.Gamma = None,
+    form: Annotated[str, Option(metavar="v|q|matrix", help="The unknowns of the equations.")] = "v",
+    solution: Annotated[bool, Option("--solution", help="Typeset the solution instead of the equations.")] = False,
+    horizon: options.Horizon = None,
+    standalone: Annotated[bool, Option("--standalone", help="Print a whole document for pdflatex.")] = False,
+    settings: options.Settings = None,
+    objective: options.Objective = None,
+    start: options.Start = None,
+    terminals: options.Terminals = None,
+    normalize: options.Normalize = None,
+) -> None:
+    """Typeset the optimality equations or, with --policy, the expectation equations."""
+    require_choice("--form", form, ("v", "q", "matrix"))
+    if horizon is not None and not solution:
+        raise MDPError("the Bellman equations have no horizon. Add --solution, or leave out --horizon.")
+    with show_progress():
+        mdp = options.read_model(model, settings, objective, start, terminals, normalize)
+        chosen = options.read_policy(mdp, policy)
+        subject: Any
+        if solution:
+            subject = api.solve(mdp, gamma, horizon) if chosen is None else api.evaluate(mdp, chosen, gamma, horizon)
+        else:
+            subject = matrix_form(mdp, chosen, gamma) if form == "matrix" else bellman_equations(mdp, chosen, gamma, form)
+        text = to_latex(subject, standalone=standalone, title=mdp.name if standalone else None)
+    print(text)
+
+
+@app.command()
+def models() -> None:
+    """List the bundled models."""
+    rows = []
+    for name in bundled_models():
+        mdp = load(name)
+        gamma = "" if mdp.gamma is None else exact_text(mdp.gamma)
+        rows.append([name, str(len(mdp.states)), gamma, ", ".join(map(str, mdp.symbols)), mdp.source or ""])
+    print(columns(["model", "states", "gamma", "symbols", "source"], rows, ["states"]))
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        app(prog_name="mdpsolve")
+    except MDPError as error:
+        print("error:", "\n".join(map(printable, str(error).split("\n"))), file=sys.stderr)
+        sys.exit(2)

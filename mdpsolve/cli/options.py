@@ -1,0 +1,95 @@
+"""The options that commands share, and what their text means."""
+
+from collections.abc import Hashable, Iterable, Mapping
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from mdpsolve.errors import MDPError, did_you_mean, quoted
+from mdpsolve.formats.files import load, load_policy
+from mdpsolve.model.mdp import MDP
+from mdpsolve.model.policies import NAMED_POLICIES
+
+_READING = "Reading the model"
+
+Model = Annotated[str, Argument(metavar="MODEL", help="A .yaml or .csv file, or a name from `mdpsolve models`.")]
+Gamma = Annotated[str | None, Option(metavar="NUMBER", help="The discount, such as 0.9 or 9/10. Overrides the model's.")]
+Horizon = Annotated[int | None, Option(metavar="STEPS", help="Stop after this many steps.")]
+Final = Annotated[list[str] | None, Option(metavar="STATE=VALUE", help="A state's value at the end of the horizon.")]
+Policy = Annotated[
+    str | None,
+    Option("--policy", metavar="POLICY", help="uniform, symbolic, STATE=ACTION,STATE=ACTION, or a YAML or JSON file."),
+]
+Json = Annotated[bool, Option("--json", help="Print JSON, with every number whole.")]
+ActionValues = Annotated[bool, Option("--q", help="Add a table of the action values.")]
+Stages = Annotated[bool, Option("--stages", help="Show every step of the horizon, not just the first.")]
+Settings = Annotated[
+    list[str] | None, Option("--set", metavar="NAME=VALUE", help="Give a symbol a value.", rich_help_panel=_READING)
+]
+Objective = Annotated[str | None, Option(metavar="max|min", help="Rewards or costs.", rich_help_panel=_READING)]
+Start = Annotated[str | None, Option(metavar="STATE", help="The start state.", rich_help_panel=_READING)]
+Terminals = Annotated[
+    list[str] | None,
+    Option(metavar="STATE,STATE", help="The terminals; any other dead end is an error.", rich_help_panel=_READING),
+]
+Normalize = Annotated[
+    str | None, Option(metavar="TOL", help="Rescale sums that are within TOL of 1.", rich_help_panel=_READING)
+]
+
+
+def assignments(option: str, texts: Iterable[str]) -> dict[str, str]:
+    pairs: dict[str, str] = {}
+    for text in texts:
+        name, equals, value = map(str.strip, text.rpartition("="))
+        if not (name and equals and value):
+            raise MDPError(f"{option} got {quoted(text)}. Write a name, an equals sign and a value, as in r=-0.04.")
+        if pairs.setdefault(name, value) != value:
+            raise MDPError(f"{option} gives {quoted(name)} twice. Keep one.")
+    return pairs
+
+
+def read_model(
+    model: str,
+    settings: list[str] | None,
+    objective: str | None,
+    start: str | None,
+    terminals: list[str] | None,
+    normalize: str | None,
+) -> MDP:
+    ends = [state.strip() for text in terminals for state in text.split(",")] if terminals else None
+    mdp = load(model, objective=objective, start=start, terminals=ends, normalize=normalize)
+    return mdp.subs(assignments("--set", settings)) if settings else mdp
+
+
+def _by_text(given: Any, labels: Iterable[Hashable]) -> Any:
+    """The command line has only text, and a saved model may have labels of other types."""
+    known = set(labels)
+    spelt = {str(label): label for label in known} | {label: label for label in known}
+    if isinstance(given, Mapping):
+        return {spelt.get(key, key): value for key, value in given.items()}
+    return spelt.get(given, given)
+
+
+def read_final(mdp: MDP, texts: list[str] | None) -> Any:
+    return _by_text(assignments("--final", texts), mdp.states) if texts else None
+
+
+def read_policy(mdp: MDP, text: str | None) -> Any:
+    if text is None or text in NAMED_POLICIES:
+        return text
+    given: Mapping[Any, Any]
+    if "=" in text and not text.lower().endswith((".yaml", ".yml", ".json")):
+        given = assignments("--policy", text.split(","))
+    elif Path(text).suffix:
+        given = load_policy(text)
+    else:
+        raise MDPError(
+            f"unknown policy {quoted(text)}.{did_you_mean(text, NAMED_POLICIES)} "
+            "Give uniform, symbolic, STATE=ACTION,STATE=ACTION, or a YAML or JSON file."
+        )
+    states = set(mdp.states)
+    return {
+        state: _by_text(choice, mdp.actions(state)) if state in states else choice
+        for state, choice in _by_text(given, states).items()
+    }

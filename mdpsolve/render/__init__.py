@@ -1,0 +1,1 @@
+"""Results as LaTeX, terminal tables and JSON."""

@@ -1,0 +1,175 @@
+"""`to_latex`: equations, results, policies and the matrix form as LaTeX that needs only amsmath."""
+
+from collections.abc import Hashable, Iterable, Iterator, Mapping
+from typing import Any
+
+import sympy as sp
+
+from mdpsolve import progress
+from mdpsolve.bellman.equations import bellman_equations
+from mdpsolve.bellman.matrix import MatrixForm
+from mdpsolve.errors import MDPError
+from mdpsolve.model.mdp import MDP
+from mdpsolve.model.number_text import exact_text, rounded
+from mdpsolve.model.numbers import exact, to_sympy
+from mdpsolve.model.unknowns import Namer, distinct_texts
+from mdpsolve.render.tex_layout import RELATION_WIDTH, Box, aligned, joined, prefixed, separated
+from mdpsolve.render.tex_math import bracketed, quantity, typeset
+from mdpsolve.render.tex_text import escaped, label
+from mdpsolve.render.wording import LOOPING_NOTE, infinite_note, objective
+from mdpsolve.solvers.results import Evaluation, LazyMapping, Solution
+from mdpsolve.solvers.teaching import Sweep
+
+Statement = tuple[Box, Box]
+
+# In em: the text of a plain article, and that of our own document.
+_FRAGMENT_WIDTH, _DOCUMENT_WIDTH = 34.0, 45.0
+_EQUALS = Box("= ", RELATION_WIDTH)
+_MOST_MATRIX_ROWS = 20
+_PREAMBLE = "\\documentclass{article}\n\\usepackage{amsmath}\n\\usepackage[textwidth=16cm,vmargin=2.5cm]{geometry}\n"
+
+
+def to_latex(anything: Any, *, standalone: bool = False, title: str | None = None) -> str:
+    r"""Typeset equations, a result, a policy, a matrix form, a model or a SymPy expression.
+
+    `standalone=True` gives a whole document for pdflatex.
+
+    >>> import mdpsolve as ms
+    >>> print(to_latex(ms.bellman_equations(ms.load("left_right"), gamma="gamma")[0]))
+    \begin{align*}
+    v_*(\text{top}) &= \max\bigl\{1 + \gamma\, v_*(\text{L}),\; \gamma\, v_*(\text{R})\bigr\}
+    \end{align*}
+    """
+    if isinstance(anything, sp.Expr | sp.MatrixBase) and not standalone:
+        return sp.latex(anything) if anything.is_Matrix else typeset(anything).tex
+    body = _display(anything, _DOCUMENT_WIDTH if standalone else _FRAGMENT_WIDTH)
+    if title:
+        body = f"\\section*{{{escaped(title)}}}\n{body}"
+    return f"{_PREAMBLE}\\begin{{document}}\n{body}\n\\mbox{{}}\n\\end{{document}}" if standalone else body
+
+
+def _display(anything: Any, width: float) -> str:
+    if isinstance(anything, MDP):
+        anything = bellman_equations(anything, gamma="gamma" if anything.gamma is None else None)
+    if isinstance(anything, Evaluation):
+        return _result(anything, width)
+    if isinstance(anything, MatrixForm):
+        return _matrix_form(anything, width)
+    if isinstance(anything, Mapping):
+        return aligned(list(_mapping(anything, width)), width)
+    if isinstance(anything, sp.MatrixBase):
+        return f"\\[{sp.latex(anything)}\\]"
+    if isinstance(anything, sp.Expr):
+        return aligned([(Box("", 0), typeset(anything))], width)
+    equations = [anything] if isinstance(anything, sp.Eq) else anything
+    if not isinstance(equations, list | tuple) or not all(isinstance(part, sp.Eq) for part in equations):
+        raise MDPError(
+            f"cannot typeset a {type(anything).__name__}. "
+            "Pass equations, a result, a policy, a matrix form, a model or a SymPy expression."
+        )
+    statements = []
+    for equation in equations:
+        progress.report("typesetting", len(statements), len(equations))
+        statements.append((typeset(equation.lhs), prefixed(_EQUALS, typeset(equation.rhs))))
+    return aligned(statements, width)
+
+
+def _decimal(number: sp.Rational, digits: int) -> Box:
+    text, power = rounded(number, digits)
+    relation = "=" if to_sympy(exact(text) * exact(10) ** power) == number else r"\approx"
+    scale = rf" \cdot 10^{{{power}}}" if power else ""
+    return Box(f" {relation} {text}{scale}", RELATION_WIDTH + 0.55 * len(text) + (4 if power else 0))
+
+
+def _value(value: sp.Expr, width: float) -> Box:
+    """The exact value beside its decimal. A fraction too long for a line gives way to its size."""
+    room = 0.55 * width
+    box = prefixed(_EQUALS, typeset(value, room))
+    if value.is_Rational and box.width > room + 2:
+        counts = "/".join(str(len(part)) for part in exact_text(abs(value)).split("/"))
+        return joined([_decimal(value, 15), prefixed(Box(r" \quad ", 1), label(f"({counts} digits)"))])
+    return joined([box, _decimal(value, 6)]) if value.is_Rational and value.q > 1 else box
+
+
+def _actions(state: str, subscript: str, actions: list[Box]) -> Statement:
+    if len(actions) == 1:
+        return quantity("pi", subscript, state), prefixed(_EQUALS, actions[0])
+    choices = bracketed(separated(actions, Box(r",\ ", 0.65)), r"\{", r"\}")
+    return quantity("pi", subscript, state), prefixed(Box(r"\in ", RELATION_WIDTH), choices)
+
+
+def _mapping(mapping: Mapping[Hashable, Any], width: float) -> Iterator[Statement]:
+    """A result's v, q, policy or optimal actions, a policy of the user's, or what `sympy.solve` returns."""
+    for key, state in distinct_texts(mapping).items():
+        entry = mapping[key]
+        if isinstance(key, sp.Symbol) and isinstance(entry, sp.Expr):
+            yield typeset(key), _value(entry, width)
+        elif isinstance(entry, sp.Expr):
+            yield quantity("v", "", state), _value(entry, width)
+        elif isinstance(entry, LazyMapping):
+            yield from ((quantity("q", "", state, str(a)), _value(q, width)) for a, q in entry.items())
+        elif isinstance(entry, Mapping):
+            for action, chance in entry.items():
+                yield quantity("pi", "", str(action), state), prefixed(_EQUALS, typeset(to_sympy(exact(chance))))
+        else:
+            actions = entry if isinstance(entry, list) and entry else [entry]
+            yield _actions(state, "", [label(str(action)) for action in actions])
+
+
+def _result(result: Evaluation, width: float) -> str:
+    table, names = result.table, Namer(result.table)
+    subscript = "*" if isinstance(result, Solution) else str(result.number) if isinstance(result, Sweep) else "pi"
+    values = [(typeset(names.value(subscript, state)), _value(v, width)) for state, v in result.v.items()]
+    gamma = typeset(result.gamma)
+    if gamma.tex != r"\gamma":
+        values.insert(0, (Box(r"\gamma", 0.7), prefixed(_EQUALS, gamma)))
+    blocks = [f"\\noindent {escaped(objective(result))}.", aligned(values, width)]
+    if not table.is_reward_process:
+        q = [value for row in result.q.values() for value in row.values()]
+        statements = [(typeset(names.action_value(subscript, k)), _value(value, width)) for k, value in enumerate(q)]
+        blocks.append(aligned(statements, width))
+        if isinstance(result, Solution):
+            blocks += _decisions(result, names, width)
+    if table.terminals:
+        blocks.append("Terminal: " + ", ".join(escaped(names.states[state]) for state in table.terminals) + ".")
+    return "\n".join([*blocks, *map(escaped, infinite_note(result))])
+
+
+def _decisions(solution: Solution, names: Namer, width: float) -> Iterator[str]:
+    def action(state: Hashable, choice: Hashable) -> Box:
+        box = label(names.actions[choice])
+        return joined([box, Box(r"^\dagger", 0.5)]) if choice in solution.looping_actions.get(state, ()) else box
+
+    optimal = solution.optimal_actions.items()
+    yield aligned([_actions(names.states[s], "*", [action(s, a) for a in actions]) for s, actions in optimal], width)
+    if solution.looping_actions:
+        yield rf"$^\dagger$ {escaped(LOOPING_NOTE)} These choices attain it:"
+        chosen = [(s, a) for s, a in solution.policy.items() if len(solution.optimal_actions[s]) > 1]
+        yield aligned([_actions(names.states[s], "*", [label(names.actions[a])]) for s, a in chosen], width)
+
+
+def _matrix(rows: Iterable[Iterable[sp.Expr]]) -> Box:
+    cells = [[typeset(entry) for entry in row] for row in rows]
+    body = " \\\\[2pt]\n".join(" & ".join(cell.tex for cell in row) for row in cells)
+    width = sum(max(cell.width for cell in column) + 1 for column in zip(*cells, strict=True)) + 1.5
+    return Box(f"\\left[\\begin{{array}}{{{'c' * len(cells[0])}}}\n{body}\n\\end{{array}}\\right]", width)
+
+
+def _matrix_form(form: MatrixForm, width: float) -> str:
+    """In one line if it fits, else matrix by matrix, else as a list of the entries that are not 0."""
+    discount = typeset(form.gamma) if form.gamma.is_Atom else bracketed(typeset(form.gamma))
+    factor = Box("", 0) if form.gamma == 1 else discount
+    name = r"v_\pi" if form.v[0].subscript else "v"
+    statements = [(Box(name, 1), prefixed(Box("= R + ", 3.5), joined([factor, Box(rf"\, P {name}", 2)])))]
+    if len(form.v) <= _MOST_MATRIX_ROWS:
+        v, rewards, moves = (_matrix(matrix.tolist()) for matrix in (form.v, form.R, form.P))
+        if 2 * v.width + rewards.width + moves.width + factor.width + 3 <= width:
+            return f"\\[\n{v.tex}\n= {rewards.tex}\n+ {factor.tex} {moves.tex}\n{v.tex}\n\\]"
+        if max(moves.width + 3, v.width + rewards.width + 8) <= width:
+            vectors = f"\\[\n{name} = {v.tex}, \\qquad R = {rewards.tex}\n\\]"
+            return f"{aligned(statements, width)}\n{vectors}\n\\[\nP = {moves.tex}\n\\]"
+    states = [unknown.labels[0] for unknown in form.v]
+    entries = [(quantity("R", "", state), entry) for state, entry in zip(states, form.R, strict=True) if entry != 0]
+    entries += [(quantity("P", "", states[i], states[j]), entry) for (i, j), entry in sorted(form.P.todok().items())]
+    statements += [(name_box, prefixed(_EQUALS, typeset(entry))) for name_box, entry in entries]
+    return f"{aligned(statements, width)}\nAll other entries of $R$ and $P$ are 0."

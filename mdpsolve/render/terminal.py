@@ -1,0 +1,94 @@
+"""A result as a plain table, with each fraction beside its decimal."""
+
+from collections.abc import Hashable, Iterator, Sequence
+
+import sympy as sp
+from rich.cells import cell_len
+
+from mdpsolve import progress
+from mdpsolve.model.number_text import decimal_text, short_text
+from mdpsolve.model.unknowns import Namer
+from mdpsolve.render.wording import LOOPING_NOTE, infinite_note, objective
+from mdpsolve.solvers.results import Evaluation, Solution
+
+_MOST_LISTED = 20
+# One long cell should not push every other row across the screen.
+_WIDEST_PADDING = 60
+
+
+def printable(text: str) -> str:
+    """Control characters become their escapes, so that a label cannot steer the terminal."""
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+
+
+def columns(header: Sequence[str], rows: Sequence[Sequence[str]], numeric: Sequence[str] = ()) -> str:
+    """Aligned columns. Those that are empty throughout are left out, and `numeric` ones align right."""
+    cells = [list(map(printable, row)) for row in (header, *rows)]
+    padded = []
+    for column in zip(*cells, strict=True):
+        if any(column[1:]):
+            lengths = list(map(cell_len, column))
+            width = max(length for length in lengths if length <= _WIDEST_PADDING)
+            align = str.rjust if column[0] in numeric else str.ljust
+            texts = [align(text, width + len(text) - length) for text, length in zip(column, lengths, strict=True)]
+            padded.append([texts[0], "-" * width, *texts[1:]])
+    return "\n".join("  ".join(row).rstrip() for row in zip(*padded, strict=True))
+
+
+def _number(value: sp.Expr) -> list[str]:
+    if value is sp.nan:
+        return ["undefined", ""]
+    return [short_text(value), decimal_text(value) if value.is_Rational else ""]
+
+
+def _state_rows(result: Evaluation, names: Namer) -> Iterator[list[str]]:
+    for count, state in enumerate(result.v):
+        progress.report("reducing fractions", count, len(result.v))
+        yield [names.states[state], *_number(result.v[state]), *_decision(result, state, names)]
+
+
+def _decision(result: Evaluation, state: Hashable, names: Namer) -> list[str]:
+    if not isinstance(result, Solution) or result.table.is_reward_process or state not in result.policy:
+        return ["", ""]
+    looping, chosen = result.looping_actions.get(state, ()), result.policy[state]
+    texts = {action: names.actions[action] + "*" * (action in looping) for action in result.optimal_actions[state]}
+    return [texts.pop(chosen), ", ".join(texts.values())]
+
+
+def _some(texts: Sequence[str]) -> str:
+    more = f" and {len(texts) - _MOST_LISTED} more" if len(texts) > _MOST_LISTED else ""
+    return ", ".join(texts[:_MOST_LISTED]) + more
+
+
+def _notes(result: Evaluation, names: Namer) -> Iterator[str]:
+    table = result.table
+    if table.terminals:
+        yield f"Terminals: {_some([names.states[state] for state in table.terminals])}"
+    if table.start:
+        fraction, decimal = _number(result.start_value)
+        yield f"Value at the start: {fraction}" + (f" ({decimal})" if decimal not in ("", fraction) else "")
+    if isinstance(result, Solution) and result.looping_actions:
+        yield f"* {LOOPING_NOTE} The policy shown attains it."
+    yield from infinite_note(result)
+    if table.adjustments:
+        yield f"Mended sums: {len(table.adjustments)}. The first is {table.adjustments[0]}."
+
+
+def to_table(result: Evaluation, *, q: bool = False) -> str:
+    """A result of `solve` or `evaluate` as the command prints it. `q=True` adds the action values."""
+    names, name = Namer(result.table), result.table.name
+    heading = [name] if name else []
+    heading.append(f"{objective(result)}, gamma = {short_text(result.gamma)}")
+    header = ["state", "value", "decimal", "policy", "also optimal"]
+    blocks = ["\n".join(map(printable, heading)), columns(header, list(_state_rows(result, names)), header[1:3])]
+    if q and result.q:
+        rows = [
+            [names.states[state], names.actions[action], *_number(value)]
+            for state, values in result.q.items()
+            for action, value in values.items()
+        ]
+        blocks.append(columns(["state", "action", "q", "decimal"], rows, ["q", "decimal"]))
+    blocks.append("\n".join(map(printable, _notes(result, names))))
+    return "\n\n".join(filter(None, blocks))

@@ -1,0 +1,92 @@
+"""Breaking displayed formulas into lines. TeX does not do that itself, so widths are estimated here, in em."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+RELATION_WIDTH = 1.35
+OPERATOR_WIDTH = 1.25
+_INDENT_WIDTH = 1.0
+_MOST_INDENTS = 3
+_LINES_THAT_NEED_NO_PAGE_BREAK = 12
+# TeX holds a whole environment in its fixed memory.
+_MOST_LINES_PER_ENVIRONMENT = 300
+
+
+class Box(NamedTuple):
+    """Math that may be broken between its `parts`, and is unbreakable if it has none."""
+
+    tex: str
+    width: float
+    parts: Sequence[Box] = ()
+
+
+def joined(parts: Iterable[Box]) -> Box:
+    parts = list(parts)
+    if len(parts) == 1:
+        return parts[0]
+    return Box("".join(part.tex for part in parts), sum(part.width for part in parts), parts)
+
+
+def prefixed(prefix: Box, box: Box) -> Box:
+    """The prefix stays with the first piece, wherever the box breaks."""
+    parts = [prefixed(prefix, box.parts[0]), *box.parts[1:]] if box.parts else ()
+    return Box(prefix.tex + box.tex, prefix.width + box.width, parts)
+
+
+def suffixed(box: Box, suffix: Box) -> Box:
+    parts = [*box.parts[:-1], suffixed(box.parts[-1], suffix)] if box.parts else ()
+    return Box(box.tex + suffix.tex, box.width + suffix.width, parts)
+
+
+def separated(boxes: Sequence[Box], separator: Box) -> Box:
+    return joined([*(suffixed(box, separator) for box in boxes[:-1]), boxes[-1]])
+
+
+def _lines(box: Box, width: float) -> list[str]:
+    """Fill lines, breaking at the outermost place that will do, and indenting by how deep the break is."""
+    lines, room = [""], width
+
+    def place(box: Box, depth: int, first: bool) -> None:
+        nonlocal room
+        indents = min(max(depth, 1), _MOST_INDENTS)
+        if box.width > room and not first:
+            # The empty group keeps a leading + or - a binary operator.
+            lines.append(r"\quad " * indents + "{}")
+            room = width - indents * _INDENT_WIDTH
+        if box.width <= room or not box.parts:
+            lines[-1] += box.tex
+            room -= box.width
+            return
+        for position, part in enumerate(box.parts):
+            place(part, depth + 1, position == 0)
+        if depth > 1 or box.tex.rstrip().endswith(r",\;"):
+            room = 0  # what follows a broken group would seem to belong to its last line
+
+    place(box, 0, True)
+    return lines
+
+
+def aligned(statements: Sequence[tuple[Box, Box]], width: float) -> str:
+    """Statements as (left side, relation and right side), aligned on the relation where there is room."""
+    widest = max((left.width for left, _ in statements), default=0)
+    lines: list[str] = []
+    for left, right in statements:
+        if widest <= 0.45 * width:
+            first, *rest = _lines(right, width - widest)
+            lines.append(f"{left.tex} &{first}")
+        else:
+            first, *rest = _lines(joined([left, right]), width)
+            lines.append(f"&{first}")
+        lines += (f"&{line}" for line in rest)
+    text = "\n".join(_environments(lines))
+    if len(lines) > _LINES_THAT_NEED_NO_PAGE_BREAK:
+        return f"\\begingroup\\allowdisplaybreaks\n{text}\n\\endgroup"
+    return text
+
+
+def _environments(lines: Sequence[str]) -> Iterator[str]:
+    for low in range(0, len(lines), _MOST_LINES_PER_ENVIRONMENT):
+        body = " \\\\\n".join(line.rstrip() for line in lines[low : low + _MOST_LINES_PER_ENVIRONMENT])
+        yield f"\\begin{{align*}}\n{body}\n\\end{{align*}}"

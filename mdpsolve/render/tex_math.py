@@ -1,0 +1,157 @@
+"""SymPy expressions as boxes, in the books' notation and with terms in the order in which they were built."""
+
+import re
+from functools import lru_cache
+
+import sympy as sp
+from sympy.printing.latex import LatexPrinter
+
+from mdpsolve.model.number_text import exact_text
+from mdpsolve.model.unknowns import Quantity
+from mdpsolve.render.tex_layout import OPERATOR_WIDTH, Box, joined, prefixed, separated, suffixed
+from mdpsolve.render.tex_text import GREEK, label
+
+WIDEST_FRACTION = 20.0
+_DIGITS_PER_PIECE = 20
+_SUBSCRIPTS = {"": "", "*": "_*", "pi": r"_\pi"}
+_MINUS, _SIGN = Box(" - ", OPERATOR_WIDTH), Box("-", 0.78)
+_SYMBOL_NAME = re.compile(r"([^\W\d_]+)(?:_(.+)|([0-9]+))?", re.DOTALL)
+
+
+def bracketed(box: Box, opening: str = "(", closing: str = ")") -> Box:
+    return prefixed(Box(rf"\bigl{opening}", 0.6), suffixed(box, Box(rf"\bigr{closing}", 0.6)))
+
+
+def quantity(letter: str, subscript: str, *labels: str) -> Box:
+    """Such as v_pi(s), q_*(s, a) or pi(a | s)."""
+    separator = Box(r" \mid ", 0.85) if letter == "pi" else Box(", ", 0.45)
+    head = Box((r"\pi" if letter == "pi" else letter) + _SUBSCRIPTS.get(subscript, f"_{{{subscript}}}") + "(", 1.2)
+    box = prefixed(head, suffixed(separated(list(map(label, labels)), separator), Box(")", 0.4)))
+    return Box(box.tex, box.width + 0.4 * len(subscript[:1]), box.parts if box.width > WIDEST_FRACTION else ())
+
+
+def _symbol(symbol: sp.Symbol) -> Box:
+    if isinstance(symbol, Quantity):
+        return quantity(symbol.letter, symbol.subscript, *symbol.labels)
+    parts = _SYMBOL_NAME.fullmatch(symbol.name)
+    if parts is None:
+        return label(symbol.name)
+    base, subscript = GREEK.get(parts[1], parts[1]), parts[2] or parts[3]
+    if base in GREEK.values():
+        box = Box("\\" + base, 0.7)
+    else:
+        box = Box(base, 0.8) if len(base) == 1 and base.isascii() else label(base)
+    if subscript:
+        below = label(subscript)
+        return Box(f"{box.tex}_{{{below.tex}}}", box.width + 0.8 * below.width)
+    return box
+
+
+def _integer(number: int) -> Box:
+    digits = exact_text(number)
+    leading = digits.rstrip("0")
+    if len(digits) - len(leading) > 12:
+        power = Box(f"10^{{{len(digits) - len(leading)}}}", 3.0)
+        return power if leading == "1" else suffixed(_digits(leading), prefixed(Box(r" \cdot ", 0.75), power))
+    return _digits(digits)
+
+
+def _digits(digits: str) -> Box:
+    pieces = (digits[low : low + _DIGITS_PER_PIECE] for low in range(0, len(digits), _DIGITS_PER_PIECE))
+    return joined(Box(piece, 0.5 * len(piece)) for piece in pieces)
+
+
+def fraction(above: Box, below: Box, widest: float = WIDEST_FRACTION) -> Box:
+    width = max(above.width, below.width) + 0.25
+    if width <= widest:
+        return Box(rf"\frac{{{above.tex}}}{{{below.tex}}}", width)
+    return joined([bracketed(above), prefixed(Box(r" \big/ ", 1.0), bracketed(below))])
+
+
+def _without_sign(box: Box) -> Box:
+    parts = [_without_sign(box.parts[0]), *box.parts[1:]] if box.parts else ()
+    return Box(box.tex[1:], box.width - _SIGN.width, parts)
+
+
+def _sum(terms: list[sp.Expr]) -> Box:
+    first, *rest = map(typeset, terms)
+    plus = Box(" + ", OPERATOR_WIDTH)
+    signed = (prefixed(_MINUS, _without_sign(box)) if box.tex[0] == "-" else prefixed(plus, box) for box in rest)
+    return joined([first, *signed])
+
+
+def _product(factors: tuple[sp.Expr, ...]) -> Box:
+    result = None
+    for factor in factors:
+        box = typeset(factor)
+        if factor.is_Add or (result is not None and box.tex[0] == "-"):
+            box = bracketed(box, "[", "]") if r"\bigl(" in box.tex else bracketed(box)
+        if result is None:
+            result = box
+            continue
+        dot = box.tex[0].isdigit() or box.tex.startswith(r"\frac")
+        gap = Box(r" \cdot ", 0.75) if dot else Box(r"\, ", 0.17)
+        if result.width > WIDEST_FRACTION / 2:
+            result = joined([result, prefixed(Box(r" \cdot ", 0.75), box)])
+        else:
+            result = prefixed(suffixed(result, gap), box)
+    assert result is not None
+    return result
+
+
+class _Fallback(LatexPrinter):  # type: ignore[misc]
+    """SymPy's printer for the rarer functions, with symbols that are safe to compile."""
+
+    def _print_Symbol(self, symbol: sp.Symbol, style: str = "plain") -> str:
+        return _symbol(symbol).tex
+
+
+@lru_cache(maxsize=4096)
+def _atom(atom: sp.Expr, widest: float) -> Box:
+    if atom.is_Symbol:
+        return _symbol(atom)
+    if atom.is_Rational:
+        above = _integer(abs(atom.p))
+        box = above if atom.q == 1 else fraction(above, _integer(atom.q), widest)
+        return prefixed(_SIGN, box) if atom.p < 0 else box
+    return Box(r"\text{undefined}", 4.5) if atom is sp.nan else Box(sp.latex(atom), 2.0)
+
+
+def typeset(expression: sp.Expr, widest: float = WIDEST_FRACTION) -> Box:
+    """A fraction wider than `widest` is written with a slash, so that it can break."""
+    if expression.is_Atom:
+        return _atom(expression, widest)
+    if isinstance(expression, sp.Max | sp.Min):
+        choices = separated(list(map(typeset, expression.args)), Box(r",\; ", 0.75))
+        name = Box(r"\max" if isinstance(expression, sp.Max) else r"\min", 2.1)
+        return prefixed(name, bracketed(choices, r"\{", r"\}"))
+    as_built = _is_part_of_an_equation(expression)
+    if expression.is_Add:
+        terms = list(expression.args) if as_built else expression.as_ordered_terms()
+        if not as_built and terms[0].could_extract_minus_sign():
+            terms.reverse()
+        return _sum(terms)
+    if expression.is_Mul and as_built:
+        return _product(expression.args)
+    if expression.is_Mul and expression.args[0].is_negative and expression.args[0].is_Number:
+        positive = -expression if len(expression.args) > 2 or not expression.args[1].is_Add else None
+        if positive is not None:
+            return prefixed(_SIGN, typeset(positive, widest))
+    above, below = sp.fraction(expression, exact=True) if expression.is_Mul or expression.is_Pow else (expression, 1)
+    if below != 1:
+        return fraction(typeset(above), typeset(below), widest)
+    if expression.is_Mul:
+        return _product(tuple(expression.as_ordered_factors()))
+    if expression.is_Pow and expression.exp.is_Integer:
+        base = typeset(expression.base) if expression.base.is_Symbol else bracketed(typeset(expression.base))
+        return suffixed(base, Box(f"^{{{expression.exp}}}", 0.45 * len(str(expression.exp))))
+    return Box(_Fallback().doprint(expression), 0.6 * len(exact_text(expression)))
+
+
+def _is_part_of_an_equation(expression: sp.Expr) -> bool:
+    """Whether the expression was left unevaluated, so that the order of its parts is the author's."""
+    if any(type(part) is type(expression) for part in expression.args):
+        return True
+    if any(part.is_Number for part in expression.args[1:]):
+        return True
+    return any(isinstance(part, Quantity) for part in sp.preorder_traversal(expression))
