@@ -6,12 +6,12 @@ from mdpsolve.errors import MDPError
 from mdpsolve.formats.files import bundled_models, load, load_policy, save
 from mdpsolve.formats.grid import gridworld
 from mdpsolve.model.mdp import MDP
-from mdpsolve.solvers.api import evaluate, solve
-from mdpsolve.solvers.results import Evaluation, Solution
-from mdpsolve.solvers.teaching import Step, Sweep, policy_evaluation, policy_iteration, value_iteration
 from mdpsolve.render.latex import to_latex
 from mdpsolve.render.progress_line import show_progress
 from mdpsolve.render.terminal import to_table
+from mdpsolve.solvers.api import evaluate, solve
+from mdpsolve.solvers.results import Evaluation, Solution
+from mdpsolve.solvers.teaching import Step, Sweep, policy_evaluation, policy_iteration, value_iteration
 
 __all__ = [
     "MDP", "Equations", "Evaluation", "MDPError", "MatrixForm", "Solution", "Step", "Sweep", "bellman_equations",

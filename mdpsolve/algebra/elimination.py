@@ -3,15 +3,12 @@
 import heapq
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
+from typing import Any, Self
 
 from gmpy2 import mpq
 
 from mdpsolve import progress
-from mdpsolve.algebra.sparse import Array, objects
 from mdpsolve.algebra.system import System
-
-_ONE = mpq(1)
 
 
 class FillInError(Exception):
@@ -19,46 +16,26 @@ class FillInError(Exception):
 
 
 @dataclass(slots=True)
-class _Equation:
-    """diagonal * x = constant + the sum of terms[j] * x_j."""
+class Equation:
+    """diagonal * x = constant + the sum of terms[j] * x_j, over unknowns other than its own."""
 
     diagonal: Any
     constant: Any
     terms: dict[int, Any]
 
-
-def substitute(system: System, block_start: Array, most_updates: float = float("inf")) -> Array:
-    """Solve a block lower triangular system without self terms, one block after another."""
-    start, column = system.coupling.start.tolist(), system.coupling.column.tolist()
-    entry, constant = system.coupling.entry.tolist(), system.constant.tolist()
-    diagonal = system.diagonal.tolist()
-    solution: list[Any] = []
-    for low, high in pairwise(block_start.tolist()):
-        if not low % 1024:
-            progress.report("substituting", low, system.size)
-        if high - low == 1:
-            total = constant[low]
-            for k in range(start[low], start[high]):
-                total = total + entry[k] * solution[column[k]]
-            solution.append(total * _ONE / diagonal[low])
-            continue
-        equations = []
-        for row in range(low, high):
-            equation = _Equation(diagonal[row] * _ONE, constant[row], {})
-            for k in range(start[row], start[row + 1]):
-                if column[k] < low:
-                    equation.constant = equation.constant + entry[k] * solution[column[k]]
-                else:
-                    equation.terms[column[k] - low] = entry[k]
-            equations.append(equation)
-        solution += _eliminate(equations, most_updates)
-    return objects(solution)
+    @classmethod
+    def all_of(cls, system: System) -> list[Self]:
+        column, entry = system.coupling.column.tolist(), system.coupling.entry.tolist()
+        spans = (slice(*bounds) for bounds in pairwise(system.coupling.start.tolist()))
+        terms = (dict(zip(column[span], entry[span], strict=True)) for span in spans)
+        return list(map(cls, system.diagonal, system.constant, terms))
 
 
-def _eliminate(equations: list[_Equation], most_updates: float) -> list[Any]:
-    """Always take the unknown whose removal updates the fewest entries (Markowitz's rule)."""
+def eliminate(equations: list[Equation], most_updates: float = float("inf")) -> list[Any]:
+    """Solve, always taking the unknown whose removal updates the fewest entries (Markowitz's rule)."""
     users: list[set[int]] = [set() for _ in equations]
     for row, equation in enumerate(equations):
+        equation.diagonal *= mpq(1)  # so that dividing by it is exact
         for unknown in equation.terms:
             users[unknown].add(row)
 
@@ -66,7 +43,7 @@ def _eliminate(equations: list[_Equation], most_updates: float) -> list[Any]:
         return len(users[unknown]) * len(equations[unknown].terms)
 
     queue = sorted((cost(unknown), unknown) for unknown in range(len(equations)))
-    removed: dict[int, _Equation] = {}
+    removed: dict[int, Equation] = {}
     while queue:
         queued_cost, pivot = heapq.heappop(queue)
         if pivot in removed or queued_cost != cost(pivot):

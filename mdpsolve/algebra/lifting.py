@@ -17,7 +17,7 @@ from gmpy2 import mpz, next_prime
 from mdpsolve import progress
 from mdpsolve.algebra.floating import IllConditionedError, amplification, factor
 from mdpsolve.algebra.recognition import denominator_of
-from mdpsolve.algebra.sparse import Array, objects
+from mdpsolve.algebra.sparse import Array, bits, objects
 from mdpsolve.algebra.system import System, Vector
 
 _FIRST_ATTEMPT_BITS = 192
@@ -25,20 +25,6 @@ _SPARE_BITS = 96
 # A random combination of the unknowns loses a factor 2 of their denominator half the time; all of these rarely do.
 _PROBE_COUNT = 8
 _PROBE_WEIGHTS = np.random.default_rng(0).integers(1, 64, size=4099)
-
-
-def _bits(numbers: Array) -> int:
-    return int(max(numbers.max(initial=0), -numbers.min(initial=0))).bit_length()
-
-
-def _join(digits: Array, base: Any) -> Array:
-    """The integers whose digits, most significant first, run down the columns."""
-    parts = digits.astype(object)
-    while len(parts) > 1:
-        odd = len(parts) % 2
-        parts = np.concatenate([parts[:odd], parts[odd::2] * base + parts[odd + 1 :: 2]])
-        base = base * base
-    return np.asarray(parts[0])
 
 
 class Expansion(ABC):
@@ -80,21 +66,25 @@ class Expansion(ABC):
 
     def denominator(self, attempt: int) -> Any:
         """The likely common denominator, or None if the digits so far show none."""
-        size = self.system.size
-        weights = np.resize(np.roll(_PROBE_WEIGHTS, attempt), (size, _PROBE_COUNT))
-        # Digits are cut in two so that these sums stay within 64 bits.
+        weights = np.resize(np.roll(_PROBE_WEIGHTS, attempt), (self.system.size, _PROBE_COUNT))
+        modulus, denominator = self.base**self.places, mpz(1)
+        # Most attempts fail at the first probe.
+        for chosen in (weights[:, :1], weights[:, 1:]):
+            for probe in self._combinations(chosen):
+                missing = denominator_of(probe * denominator, modulus)
+                if missing is None:
+                    return None
+                denominator *= missing
+        return denominator
+
+    def _combinations(self, weights: Array) -> Array:
+        # Digits are cut in two so that their weighted sums stay within 64 bits.
         sums = []
         for low in range(0, len(self.digits), 256):
             digits = np.array(self.digits[low : low + 256])
-            upper, lower = (digits >> 31) @ weights, (digits & (2**31 - 1)) @ weights
-            sums.append((upper.astype(object) << 31) + lower)
-        modulus, denominator = self.base**self.places, mpz(1)
-        for probe in self.join(np.concatenate(sums)):
-            missing = denominator_of(probe * denominator, modulus)
-            if missing is None:
-                return None
-            denominator *= missing
-        return denominator
+            sums.append(np.hstack([(digits >> 31) @ weights, (digits & (2**31 - 1)) @ weights]))
+        upper, lower = np.split(self.join(np.concatenate(sums)), 2)
+        return (upper << 31) + lower
 
 
 class Division(Expansion):
@@ -104,15 +94,15 @@ class Division(Expansion):
         super().__init__(system)
         self._inverse = factor(system.coupling.rounded_over(system.diagonal), reused=True)
         condition = amplification(self._inverse(np.ones(system.size)))
-        # A float solve is right to about 53 - log2(condition) bits; the digit is a little shorter.
-        self._shift = 49 - math.ceil(math.log2(condition))
+        # A float solve is right to about 53 - log2(condition) bits; a digit is whole bytes, and shorter.
+        self._shift = (50 - math.ceil(math.log2(condition))) // 8 * 8
         if self._shift < 8:
             raise IllConditionedError
         self.base = mpz(1) << self._shift
         self.needed_bits = 2 * self.determinant_bits + _SPARE_BITS
-        self._whole_places = _bits(system.constant) // self._shift + 1
+        self._whole_places = bits(system.constant) // self._shift + 1
         # The remainder is a few times the diagonal. If that fits 64 bits, products may wrap round on the way.
-        self._kind: Any = np.int64 if _bits(system.diagonal) <= 58 else object
+        self._kind: Any = np.int64 if bits(system.diagonal) <= 58 else object
         coupling = system.coupling.with_entries(system.coupling.entry.astype(self._kind))
         self._matrix = System(system.diagonal.astype(self._kind), coupling, system.constant)
         self._remainder = np.zeros(system.size, dtype=self._kind)
@@ -138,7 +128,17 @@ class Division(Expansion):
         self.digits.append(digit)
 
     def join(self, digits: Array) -> Array:
-        return _join(digits, self.base)
+        # Digits overlap their neighbours, but every few of them do not, and those are laid out as bytes.
+        count, width = digits.shape
+        stride = -(-64 // self._shift)
+        lifted = np.ascontiguousarray(digits[::-1].T + 2**62, dtype="<i8")
+        total = np.full(width, -(2**62) * ((self.base**count - 1) // (self.base - 1)), dtype=object)
+        for first in range(min(stride, count)):
+            chosen = lifted[:, first::stride]
+            layout = np.zeros((*chosen.shape, stride * self._shift // 8), dtype=np.uint8)
+            layout[:, :, :8] = chosen[:, :, None].copy().view(np.uint8)
+            total += objects(mpz.from_bytes(row.tobytes(), "little") for row in layout) << (first * self._shift)
+        return total
 
     def numerators(self, denominator: Any) -> Array:
         places = min(self.places, (denominator.bit_length() + 16) // self._shift + 1)
@@ -171,7 +171,7 @@ class Residues(Expansion):
                 break
             except ZeroDivisionError:
                 continue  # the prime divides the determinant
-        self.needed_bits = 2 * (self.determinant_bits + _bits(system.constant)) + 2 * _SPARE_BITS
+        self.needed_bits = 2 * (self.determinant_bits + bits(system.constant)) + 2 * _SPARE_BITS
         self._remainder = system.constant
 
     def _matrix_modulo(self, prime: int) -> nmod_mat:
@@ -194,7 +194,12 @@ class Residues(Expansion):
         self.digits.append(digit.astype(np.int64))
 
     def join(self, digits: Array) -> Array:
-        return _join(digits[::-1], self.base)
+        parts, base = digits[::-1].astype(object), self.base
+        while len(parts) > 1:
+            odd = len(parts) % 2
+            parts = np.concatenate([parts[:odd], parts[odd::2] * base + parts[odd + 1 :: 2]])
+            base = base * base
+        return np.asarray(parts[0])
 
     def numerators(self, denominator: Any) -> Array:
         modulus = self.base**self.places
@@ -203,7 +208,7 @@ class Residues(Expansion):
 
 
 def lift(expansion: Expansion) -> Vector:
-    """The exact solution. Short answers are found early, as each attempt doubles the digits."""
+    """The exact solution. Short answers are found early, as each attempt triples the digits."""
     system, digit_bits = expansion.system, expansion.base.bit_length() - 1
     enough = expansion.needed_bits // digit_bits + 1
     places, attempt = _FIRST_ATTEMPT_BITS // digit_bits, 0
@@ -223,4 +228,4 @@ def lift(expansion: Expansion) -> Vector:
         if places >= enough:
             places += 1
         else:
-            places = enough if 3 * places > enough else 2 * places
+            places = enough if 5 * places > enough else 3 * places

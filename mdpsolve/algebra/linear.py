@@ -1,60 +1,135 @@
 """The exact solution of a sparse system: block by block, each by the method that suits it."""
 
+from collections.abc import Sequence
 from contextlib import suppress
-from operator import attrgetter
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
-from gmpy2 import lcm, mpq, mpz
+from gmpy2 import gcd, mpq, mpz
 
-from mdpsolve.algebra.blocks import triangular_form
-from mdpsolve.algebra.elimination import FillInError, substitute
+from mdpsolve import progress
+from mdpsolve.algebra.blocks import Segment, triangular_form
+from mdpsolve.algebra.elimination import Equation, FillInError, eliminate
 from mdpsolve.algebra.floating import IllConditionedError
 from mdpsolve.algebra.lifting import Division, Residues, lift
-from mdpsolve.algebra.sparse import objects
+from mdpsolve.algebra.sparse import Sparse, objects
 from mdpsolve.algebra.system import System, Vector
 
-# Chains and trees are eliminated with a few updates per unknown. Beyond this, the block is filling in.
+# Chains and trees are eliminated with a few updates per unknown. Beyond this, a block is filling in.
 _UPDATES_PER_UNKNOWN = 12
 _LARGEST_DENSE_INVERSE = 3000
-# Sharing the denominators of many unrelated blocks would make every number as long as all of them together.
-_MOST_SHARED_DENOMINATORS = 8
+# A shared denominator saves a gcd per operation, but makes every number as long as all denominators together.
+# So only so many blocks may widen it, and small ones only by so many bits over all the unknowns.
+_MOST_WIDENINGS = 40
+_MOST_BITS_FROM_SMALL_BLOCKS = 2**28
+_MOST_LARGE_WIDENINGS = 8
 
 
 def solve_exactly(system: System, *, symbolic: bool = False) -> Vector:
     """Solve a system whose matrix holds integers or, if `symbolic`, rational functions."""
     system = system.without_self_terms()
     order, segments = triangular_form(system.coupling)
-    system = system.permuted(order)
-    scaled, denominator, shared = np.zeros(system.size, dtype=object), mpz(1), 0
+    substitution = _Substitution(system.permuted(order), symbolic)
     for segment in segments:
-        span = segment.span
-        block, earlier = system.coupling.split(span)
-        part = System(system.diagonal[span], block, system.constant[span] * denominator + earlier.dot(scaled))
-        if symbolic or not segment.large:
-            scaled[span] = substitute(part, segment.block_start)
-            continue
-        found = _solve_coupled(part)
-        if shared < _MOST_SHARED_DENOMINATORS:
-            shared += 1
-            scaled[: span.start] *= found.denominator
-            scaled[span] = found.scaled
-            denominator *= found.denominator
+        if segment.large and not symbolic:
+            substitution.solve_large(segment.span)
         else:
-            scaled[span] = found.scaled * mpq(1, found.denominator)
-    solution = np.empty_like(scaled)
-    solution[order] = scaled
-    return Vector(solution, denominator)
+            substitution.solve_small(segment)
+    solution = np.empty(system.size, dtype=object)
+    solution[order] = objects(substitution.scaled)
+    return Vector(solution, substitution.denominator)
+
+
+class _Substitution:
+    """Forward substitution in a block lower triangular system. The unknowns found are `scaled / denominator`."""
+
+    def __init__(self, system: System, symbolic: bool) -> None:
+        self._system = system
+        self.scaled: list[Any] = []
+        self.denominator = mpz(1)
+        self._sharing = not symbolic
+        self._widened_by, self._widenings, self._large_widenings = mpz(1), 0, 0
+
+    def _widen(self, factor: Any) -> None:
+        self.scaled[:] = [value * factor for value in self.scaled]
+        self.denominator *= factor
+
+    def solve_large(self, span: slice) -> None:
+        system = self._system
+        block, earlier = system.coupling.split(span)
+        needed, column = np.unique(earlier.column, return_inverse=True)
+        known = objects(self.scaled[unknown] for unknown in needed.tolist())
+        inflow = Sparse(earlier.start, column, earlier.entry, len(needed)).dot(known)
+        found = _solve_coupled(System(system.diagonal[span], block, system.constant[span] * self.denominator + inflow))
+        if self._large_widenings < _MOST_LARGE_WIDENINGS:
+            self._large_widenings += 1
+            self._widen(found.denominator)
+            self.scaled.extend(found.scaled)
+        else:
+            self.scaled.extend(found.scaled * mpq(1, found.denominator))
+
+    def solve_small(self, segment: Segment) -> None:
+        """A plain loop, as each of these blocks is too small to repay the set-up of array operations."""
+        span, scaled, system = segment.span, self.scaled, self._system
+        rows = system.coupling.take(span)
+        start, column, entry = rows.start.tolist(), rows.column.tolist(), rows.entry.tolist()
+        diagonal, constant = system.diagonal[span].tolist(), system.constant[span].tolist()
+        for low, high in pairwise(segment.block_start.tolist()):
+            if not low % 256:
+                progress.report("substituting", len(scaled), system.size)
+            if high - low == 1:
+                total = constant[low] * self.denominator
+                for k in range(start[low], start[high]):
+                    total += entry[k] * scaled[column[k]]
+                if self._sharing:
+                    quotient, rest = divmod(total, diagonal[low])
+                    if not rest:
+                        scaled.append(quotient)
+                        continue
+                self._append([total / (diagonal[low] * mpq(1))])
+                continue
+            equations, found = [], len(scaled)
+            for row in range(low, high):
+                equation = Equation(diagonal[row], constant[row] * self.denominator, {})
+                for k in range(start[row], start[row + 1]):
+                    if column[k] < found:
+                        equation.constant += entry[k] * scaled[column[k]]
+                    else:
+                        equation.terms[column[k] - found] = entry[k]
+                equations.append(equation)
+            self._append(eliminate(equations))
+
+    def _append(self, fractions: Sequence[Any]) -> None:
+        for position, fraction in enumerate(fractions):
+            if self._sharing and fraction.denominator > 1 and (factor := self._widening_for(fraction.denominator)):
+                self._append([later * factor for later in fractions[position:]])
+                return
+            self.scaled.append(fraction.numerator if self._sharing else fraction)
+
+    def _widening_for(self, missing: Any) -> Any:
+        """Widen the denominator to take in a missing factor, and return by how much; or stop sharing it."""
+        # Primes that were missing before will be again, so their share is doubled.
+        factor = missing * gcd(self._widened_by, pow(missing, self._widened_by.bit_length(), self._widened_by))
+        self._widened_by *= factor
+        self._widenings += 1
+        too_long = self._widened_by.bit_length() * self._system.size > _MOST_BITS_FROM_SMALL_BLOCKS
+        if too_long or self._widenings > _MOST_WIDENINGS:
+            self._sharing = False
+            return None
+        self._widen(factor)
+        return factor
 
 
 def _solve_coupled(system: System) -> Vector:
     """One strongly connected block. Each method is slower than the last, and asks less of the floats."""
-    unit = lcm(*set(map(attrgetter("denominator"), system.constant)))
-    whole = System(system.diagonal, system.coupling, objects(map(mpz, system.constant * unit)))
+    constant = Vector(system.constant).in_integers()
+    whole = System(system.diagonal, system.coupling, constant.scaled)
     with suppress(IllConditionedError):
         found = lift(Division(whole))
-        return Vector(found.scaled, found.denominator * unit)
+        return Vector(found.scaled, found.denominator * constant.denominator)
     most_updates = _UPDATES_PER_UNKNOWN * system.size if system.size <= _LARGEST_DENSE_INVERSE else float("inf")
     with suppress(FillInError):
-        return Vector(substitute(system, np.array([0, system.size]), most_updates))
+        return Vector(objects(eliminate(Equation.all_of(system), most_updates)))
     found = lift(Residues(whole))
-    return Vector(found.scaled, found.denominator * unit)
+    return Vector(found.scaled, found.denominator * constant.denominator)

@@ -21,6 +21,11 @@ def objects(values: Any) -> Array:
     return np.fromiter(values, dtype=object)
 
 
+def bits(integers: Array) -> int:
+    """The length of the longest of some integers."""
+    return int(max(integers.max(initial=0), -integers.min(initial=0))).bit_length()
+
+
 def starts_of(counts: Array) -> Array:
     """Where each of consecutive groups of these sizes starts, and where the last one ends."""
     start = np.zeros(len(counts) + 1, dtype=np.intp)
@@ -115,9 +120,13 @@ class Sparse:
         if self.entry.dtype != object:
             product: Array = self.compiled @ vector
             return product
+        if self.height > _ROWS_AT_ONCE:
+            lows = range(0, self.height, _ROWS_AT_ONCE)
+            return np.concatenate([self.take(slice(low, low + _ROWS_AT_ONCE)).dot(vector) for low in lows])
         product = np.zeros(self.height, dtype=object)
-        for low in range(0, self.height, _ROWS_AT_ONCE):
-            part = self.take(slice(low, low + _ROWS_AT_ONCE))
-            filled = np.flatnonzero(part.start[1:] > part.start[:-1])
-            product[low + filled] = np.add.reduceat(part.entry * vector[part.column], part.start[filled])
+        product[self._filled] = np.add.reduceat(self.entry * vector[self.column], self.start[self._filled])
         return product
+
+    @cached_property
+    def _filled(self) -> Array:
+        return np.flatnonzero(self.start[1:] > self.start[:-1])

@@ -10,7 +10,9 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
-from mdpsolve.algebra.sparse import Array, Sparse
+from gmpy2 import lcm, mpz
+
+from mdpsolve.algebra.sparse import Array, Sparse, objects
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,3 +50,7 @@ class Vector:
 
     scaled: Array
     denominator: Any = 1
+
+    def in_integers(self) -> Vector:
+        unit = lcm(*{value.denominator for value in self.scaled})
+        return Vector(objects(map(mpz, self.scaled * unit)), self.denominator * unit)

@@ -3,10 +3,8 @@
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from fractions import Fraction
 from itertools import chain, pairwise
-from typing import Any
 
 import numpy as np
-import sympy as sp
 from gmpy2 import mpq
 
 from mdpsolve import progress
@@ -14,7 +12,17 @@ from mdpsolve.algebra.sparse import Array, groups_of, objects, starts_of
 from mdpsolve.errors import MDPError, did_you_mean, quoted, require_choice
 from mdpsolve.model.distributions import Distribution, SumError, distribution, read_distribution, tolerance_of
 from mdpsolve.model.draft import UNSET, Draft
-from mdpsolve.model.numbers import Number, NumberLike, add, discount, exact, callers_symbols, is_symbolic, replaced, to_sympy
+from mdpsolve.model.numbers import (
+    Number,
+    NumberLike,
+    add,
+    callers_symbols,
+    discount,
+    exact,
+    is_symbolic,
+    replaced,
+    to_sympy,
+)
 from mdpsolve.model.table import Adjustment, Table
 from mdpsolve.model.terminals import check_terminals
 

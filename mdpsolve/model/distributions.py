@@ -14,11 +14,11 @@ from mdpsolve.model.numbers import (
     NumberLike,
     add,
     callers_symbols,
-    replaced,
     exact,
     is_float,
     is_symbolic,
     named,
+    replaced,
     rounding_unit,
 )
 from mdpsolve.model.parser import DECIMAL

@@ -1,12 +1,12 @@
 """What a number means: text and fractions are exact, and a float is what its author meant."""
 
 import math
-from numbers import Rational
 import re
 from collections.abc import Iterable, Mapping
-from functools import cache
 from decimal import Decimal
 from fractions import Fraction
+from functools import cache
+from numbers import Rational
 from typing import Any, TypeAlias
 
 import numpy as np

@@ -3,32 +3,51 @@
     q[pair] = (reward[pair] + gamma * weights[pair] . v) / scale[pair]
 
 For a rational model, `scale` is the common denominator of a row's probabilities, so the weights are
-integers. For floats and for rational functions it is 1.
+integers. For floats and for rational functions it is 1. Payments are counted in units that make them
+integers too, and that are negative for costs.
 """
 
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from mdpsolve.algebra.rational_functions import FunctionField
-from mdpsolve.algebra.sparse import Array, Sparse, groups_of, objects
+from mdpsolve.algebra.sparse import Array, Sparse, bits, groups_of, objects
 from mdpsolve.algebra.system import System, Vector
 from mdpsolve.model.table import Table
+
+_LONGEST_COMMON_MULTIPLE = 512
+_FEW_ACTIONS = 8
 
 STOP = -1
 """A policy is an array with one pair per state, or this: take the state's `stop_value` and end."""
 
 
-def whole_if_possible(numbers: Array) -> Array:
-    return objects(number.numerator if number.denominator == 1 else number for number in numbers)
+def common_multiple(numbers: Iterable[int]) -> int | None:
+    """The least one, unless it is so long that separate fractions are cheaper."""
+    common = 1
+    for number in set(numbers):
+        common = math.lcm(common, number)
+        if common.bit_length() > _LONGEST_COMMON_MULTIPLE:
+            return None
+    return common
 
 
-def _fraction_parts(gamma: Any) -> tuple[Any, int]:
+def _parts(fractions: Array) -> tuple[Array, Array]:
+    """Numerators and denominators. Equal numbers of a model are one object, so each is taken apart once."""
+    identity = np.fromiter(map(id, fractions), dtype=np.intp, count=len(fractions))
+    _, first, code = np.unique(identity, return_index=True, return_inverse=True)
+    distinct = fractions[first]
+    return objects(int(x.numerator) for x in distinct)[code], objects(int(x.denominator) for x in distinct)[code]
+
+
+def fraction_parts(gamma: Any) -> tuple[Any, int]:
     if hasattr(gamma, "denominator"):
         return int(gamma.numerator), int(gamma.denominator)
     return gamma, 1
@@ -41,29 +60,36 @@ class Rows:
     scale: Array
     reward: Array
     stop_value: Array
+    unit: int
+    """What the user's rewards and values were multiplied by."""
     field: FunctionField | None = None
     """Where the numbers live, if they hold symbols."""
+    machine: Rows | None = None
+    """The same rows in 64-bit integers, if they fit."""
 
     @classmethod
-    def of(cls, table: Table, field: FunctionField | None = None) -> Rows:
+    def of(cls, table: Table, field: FunctionField | None = None, unit: int | None = None) -> Rows:
         first, pair = table.first_outcome[:-1], groups_of(table.first_outcome)
+        payments, whole = np.append(table.reward, table.terminal_value), False
         if field is None:
-            above = objects([int(chance.numerator) for chance in table.probability])
-            below = objects([int(chance.denominator) for chance in table.probability])
+            above, below = _parts(table.probability)
             scale = np.frompyfunc(math.lcm, 2, 1).reduceat(below, first)
             weight = above * (scale[pair] // below)
-            reward = whole_if_possible(np.add.reduceat(weight * table.reward, first))
-            stop_value = whole_if_possible(table.terminal_value)
+            above, below = _parts(payments)
+            unit = unit or table.sign * (common_multiple(below) or 1)
+            whole = not any(unit % divisor for divisor in set(below))
+            payments = above * (unit // below) if whole else payments * unit
         else:
-            weight, payment, stop_value = (
-                objects(map(field.element, numbers))
-                for numbers in (table.probability, table.reward, table.terminal_value)
-            )
-            scale, reward = np.ones(len(first), dtype=object), np.add.reduceat(weight * payment, first)
+            unit, scale = table.sign, np.ones(len(first), dtype=object)
+            weight, payments = objects(map(field.element, table.probability)), objects(map(field.element, payments)) * unit
         weights = Sparse.summing(pair, table.successor, weight, (len(first), len(table.states)))
-        if table.sign < 0:
-            reward, stop_value = -reward, -stop_value
-        return cls(table.first_pair, weights, scale, reward, stop_value, field)
+        reward, stop_value = np.add.reduceat(weight * payments[: len(pair)], first), payments[len(pair) :]
+        rows = cls(table.first_pair, weights, scale, reward, stop_value, unit, field)
+        if whole and max(map(bits, (scale, reward, stop_value))) < 63:
+            entry, scale, reward, stop_value = (x.astype(np.int64) for x in (weights.entry, scale, reward, stop_value))
+            machine = cls(table.first_pair, weights.with_entries(entry), scale, reward, stop_value, unit)
+            return replace(rows, machine=machine)
+        return rows
 
     @property
     def state_count(self) -> int:
@@ -85,7 +111,8 @@ class Rows:
     @cached_property
     def float_chances(self) -> Sparse:
         """The transition probabilities of a rational model, rounded."""
-        return self.weights.rounded_over(self.scale)
+        rows = self.machine or self
+        return rows.weights.rounded_over(rows.scale)
 
     def all_pairs(self) -> Array:
         return np.ones(self.pair_count, dtype=bool)
@@ -103,8 +130,18 @@ class Rows:
     def best(self, q: Array, otherwise: Array) -> Array:
         """The largest q of each state. Terminals take their entry of `otherwise`."""
         best = otherwise.copy()
-        best[self._deciding] = np.maximum.reduceat(q, self.first_pair[self._deciding])
+        if self._pairs_by_rank is None:
+            best[self._deciding] = np.maximum.reduceat(q, self.first_pair[self._deciding])
+        else:
+            best[self._deciding] = q[self._pairs_by_rank].max(axis=0)
         return best
+
+    @cached_property
+    def _pairs_by_rank(self) -> Array | None:
+        """Each state's first pair, then each one's second or last, and so on: quicker where actions are few."""
+        first, end = self.first_pair[self._deciding], self.first_pair[self._deciding + 1]
+        most = (end - first).max(initial=1)
+        return np.minimum(first + np.arange(most)[:, None], end - 1) if most <= _FEW_ACTIONS else None
 
     @cached_property
     def _deciding(self) -> Array:
@@ -132,19 +169,19 @@ class Rows:
     def stays_put(self) -> Array:
         return ~self.pairs_with(self.weights.column != self.owner[self.weights.row])
 
-    def backup(self, values: Vector, gamma: Any, pairs: slice = slice(None)) -> tuple[Array, Array]:
+    def backup(self, values: Vector, gamma: Any, pairs: Array | slice = slice(None)) -> tuple[Array, Array]:
         """The Bellman backup r + gamma * E[v(s')] of some pairs, without a division.
 
         It returns `totals` and `divisors`, for which q = totals / (divisors * values.denominator).
         """
-        above, below = _fraction_parts(gamma)
+        above, below = fraction_parts(gamma)
         expected = self.weights.take(pairs).dot(values.scaled)
         totals = self.reward[pairs] * (below * values.denominator) + expected * above
         return totals, self.scale[pairs] * below
 
     def system(self, policy: Array, gamma: Any) -> System:
         """The Bellman expectation equations of a policy."""
-        above, below = _fraction_parts(gamma)
+        above, below = fraction_parts(gamma)
         acting = policy != STOP
         diagonal, constant = np.ones(self.state_count, dtype=self.scale.dtype), self.stop_value.copy()
         diagonal[acting] = self.scale[policy[acting]] * below

@@ -41,7 +41,7 @@ def solve(
     reference = Reference(mdp, question) if method == "sympy" else None
     if steps:
         return first_stage(partial(reference.stages, steps) if reference else partial(optimal_stages, question, steps))
-    optimise = reference or Engine(rows, question.gamma, table.sign)
+    optimise = reference or Engine(rows, question.gamma)
     values, choices = solve_total(table, rows, optimise) if question.gamma == 1 else solve_discounted(rows, optimise)
     solution = Solution(table, question.discount, None, values, _choices=choices)
     if reference:

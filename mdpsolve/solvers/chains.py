@@ -14,7 +14,8 @@ from mdpsolve.errors import MDPError
 from mdpsolve.model.number_text import exact_text
 from mdpsolve.model.rows import STOP, Rows
 from mdpsolve.model.table import Table
-from mdpsolve.solvers.engine import checked_values, gaps, signs
+from mdpsolve.solvers.engine import checked_values
+from mdpsolve.solvers.gaps import gaps, signs
 from mdpsolve.solvers.loops import both_ways_error, describe_loop, sharing_a_component, unsettled_error
 from mdpsolve.solvers.reachability import end_components, reaching
 
@@ -58,7 +59,7 @@ def _gain_signs(table: Table, rows: Rows, closed_pairs: Array, chain: Rows, comp
     homes = np.flatnonzero(mixed)[np.unique(component[mixed], return_index=True)[1]]
     step = chain.first_marked(mixed[chain.owner])
     home_pairs, step[homes] = step[homes], STOP
-    trips = np.concatenate([gap for _, gap, _ in gaps(chain, checked_values(chain, step, 1), 1)])[home_pairs]
+    trips = np.concatenate([gap for _, gap, _ in gaps(chain, checked_values(chain, step, 1), 1, home_pairs)])
     sign_of_class = np.zeros(chain.state_count, dtype=int)
     sign_of_class[component[homes]] = _signs(chain, trips)
     for home, trip in zip(homes, trips, strict=True):

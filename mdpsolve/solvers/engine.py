@@ -1,6 +1,5 @@
 """The fast engine: floats propose a policy, and exact policy iteration accepts it or goes on from it."""
 
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -9,12 +8,12 @@ from typing import Any
 import gmpy2
 import numpy as np
 
-from mdpsolve import progress
 from mdpsolve.algebra.linear import solve_exactly
 from mdpsolve.algebra.sparse import Array, objects
 from mdpsolve.algebra.system import Vector
 from mdpsolve.model.numbers import Number
 from mdpsolve.model.rows import STOP, Rows
+from mdpsolve.solvers.gaps import gap_signs, gaps, signs
 from mdpsolve.solvers.guess import Guesser
 from mdpsolve.solvers.iteration import Optimum, Task, iterate
 from mdpsolve.solvers.values import RowValues
@@ -22,17 +21,6 @@ from mdpsolve.solvers.values import RowValues
 # Floats cannot solve for a gamma nearer to 1, and the policy there is nearly always the same.
 _LARGEST_FLOAT_DISCOUNT = 1 - 1e-9
 _WORST_ADVANTAGE = -1e200
-
-
-def signs(numbers: Array) -> Array:
-    return np.fromiter(map(gmpy2.sign, numbers), dtype=np.int8, count=len(numbers))
-
-
-def gaps(rows: Rows, values: Vector, gamma: Any) -> Iterator[tuple[slice, Array, Array]]:
-    """q - v of each pair, batch by batch, as numerators and divisors over the values' denominator."""
-    for pairs in progress.batches("checking actions", rows.pair_count):
-        totals, divisors = rows.backup(values, gamma, pairs)
-        yield pairs, totals - divisors * values.scaled[rows.owner[pairs]], divisors
 
 
 def checked_values(rows: Rows, policy: Array, gamma: Any) -> Vector:
@@ -54,9 +42,7 @@ class _Round:
     values: Vector
 
     def __post_init__(self) -> None:
-        self.gap_sign = np.empty(self.rows.pair_count, dtype=np.int8)
-        for pairs, gap, _ in gaps(self.rows, self.values, self.gamma):
-            self.gap_sign[pairs] = signs(gap)
+        self.gap_sign = gap_signs(self.rows, self.values, self.gamma, self.task.allowed)
         self.better = self.task.allowed & (self.gap_sign > 0)
         stops = self.task.may_stop
         self.stop_gap = np.zeros(self.rows.state_count, dtype=object)
@@ -66,8 +52,9 @@ class _Round:
     def advantages(self) -> tuple[Array, Array]:
         """q - v of each pair and of stopping, in floats, in units of the largest. Tiny ones stay visible."""
         with gmpy2.context():
-            parts = [objects(map(gmpy2.mpfr, gap)) / by for _, gap, by in gaps(self.rows, self.values, self.gamma)]
-            pairs = np.where(self.task.allowed, np.concatenate(parts), 0)
+            pairs = np.zeros(self.rows.pair_count, dtype=object)
+            for batch, gap, divisors in gaps(self.rows, self.values, self.gamma, np.flatnonzero(self.task.allowed)):
+                pairs[batch] = objects(map(gmpy2.mpfr, gap)) / divisors
             both = np.append(pairs, objects(map(gmpy2.mpfr, self.stop_gap)))
             floats = np.maximum(both / both.max(), _WORST_ADVANTAGE).astype(np.float64)
         return floats[: len(pairs)], floats[len(pairs) :]
@@ -76,8 +63,8 @@ class _Round:
 class Engine:
     """An `Optimiser` for one rational model and gamma."""
 
-    def __init__(self, rows: Rows, gamma: Number, sign: int) -> None:
-        self._rows, self._gamma, self._sign = rows, gamma, sign
+    def __init__(self, rows: Rows, gamma: Number) -> None:
+        self._rows, self._gamma = rows, gamma
         self._float_gamma = 1.0 if gamma == 1 else min(float(gamma), _LARGEST_FLOAT_DISCOUNT)
         self._trust_floats = True
 
@@ -87,13 +74,14 @@ class Engine:
         if choices.max() > 1:
             # Rewards beyond the floats skip this guess. Later ones work on advantages, which are rescaled.
             with suppress(OverflowError):
-                reward = rows.reward.astype(np.float64) / rows.scale.astype(np.float64)
-                policy = self._guesser(reward, rows.stop_value.astype(np.float64)).guess(policy, cold=True)
+                numbers = rows.machine or rows
+                reward = numbers.reward.astype(np.float64) / numbers.scale.astype(np.float64)
+                policy = self._guesser(reward, numbers.stop_value.astype(np.float64)).guess(policy, cold=True)
         policy, last, endless = iterate(rows, task, self, policy)
         tight = task.allowed & (last.gap_sign == 0)
         if endless is None and not tight[policy[policy != STOP]].all():
             raise AssertionError("a solution failed its own Bellman equations")
-        values = RowValues(rows, self._gamma, self._sign, last.values, last.values)
+        values = RowValues(rows, self._gamma, last.values, last.values)
         return Optimum(policy, values, tight, signs(last.values.scaled), endless)
 
     def _guesser(self, reward: Array, stop_value: Array) -> Guesser:

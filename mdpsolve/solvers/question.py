@@ -34,7 +34,7 @@ class Question:
     gamma: Any
     policies: Sequence[Array]
     given_values: Array
-    """The final or initial values, if the call has any, with their sign as for maximising."""
+    """The final or initial values, if the call has any, in the unit of the rows."""
 
     @classmethod
     def of(
@@ -58,7 +58,7 @@ class Question:
         expressions = table.expressions.union(filter(is_symbolic, chain(*numbers)))
         rows = rational_rows_of(mdp)
         if rows is not None and not expressions:
-            return cls(table, rows, to_sympy(discount), discount, chances, values * table.sign)
+            return cls(table, rows, to_sympy(discount), discount, chances, values * rows.unit)
         field = FunctionField(expressions)
         values = objects(map(field.element, values)) * table.sign
         return cls(table, Rows.of(table, field), to_sympy(discount), field.element(discount), chances, values)
@@ -81,7 +81,7 @@ class Question:
 
     def chain(self, chances: Array) -> Rows:
         """The rows of the reward process under a policy."""
-        return Rows.of(following(self.table, chances), self.rows.field)
+        return Rows.of(following(self.table, chances), self.rows.field, self.rows.unit)
 
     def values(self, now: Vector, ahead: Vector) -> RowValues:
-        return RowValues(self.rows, self.gamma, self.table.sign, now, ahead)
+        return RowValues(self.rows, self.gamma, now, ahead)

@@ -92,7 +92,7 @@ class Reference:
         """Backward induction, from the last step to the first."""
         table, rows = self._table, self._question.rows
         best = max if table.objective == "max" else min
-        v = [to_sympy(value) * table.sign for value in self._question.given_values]
+        v = [to_sympy(value) / rows.unit for value in self._question.given_values]
         for steps_left in range(1, horizon + 1):
             progress.report("stepping back", steps_left, horizon)
             q = self._action_values(v)

@@ -1,27 +1,15 @@
 """One Bellman backup of every state: from a second array, or in place."""
 
-import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from gmpy2 import gcd, mpq, mpz
+from gmpy2 import gcd, mpq
 
-from mdpsolve.algebra.sparse import Array, objects
+from mdpsolve.algebra.sparse import Array
 from mdpsolve.algebra.system import Vector
-from mdpsolve.model.rows import Rows, whole_if_possible
-
-_LONGEST_COMMON_SCALE_BITS = 512
-
-
-def _common_multiple(numbers: Iterable[int]) -> int | None:
-    common = 1
-    for number in set(numbers):
-        common = math.lcm(common, number)
-        if common.bit_length() > _LONGEST_COMMON_SCALE_BITS:
-            return None
-    return common
+from mdpsolve.model.rows import Rows, common_multiple
 
 
 class Sweeper:
@@ -32,17 +20,13 @@ class Sweeper:
 
     def __init__(self, rows: Rows, gamma: Any) -> None:
         self._rows, self._gamma, self._shared = rows, gamma, False
-        if rows.field is None:
-            divisors = rows.scale * objects(int(reward.denominator) for reward in rows.reward)
-            if common := _common_multiple([*divisors, *(int(value.denominator) for value in rows.stop_value)]):
-                factor = common // rows.scale
-                self._shared = True
-                self._rows = replace(
-                    rows,
-                    weights=rows.weights.with_entries(rows.weights.entry * factor[rows.weights.row]),
-                    scale=rows.scale * factor,
-                    reward=whole_if_possible(rows.reward * factor),
-                )
+        # Where payments are not whole, their denominators were already found to be too many to share.
+        whole = rows.field is None and all(isinstance(reward, int) for reward in rows.reward)
+        if whole and (common := common_multiple(rows.scale)):
+            factor = common // rows.scale
+            weights = rows.weights.with_entries(rows.weights.entry * factor[rows.weights.row])
+            self._rows = replace(rows, weights=weights, scale=rows.scale * factor, reward=rows.reward * factor)
+            self._shared = True
 
     def __call__(self, ahead: Vector) -> tuple[Vector, Array]:
         """The new values, and the pairs that give them."""
@@ -63,10 +47,9 @@ class Sweeper:
 
 
 def _over_least_denominator(values: Vector) -> Vector:
-    unit = math.lcm(*{int(value.denominator) for value in values.scaled})
-    whole, denominator = objects(map(mpz, values.scaled * unit)), values.denominator * unit
-    common = gcd(denominator, *whole)
-    return Vector(whole // common, denominator // common)
+    whole = values.in_integers()
+    common = gcd(whole.denominator, *whole.scaled)
+    return Vector(whole.scaled // common, whole.denominator // common)
 
 
 def action_values_in_turn(rows: Rows, values: list[Any], gamma: Any, order: Array) -> Iterator[tuple[int, list[Any]]]:

@@ -12,7 +12,7 @@ from mdpsolve.algebra.sparse import Array, starts_of
 from mdpsolve.model.rows import STOP, Rows
 from mdpsolve.model.table import Table
 from mdpsolve.solvers.discounted import solve_discounted
-from mdpsolve.solvers.engine import signs
+from mdpsolve.solvers.gaps import signs
 from mdpsolve.solvers.iteration import Optimiser, Optimum, Task
 from mdpsolve.solvers.loops import both_ways_error, find_loops, sharing_a_component, unsettled_error
 from mdpsolve.solvers.reachability import end_components, head_for, reaching, surely_reaching
@@ -26,7 +26,7 @@ def likeliest_way(rows: Rows, pairs: Array, targets: Array) -> Array:
 
 
 def solve_total(table: Table, rows: Rows, optimise: Optimiser) -> tuple[Values, Choices]:
-    reward_sign = signs(rows.reward)
+    reward_sign = signs((rows.machine or rows).reward)
     loops = find_loops(rows, reward_sign, optimise)
     if not loops.pairs.any():
         return solve_discounted(rows, optimise)  # every policy ends, which is all that discounting is for

@@ -26,9 +26,9 @@ class Quotient(NamedTuple):
 
     def __float__(self) -> float:
         try:
-            return int(self.above.numerator) / int(self.above.denominator * self.below)
+            return int(self.above.numerator) / int(self.above.denominator * self.below) + 0.0  # never -0.0
         except OverflowError:
-            return math.inf if self.above > 0 else -math.inf
+            return math.inf if (self.above > 0) == (self.below > 0) else -math.inf
 
 
 Value = Quotient | sp.Expr
@@ -45,14 +45,14 @@ class Values(Protocol):
 class RowValues:
     """v is `now`, and q is one backup of `ahead`. They differ only within a finite horizon."""
 
-    def __init__(self, rows: Rows, gamma: Any, sign: int, now: Vector, ahead: Vector) -> None:
-        self._rows, self._gamma, self._sign, self._now, self._ahead = rows, gamma, sign, now, ahead
+    def __init__(self, rows: Rows, gamma: Any, now: Vector, ahead: Vector) -> None:
+        self._rows, self._gamma, self._now, self._ahead = rows, gamma, now, ahead
         self._batch: tuple[int, Array, Array] | None = None
 
     def _value(self, above: Any, below: Any) -> Value:
         if self._rows.field is None:
-            return Quotient(above * self._sign, below)
-        return (self._rows.field.element(above) * self._sign / below).to_sympy()
+            return Quotient(above, below * self._rows.unit)
+        return (self._rows.field.element(above) / (below * self._rows.unit)).to_sympy()
 
     def v(self, state: int) -> Value:
         return self._value(self._now.scaled[state], self._now.denominator)

@@ -1,0 +1,1 @@
+"""Speed beside other tools, measured in one run."""

@@ -1,0 +1,53 @@
+"""Storm's exact engine as a peer, with its default method.
+
+It has no exact discounting, so each step goes to a stop state with probability 1 - gamma.
+"""
+
+import time
+from collections import defaultdict
+from collections.abc import Hashable
+from fractions import Fraction
+from pathlib import Path
+
+import stormpy
+from gmpy2 import mpq
+
+from benchmarks.cases import Case
+
+
+def _drn(case: Case, number: dict[Hashable, int]) -> str:
+    stop = len(number)
+    moves = defaultdict(lambda: defaultdict(lambda: defaultdict(Fraction)))
+    rewards = defaultdict(Fraction)
+    for state, action, next_state, chance, reward in case.rows:
+        targets = moves[number[state]][action]
+        targets[number[next_state]] += case.gamma * chance
+        targets[stop] += (1 - case.gamma) * chance
+        rewards[number[state], action] += chance * reward
+    body = []
+    for state in range(stop + 1):
+        body.append(f"state {state} [0]" + " init" * (state == 0) + " end" * (state not in moves))
+        for position, (action, targets) in enumerate(moves.get(state, {None: {state: 1}}).items()):
+            body.append(f"\taction {position} [{rewards[state, action]}]")
+            body += (f"\t\t{target} : {chance}" for target, chance in sorted(targets.items()) if chance)
+    choices = sum(line.startswith("\taction") for line in body)
+    head = ["@type: MDP", "@parameters", "", "@reward_models", "r", "@nr_states", stop + 1, "@nr_choices", choices]
+    return "\n".join(map(str, [*head, "@model", *body, ""]))
+
+
+def solve(case: Case, folder: Path, repeats: int) -> tuple[float, float, dict[Hashable, mpq]]:
+    """The least seconds to load and to solve, and the value of every state."""
+    states = dict.fromkeys([row[0] for row in case.rows] + [row[2] for row in case.rows])
+    number = {state: position for position, state in enumerate(states)}
+    path = folder / "model.drn"
+    path.write_text(_drn(case, number))
+    query = stormpy.parse_property('Rmax=? [F "end"]')
+    loads, solves = [], []
+    while len(solves) < repeats and sum(solves) < 2:
+        started = time.perf_counter()
+        model = stormpy.build_model_from_drn[stormpy.Rational](str(path))
+        loaded = time.perf_counter()
+        result = stormpy.model_checking(model, query, environment=stormpy.environments.exact())
+        solves.append(time.perf_counter() - loaded)
+        loads.append(loaded - started)
+    return min(loads), min(solves), {state: mpq(str(result.get_value(at))) for state, at in number.items()}
