@@ -31,7 +31,17 @@ def _drn(case: Case, number: dict[Hashable, int]) -> str:
             body.append(f"\taction {position} [{rewards[state, action]}]")
             body += (f"\t\t{target} : {chance}" for target, chance in sorted(targets.items()) if chance)
     choices = sum(line.startswith("\taction") for line in body)
-    head = ["@type: MDP", "@parameters", "", "@reward_models", "r", "@nr_states", stop + 1, "@nr_choices", choices]
+    head = [
+        "@type: MDP",
+        "@parameters",
+        "",
+        "@reward_models",
+        "r",
+        "@nr_states",
+        stop + 1,
+        "@nr_choices",
+        choices,
+    ]
     return "\n".join(map(str, [*head, "@model", *body, ""]))
 
 

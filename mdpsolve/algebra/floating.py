@@ -40,7 +40,11 @@ def factor(coupling: Sparse, *, reorder: bool = True, reused: bool = False) -> I
     )
     try:
         factors = splu(
-            transpose, permc_spec="COLAMD" if reorder else "NATURAL", diag_pivot_thresh=0, relax=1, panel_size=4
+            transpose,
+            permc_spec="COLAMD" if reorder else "NATURAL",
+            diag_pivot_thresh=0,
+            relax=1,
+            panel_size=4,
         )
     except RuntimeError as singular:
         raise IllConditionedError from singular

@@ -84,7 +84,7 @@ class Expansion(ABC):
             digits = np.array(self.digits[low : low + 256])
             sums.append(np.hstack([(digits >> 31) @ weights, (digits & (2**31 - 1)) @ weights]))
         upper, lower = np.split(self.join(np.concatenate(sums)), 2)
-        return (upper << 31) + lower
+        return np.asarray((upper << 31) + lower)
 
 
 class Division(Expansion):

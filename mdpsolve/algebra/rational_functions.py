@@ -91,7 +91,7 @@ class RationalFunction:
         return self + -self.field.element(value)
 
     def __rsub__(self, value: Any) -> RationalFunction:
-        return -self + value
+        return -self + self.field.element(value)
 
     def __truediv__(self, value: Any) -> RationalFunction:
         return self * (1 / self.field.element(value))
@@ -99,7 +99,7 @@ class RationalFunction:
     def __rtruediv__(self, value: Any) -> RationalFunction:
         if not self:
             raise ZeroDivisionError
-        return RationalFunction(self.field, self.below, self.above) * value
+        return RationalFunction(self.field, self.below, self.above) * self.field.element(value)
 
     def to_sympy(self) -> sp.Expr:
         """Written as people do: 1/(1 - x) rather than -1/(x - 1)."""

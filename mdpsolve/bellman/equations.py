@@ -91,7 +91,7 @@ def bellman_equations(
     """
     require_choice("form", form, ("v", "q"))
     table = table_of(mdp)
-    chances = [] if policy is None else read_policy(table, policy)
+    chances: Iterable[Number] = [] if policy is None else read_policy(table, policy)
     table, ([discount], shared_chances) = with_shared_symbols(table, [gamma_for(table, gamma)], chances)
     backups = Backups(table, discount, None if policy is None else shared_chances)
     if form == "v":

@@ -108,7 +108,9 @@ def latex(
         if solution:
             subject = api.solve(mdp, gamma, horizon) if chosen is None else api.evaluate(mdp, chosen, gamma, horizon)
         else:
-            subject = matrix_form(mdp, chosen, gamma) if form == "matrix" else bellman_equations(mdp, chosen, gamma, form)
+            subject = (
+                matrix_form(mdp, chosen, gamma) if form == "matrix" else bellman_equations(mdp, chosen, gamma, form)
+            )
         text = to_latex(subject, standalone=standalone, title=mdp.name if standalone else None)
     print(text)
 

@@ -14,18 +14,25 @@ from mdpsolve.model.policies import NAMED_POLICIES
 _READING = "Reading the model"
 
 Model = Annotated[str, Argument(metavar="MODEL", help="A .yaml or .csv file, or a name from `mdpsolve models`.")]
-Gamma = Annotated[str | None, Option(metavar="NUMBER", help="The discount, such as 0.9 or 9/10. Overrides the model's.")]
+Gamma = Annotated[
+    str | None, Option(metavar="NUMBER", help="The discount, such as 0.9 or 9/10. Overrides the model's.")
+]
 Horizon = Annotated[int | None, Option(metavar="STEPS", help="Stop after this many steps.")]
 Final = Annotated[list[str] | None, Option(metavar="STATE=VALUE", help="A state's value at the end of the horizon.")]
 Policy = Annotated[
     str | None,
-    Option("--policy", metavar="POLICY", help="uniform, symbolic, STATE=ACTION,STATE=ACTION, or a YAML or JSON file."),
+    Option(
+        "--policy",
+        metavar="POLICY",
+        help="uniform, symbolic, STATE=ACTION,STATE=ACTION, or a YAML or JSON file.",
+    ),
 ]
 Json = Annotated[bool, Option("--json", help="Print JSON, with every number whole.")]
 ActionValues = Annotated[bool, Option("--q", help="Add a table of the action values.")]
 Stages = Annotated[bool, Option("--stages", help="Show every step of the horizon, not just the first.")]
 Settings = Annotated[
-    list[str] | None, Option("--set", metavar="NAME=VALUE", help="Give a symbol a value.", rich_help_panel=_READING)
+    list[str] | None,
+    Option("--set", metavar="NAME=VALUE", help="Give a symbol a value.", rich_help_panel=_READING),
 ]
 Objective = Annotated[str | None, Option(metavar="max|min", help="Rewards or costs.", rich_help_panel=_READING)]
 Start = Annotated[str | None, Option(metavar="STATE", help="The start state.", rich_help_panel=_READING)]

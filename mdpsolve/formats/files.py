@@ -1,10 +1,13 @@
 """`load` and `save`, and the models that come with the package."""
 
 import os
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterable
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from mdpsolve.algebra.sparse import groups_of
 from mdpsolve.errors import MDPError, did_you_mean, quoted
 from mdpsolve.formats.csv_table import read_csv, write_csv
 from mdpsolve.formats.text_files import kind_of, read_text, write_text
@@ -13,7 +16,7 @@ from mdpsolve.formats.yaml_writer import write_yaml
 from mdpsolve.model.build import build
 from mdpsolve.model.draft import UNSET, Draft
 from mdpsolve.model.mdp import MDP, table_of
-from mdpsolve.model.numbers import NumberLike
+from mdpsolve.model.numbers import Number, NumberLike, is_symbolic
 from mdpsolve.model.table import Table
 
 PathLike = str | os.PathLike[str]
@@ -98,6 +101,21 @@ def load_policy(path: PathLike) -> dict[Hashable, Any]:
     return read_yaml_policy(read_text(_path(path)), str(path))
 
 
+def _numbers_as_text(table: Table) -> Counter[object]:
+    """What even a lossy save must keep: it may turn labels into text, but never change a value."""
+    state_text = [str(state).strip() for state in table.states]
+
+    @cache
+    def key(number: Number) -> object:
+        return (str(number), frozenset(map(str, number.free_symbols))) if is_symbolic(number) else number
+
+    pair = groups_of(table.first_outcome)
+    outcomes = zip(table.owner[pair], table.successor, table.probability, table.reward, strict=True)
+    kept: Counter[object] = Counter((state_text[s], state_text[t], key(p), key(r)) for s, t, p, r in outcomes)
+    kept.update((state_text[s], len(table.pairs(s)), key(value)) for s, value in enumerate(table.terminal_value))
+    return kept
+
+
 def save(mdp: MDP, path: PathLike, *, lossy: bool = False) -> None:
     """Write a model as .yaml or .csv, so that it loads back equal.
 
@@ -113,11 +131,14 @@ def save(mdp: MDP, path: PathLike, *, lossy: bool = False) -> None:
         text.encode()
         again = build(form.read(text, str(path)))
     except (MDPError, UnicodeError) as error:
-        raise MDPError(f"{form.name} cannot hold this model, so nothing was saved.{instead} Reading it back: {error}") from None
+        raise MDPError(
+            f"{form.name} cannot hold this model, so nothing was saved.{instead} Reading it back: {error}"
+        ) from None
     lost = table.differences(again)
-    same_shape = (len(again.states), len(again.actions)) == (len(table.states), len(table.actions))
-    acceptable = same_shape and "terminal values" not in lost
+    acceptable = _numbers_as_text(table) == _numbers_as_text(again) if lost else True
     if lost and not (lossy and acceptable):
         accept = " Pass lossy=True to accept the loss." if acceptable else ""
-        raise MDPError(f"{form.name} cannot hold this model's {', '.join(lost)}, so nothing was saved.{instead}{accept}")
+        raise MDPError(
+            f"{form.name} cannot hold this model's {', '.join(lost)}, so nothing was saved.{instead}{accept}"
+        )
     write_text(file, text)

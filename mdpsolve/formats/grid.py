@@ -230,6 +230,13 @@ def gridworld(
     """
     draft = Draft(gamma=gamma, objective=objective, name=name)
     add_grid(
-        draft, text_map, slip=slip, step_reward=step_reward, bump_reward=bump_reward, cells=cells, actions=actions, names=names
+        draft,
+        text_map,
+        slip=slip,
+        step_reward=step_reward,
+        bump_reward=bump_reward,
+        cells=cells,
+        actions=actions,
+        names=names,
     )
     return MDP.from_draft(draft)

@@ -15,7 +15,18 @@ FORMAT_VERSION = 1
 RESERVED_IN_A_STATE = ("to", "reward", "cost")
 """An action with one of these names is written in quotes."""
 
-_SETTINGS = ("version", "name", "source", "gamma", "objective", "start", "terminals", "states", "grid", "positions")
+_SETTINGS = (
+    "version",
+    "name",
+    "source",
+    "gamma",
+    "objective",
+    "start",
+    "terminals",
+    "states",
+    "grid",
+    "positions",
+)
 _OUTCOME_KEYS = ("to", "p", "probability", "reward", "cost")
 _GRID_KEYS = ("map", "slip", "step_reward", "bump_reward", "cells", "actions", "names")
 
@@ -47,12 +58,13 @@ def read_yaml(text: str, file: str) -> Draft:
     root = parse_yaml(text, file)
     for key, value in root.mapping("a model"):
         if key.text == "version" and value.text != str(FORMAT_VERSION):
-            raise value.error(f"this release reads version {FORMAT_VERSION}, not {quoted(value.text)}. Upgrade mdpsolve.")
+            raise value.error(
+                f"this release reads version {FORMAT_VERSION}, not {quoted(value.text)}. Upgrade mdpsolve."
+            )
     settings, draft = _fields(root, "a model", _SETTINGS), Draft(file)
     draft.setting_lines = {key: node.line for key, node in settings.items()}
-    for key in ("name", "source", "gamma", "objective"):
-        if key in settings:
-            setattr(draft, key, settings[key].scalar(f"the {key}"))
+    for name in settings.keys() & {"name", "source", "gamma", "objective"}:
+        setattr(draft, name, settings[name].scalar(f"the {name}"))
     if "start" in settings:
         draft.start = _choice(settings["start"])
     if ("states" in settings) == ("grid" in settings):

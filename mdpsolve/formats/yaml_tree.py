@@ -68,12 +68,19 @@ class Node:
         if self.tag == f"{_STANDARD}bool":
             return self.flag()
         try:
-            return {f"{_STANDARD}int": int, f"{_STANDARD}float": float}.get(self.tag or "", str)(text)
+            if self.tag == f"{_STANDARD}int":
+                return int(text)
+            return float(text) if self.tag == f"{_STANDARD}float" else text
         except ValueError:
             raise self.error(f"{quoted(text)} does not fit its tag. Remove the tag.") from None
 
 
-_TAGS = {None, "!", "!tuple", *(_STANDARD + name for name in ("str", "int", "float", "bool", "null", "seq", "map"))}
+_TAGS = {
+    None,
+    "!",
+    "!tuple",
+    *(_STANDARD + name for name in ("str", "int", "float", "bool", "null", "seq", "map")),
+}
 
 
 def parse_yaml(text: str, file: str) -> Node:

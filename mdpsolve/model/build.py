@@ -112,7 +112,7 @@ class _Numbers:
         for value in values:
             kind = type(value)
             # Equal values of different types may mean different numbers, and a Fraction is slow to hash.
-            key = value if kind is str else value.as_integer_ratio() if kind is Fraction else (kind, value)
+            key: Any = value if kind is str else value.as_integer_ratio() if kind is Fraction else (kind, value)
             try:
                 code = self._code_of.get(key)
             except TypeError:
@@ -138,7 +138,9 @@ class _Numbers:
         states = [state for state in values if state in index]
         codes = np.zeros(len(index), dtype=np.intp)
         codes[_numbered(states, index)] = self.codes(
-            word, (values[state] for state in states), lambda at, text: self._draft.state_fault(states[at], text)
+            word,
+            (values[state] for state in states),
+            lambda at, text: self._draft.state_fault(states[at], text),
         )
         return codes
 

@@ -92,7 +92,9 @@ def _mended(given: Sequence[NumberLike], total: Number, tolerance: Number) -> Di
         return Distribution(probabilities, total, "gave the rounding remainder to the largest entry")
     if abs(missing) <= tolerance:
         return Distribution([probability / (1 - missing) for probability in probabilities], total, "rescaled")
-    raise SumError(f"the probabilities sum to {short_text(total)}, which misses 1 by {decimal_text(abs(1 - total), 3)}.")
+    raise SumError(
+        f"the probabilities sum to {short_text(total)}, which misses 1 by {decimal_text(abs(1 - total), 3)}."
+    )
 
 
 def read_distribution(given: Sequence[NumberLike]) -> Sequence[Number]:

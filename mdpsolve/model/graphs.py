@@ -9,7 +9,7 @@ import numpy as np
 from mdpsolve.errors import MDPError, quoted
 from mdpsolve.model.draft import UNSET, Draft
 from mdpsolve.model.numbers import to_sympy
-from mdpsolve.model.spelling import near_miss
+from mdpsolve.model.spelling import near_miss, synonym_of
 from mdpsolve.model.table import Table
 
 if TYPE_CHECKING:
@@ -20,20 +20,21 @@ _ATTRIBUTES = {
     "a node": ("reward", "cost", "terminal", "value", "pos", "actions"),
     "the graph": ("gamma", "start", "objective", "name", "source"),
 }
-_MEANINGFUL = ("action", "p", "reward", "cost", "terminal", "value", "gamma", "start", "objective")
 
 
 @lru_cache(maxsize=256)
 def _attribute_problems(holder: str, keys: tuple[Hashable, ...]) -> tuple[str, ...]:
     """Graphs carry colours and the like, so a foreign attribute is a fault only if it looks like one of ours."""
     problems = []
+    given = {*keys, *(["p"] if "probability" in keys else [])}
     for key in keys:
-        meant = near_miss(key, _MEANINGFUL) if isinstance(key, str) and key not in _ATTRIBUTES[holder] else None
-        if meant in _ATTRIBUTES[holder]:
+        if not isinstance(key, str) or key in _ATTRIBUTES[holder]:
+            continue
+        meant = near_miss(key, _ATTRIBUTES[holder])
+        if meant and meant not in given:
             problems.append(f"unknown attribute {quoted(key)}. Did you mean {quoted(meant)}?")
-        elif meant:
-            home = next(name for name, attributes in _ATTRIBUTES.items() if meant in attributes)
-            problems.append(f"{quoted(key)} means nothing on {holder}. Put {quoted(meant)} on {home}.")
+        elif not meant and (homes := [name for name, own in _ATTRIBUTES.items() if synonym_of(key) in own]):
+            problems.append(f"{quoted(key)} means nothing on {holder}. Put {quoted(synonym_of(key))} on {homes[0]}.")
     if holder == "an edge":
         has_probability, has_payment = {"p", "probability"} & set(keys), {"reward", "cost"} & set(keys)
         if len(has_probability) > 1:

@@ -81,15 +81,23 @@ class Rows:
             payments = above * (unit // below) if whole else payments * unit
         else:
             unit, scale = table.sign, np.ones(len(first), dtype=object)
-            weight, payments = objects(map(field.element, table.probability)), objects(map(field.element, payments)) * unit
+            weight, payments = (
+                objects(map(field.element, table.probability)),
+                objects(map(field.element, payments)) * unit,
+            )
         weights = Sparse.summing(pair, table.successor, weight, (len(first), len(table.states)))
         reward, stop_value = np.add.reduceat(weight * payments[: len(pair)], first), payments[len(pair) :]
         rows = cls(table.first_pair, weights, scale, reward, stop_value, unit, field)
-        if whole and max(map(bits, (scale, reward, stop_value))) < 63:
-            entry, scale, reward, stop_value = (x.astype(np.int64) for x in (weights.entry, scale, reward, stop_value))
-            machine = cls(table.first_pair, weights.with_entries(entry), scale, reward, stop_value, unit)
-            return replace(rows, machine=machine)
-        return rows
+        if not whole or max(map(bits, (scale, reward, stop_value))) > 62:
+            return rows
+        machine = replace(
+            rows,
+            weights=weights.with_entries(weights.entry.astype(np.int64)),
+            scale=scale.astype(np.int64),
+            reward=reward.astype(np.int64),
+            stop_value=stop_value.astype(np.int64),
+        )
+        return replace(rows, machine=machine)
 
     @property
     def state_count(self) -> int:

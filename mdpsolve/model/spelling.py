@@ -19,6 +19,7 @@ _OTHER_WORDS = {
     "objective": "sense direction minimize minimise maximize maximise",
 }
 _MEANING = {word: name for name, words in _OTHER_WORDS.items() for word in (name, *words.split())}
+_TELLING_PARTS = {"prob", "probability", "reward", "rewards", "cost", "costs", "gamma", "discount"}
 
 
 def squashed(text: str) -> str:
@@ -34,9 +35,12 @@ def synonym_of(word: str) -> str | None:
 @lru_cache(maxsize=256)
 def near_miss(word: str, names: Collection[str]) -> str | None:
     """Which of the names the word was probably meant to be."""
-    if (name := synonym_of(word)) in names:
-        return name
-    # Short words are too easily alike: "pos" is no slip for "prob", nor "color" for "cost".
-    words = [other for other, name in _MEANING.items() if name in names and (len(other) > 5 or other == name)]
-    close = difflib.get_close_matches(squashed(word)[:40], words, n=1, cutoff=0.75)
+    if name := synonym_of(word):
+        return name if name in names else None
+    # Short words are too easily alike: "pos" is no slip for "prob".
+    words = {other: name for other, name in _MEANING.items() if name in names and (len(other) > 5 or other == name)}
+    text, parts = squashed(word)[:40], [part.lower() for part in re.findall(r"[A-Z]?[a-z]+|[A-Z]+", word)]
+    close = difflib.get_close_matches(text, words, n=1, cutoff=0.8)
+    close += [other for other in words if sorted(other) == sorted(text)]
+    close += [part for part in parts if part in _TELLING_PARTS and _MEANING[part] in names]
     return _MEANING[close[0]] if close else None

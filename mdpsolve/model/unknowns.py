@@ -53,7 +53,7 @@ class Namer:
     def __init__(self, table: Table) -> None:
         self._table = table
         self.states = distinct_texts(table.states)
-        self.actions = {None: ""} if table.is_reward_process else distinct_texts(table.actions)
+        self.actions: dict[Hashable, str] = {None: ""} if table.is_reward_process else distinct_texts(table.actions)
 
     def _pair(self, pair: int) -> tuple[str, str]:
         table = self._table

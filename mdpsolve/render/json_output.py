@@ -19,7 +19,10 @@ def _step(result: Evaluation, names: Namer) -> dict[str, Any]:
             fields["q"][states[state]] = {actions[action]: exact_text(q) for action, q in result.q[state].items()}
     if isinstance(result, Solution):
         fields["policy"] = {states[state]: actions[action] for state, action in result.policy.items()}
-        for key, lists in (("optimal_actions", result.optimal_actions), ("looping_actions", result.looping_actions)):
+        for key, lists in (
+            ("optimal_actions", result.optimal_actions),
+            ("looping_actions", result.looping_actions),
+        ):
             fields[key] = {states[state]: [actions[action] for action in tied] for state, tied in lists.items()}
     return fields
 

@@ -15,7 +15,7 @@ from mdpsolve.model.numbers import exact, to_sympy
 from mdpsolve.model.unknowns import Namer, distinct_texts
 from mdpsolve.render.tex_layout import RELATION_WIDTH, Box, aligned, joined, prefixed, separated
 from mdpsolve.render.tex_math import bracketed, quantity, typeset
-from mdpsolve.render.tex_text import escaped, label
+from mdpsolve.render.tex_text import escaped, label, paragraph
 from mdpsolve.render.wording import LOOPING_NOTE, infinite_note, objective
 from mdpsolve.solvers.results import Evaluation, LazyMapping, Solution
 from mdpsolve.solvers.teaching import Sweep
@@ -44,7 +44,7 @@ def to_latex(anything: Any, *, standalone: bool = False, title: str | None = Non
         return sp.latex(anything) if anything.is_Matrix else typeset(anything).tex
     body = _display(anything, _DOCUMENT_WIDTH if standalone else _FRAGMENT_WIDTH)
     if title:
-        body = f"\\section*{{{escaped(title)}}}\n{body}"
+        body = f"\\section*{{\\raggedright {escaped(title)}}}\n{body}"
     return f"{_PREAMBLE}\\begin{{document}}\n{body}\n\\mbox{{}}\n\\end{{document}}" if standalone else body
 
 
@@ -67,7 +67,7 @@ def _display(anything: Any, width: float) -> str:
             f"cannot typeset a {type(anything).__name__}. "
             "Pass equations, a result, a policy, a matrix form, a model or a SymPy expression."
         )
-    statements = []
+    statements: list[Statement] = []
     for equation in equations:
         progress.report("typesetting", len(statements), len(equations))
         statements.append((typeset(equation.lhs), prefixed(_EQUALS, typeset(equation.rhs))))
@@ -110,7 +110,10 @@ def _mapping(mapping: Mapping[Hashable, Any], width: float) -> Iterator[Statemen
             yield from ((quantity("q", "", state, str(a)), _value(q, width)) for a, q in entry.items())
         elif isinstance(entry, Mapping):
             for action, chance in entry.items():
-                yield quantity("pi", "", str(action), state), prefixed(_EQUALS, typeset(to_sympy(exact(chance))))
+                yield (
+                    quantity("pi", "", str(action), state),
+                    prefixed(_EQUALS, typeset(to_sympy(exact(chance)))),
+                )
         else:
             actions = entry if isinstance(entry, list) and entry else [entry]
             yield _actions(state, "", [label(str(action)) for action in actions])
@@ -131,8 +134,8 @@ def _result(result: Evaluation, width: float) -> str:
         if isinstance(result, Solution):
             blocks += _decisions(result, names, width)
     if table.terminals:
-        blocks.append("Terminal: " + ", ".join(escaped(names.states[state]) for state in table.terminals) + ".")
-    return "\n".join([*blocks, *map(escaped, infinite_note(result))])
+        blocks.append(paragraph(f"Terminals: {', '.join(names.states[state] for state in table.terminals)}."))
+    return "\n".join([*blocks, *map(paragraph, infinite_note(result))])
 
 
 def _decisions(solution: Solution, names: Namer, width: float) -> Iterator[str]:

@@ -82,7 +82,10 @@ def to_table(result: Evaluation, *, q: bool = False) -> str:
     heading = [name] if name else []
     heading.append(f"{objective(result)}, gamma = {short_text(result.gamma)}")
     header = ["state", "value", "decimal", "policy", "also optimal"]
-    blocks = ["\n".join(map(printable, heading)), columns(header, list(_state_rows(result, names)), header[1:3])]
+    blocks = [
+        "\n".join(map(printable, heading)),
+        columns(header, list(_state_rows(result, names)), header[1:3]),
+    ]
     if q and result.q:
         rows = [
             [names.states[state], names.actions[action], *_number(value)]

@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 RELATION_WIDTH = 1.35
 OPERATOR_WIDTH = 1.25
-_INDENT_WIDTH = 1.0
-_MOST_INDENTS = 3
+_INDENT, _STACK_INDENT, _DEEPEST_INDENT = 1.0, 3.8, 8.0
 _LINES_THAT_NEED_NO_PAGE_BREAK = 12
 # TeX holds a whole environment in its fixed memory.
 _MOST_LINES_PER_ENVIRONMENT = 300
@@ -20,6 +19,8 @@ class Box(NamedTuple):
     tex: str
     width: float
     parts: Sequence[Box] = ()
+    stacked: bool = False
+    """If it breaks at all, each part gets a line of its own."""
 
 
 def joined(parts: Iterable[Box]) -> Box:
@@ -32,12 +33,12 @@ def joined(parts: Iterable[Box]) -> Box:
 def prefixed(prefix: Box, box: Box) -> Box:
     """The prefix stays with the first piece, wherever the box breaks."""
     parts = [prefixed(prefix, box.parts[0]), *box.parts[1:]] if box.parts else ()
-    return Box(prefix.tex + box.tex, prefix.width + box.width, parts)
+    return Box(prefix.tex + box.tex, prefix.width + box.width, parts, box.stacked)
 
 
 def suffixed(box: Box, suffix: Box) -> Box:
     parts = [*box.parts[:-1], suffixed(box.parts[-1], suffix)] if box.parts else ()
-    return Box(box.tex + suffix.tex, box.width + suffix.width, parts)
+    return Box(box.tex + suffix.tex, box.width + suffix.width, parts, box.stacked)
 
 
 def separated(boxes: Sequence[Box], separator: Box) -> Box:
@@ -48,23 +49,22 @@ def _lines(box: Box, width: float) -> list[str]:
     """Fill lines, breaking at the outermost place that will do, and indenting by how deep the break is."""
     lines, room = [""], width
 
-    def place(box: Box, depth: int, first: bool) -> None:
+    def place(box: Box, indent: float, new_line: bool) -> None:
         nonlocal room
-        indents = min(max(depth, 1), _MOST_INDENTS)
-        if box.width > room and not first:
+        if new_line:
             # The empty group keeps a leading + or - a binary operator.
-            lines.append(r"\quad " * indents + "{}")
-            room = width - indents * _INDENT_WIDTH
+            lines.append(rf"\hspace{{{indent:g}em}}{{}}")
+            room = width - indent
         if box.width <= room or not box.parts:
             lines[-1] += box.tex
             room -= box.width
             return
+        indent = min(indent + (_STACK_INDENT if box.stacked else _INDENT), _DEEPEST_INDENT)
         for position, part in enumerate(box.parts):
-            place(part, depth + 1, position == 0)
-        if depth > 1 or box.tex.rstrip().endswith(r",\;"):
-            room = 0  # what follows a broken group would seem to belong to its last line
+            place(part, indent, position > 0 and (box.stacked or part.width > room))
+        room = 0  # what follows a broken group would seem to belong to its last line
 
-    place(box, 0, True)
+    place(box, 0, False)
     return lines
 
 

@@ -91,7 +91,7 @@ def _product(factors: tuple[sp.Expr, ...]) -> Box:
             continue
         dot = box.tex[0].isdigit() or box.tex.startswith(r"\frac")
         gap = Box(r" \cdot ", 0.75) if dot else Box(r"\, ", 0.17)
-        if result.width > WIDEST_FRACTION / 2:
+        if result.width + min(box.width, WIDEST_FRACTION / 2) > WIDEST_FRACTION + 3:
             result = joined([result, prefixed(Box(r" \cdot ", 0.75), box)])
         else:
             result = prefixed(suffixed(result, gap), box)
@@ -122,10 +122,10 @@ def typeset(expression: sp.Expr, widest: float = WIDEST_FRACTION) -> Box:
     if expression.is_Atom:
         return _atom(expression, widest)
     if isinstance(expression, sp.Max | sp.Min):
-        choices = separated(list(map(typeset, expression.args)), Box(r",\; ", 0.75))
+        choices = separated(list(map(typeset, expression.args)), Box(r",\; ", 0.75))._replace(stacked=True)
         name = Box(r"\max" if isinstance(expression, sp.Max) else r"\min", 2.1)
         return prefixed(name, bracketed(choices, r"\{", r"\}"))
-    as_built = _is_part_of_an_equation(expression)
+    as_built = (expression.is_Add or expression.is_Mul) and _is_as_built(expression)
     if expression.is_Add:
         terms = list(expression.args) if as_built else expression.as_ordered_terms()
         if not as_built and terms[0].could_extract_minus_sign():
@@ -148,10 +148,8 @@ def typeset(expression: sp.Expr, widest: float = WIDEST_FRACTION) -> Box:
     return Box(_Fallback().doprint(expression), 0.6 * len(exact_text(expression)))
 
 
-def _is_part_of_an_equation(expression: sp.Expr) -> bool:
+def _is_as_built(expression: sp.Expr) -> bool:
     """Whether the expression was left unevaluated, so that the order of its parts is the author's."""
-    if any(type(part) is type(expression) for part in expression.args):
+    if any(isinstance(part, Quantity) and part.letter != "pi" for part in sp.preorder_traversal(expression)):
         return True
-    if any(part.is_Number for part in expression.args[1:]):
-        return True
-    return any(isinstance(part, Quantity) for part in sp.preorder_traversal(expression))
+    return bool(expression.func(*expression.args).args != expression.args)

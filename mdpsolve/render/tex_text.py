@@ -7,7 +7,7 @@ from mdpsolve.render.tex_layout import Box, joined
 
 GREEK = {
     letter: unicodedata.name(letter).split()[-1].lower().replace("lamda", "lambda")
-    for letter in "αβγδεζηθικλμνξπρστυφχψω"  # noqa: RUF001
+    for letter in "αβγδεζηθικλμνξπρστυφχψω"
 }
 GREEK |= {letter.upper(): GREEK[letter].title() for letter in "γδθλξπσφψω"}
 
@@ -35,7 +35,7 @@ _LONGEST_UNBROKEN = 12.0
 def _character(character: str) -> Box:
     if character in _SPECIAL:
         return Box(_SPECIAL[character], 0.85)
-    base, *marks = unicodedata.normalize("NFD", character)
+    base, *marks = list(unicodedata.normalize("NFD", character))
     if not (" " <= base <= "~" and all(mark in _ACCENTS for mark in marks)):
         return Box(f"[U+{ord(character):04X}]", 5.0)  # pdflatex has no glyph for it
     tex = rf"\{base}" if marks and base in "ij" else base
@@ -56,18 +56,27 @@ def _characters(text: str) -> list[Box]:
     return boxes
 
 
-def escaped(text: str) -> str:
-    """For text mode."""
-    return "".join(box.tex for box in _characters(text))
-
-
-@lru_cache(maxsize=4096)
-def label(text: str) -> Box:
-    """For math mode. A long label may break."""
+def _pieces(text: str) -> list[Box]:
     pieces = [Box("", 0)]
     for box in _characters(text):
         if pieces[-1].width > _LONGEST_UNBROKEN:
             pieces.append(Box("", 0))
         pieces[-1] = Box(pieces[-1].tex + box.tex, pieces[-1].width + box.width)
-    parts = [Box(rf"\text{{{piece.tex}}}", piece.width) for piece in pieces]
-    return joined(parts)._replace(tex=rf"\text{{{escaped(text)}}}")
+    return pieces
+
+
+def escaped(text: str) -> str:
+    """For text mode. A very long word may break."""
+    return " ".join(r"\allowbreak{}".join(piece.tex for piece in _pieces(word)) for word in text.split(" "))
+
+
+def paragraph(text: str) -> str:
+    return rf"{{\raggedright {escaped(text)}\par}}"
+
+
+@lru_cache(maxsize=4096)
+def label(text: str) -> Box:
+    """For math mode. A long label may break."""
+    pieces = _pieces(text)
+    parts = joined(Box(rf"\text{{{piece.tex}}}", piece.width) for piece in pieces)
+    return parts._replace(tex=rf"\text{{{''.join(piece.tex for piece in pieces)}}}")

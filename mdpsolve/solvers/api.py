@@ -23,7 +23,11 @@ METHODS = ("fast", "sympy")
 
 
 def solve(
-    mdp: MDP, gamma: NumberLike | None = None, horizon: int | None = None, final: Any = None, method: str = "fast"
+    mdp: MDP,
+    gamma: NumberLike | None = None,
+    horizon: int | None = None,
+    final: Any = None,
+    method: str = "fast",
 ) -> Solution:
     """The exact optimal values, a policy that attains them, and every tied action.
 
@@ -50,7 +54,11 @@ def solve(
 
 
 def evaluate(
-    mdp: MDP, policy: PolicyLike = None, gamma: NumberLike | None = None, horizon: int | None = None, final: Any = None
+    mdp: MDP,
+    policy: PolicyLike = None,
+    gamma: NumberLike | None = None,
+    horizon: int | None = None,
+    final: Any = None,
 ) -> Evaluation:
     """The exact values of a policy, in closed form if anything is symbolic.
 

@@ -16,7 +16,7 @@ from mdpsolve.model.rows import STOP, Rows
 from mdpsolve.model.table import Table
 from mdpsolve.solvers.engine import checked_values
 from mdpsolve.solvers.gaps import gaps, signs
-from mdpsolve.solvers.loops import both_ways_error, describe_loop, sharing_a_component, unsettled_error
+from mdpsolve.solvers.loops import both_ways_error, describe_loop, first_of, sharing_a_component, unsettled_error
 from mdpsolve.solvers.reachability import end_components, reaching
 
 _UNKNOWN_SIGN = 2
@@ -26,7 +26,9 @@ def _signs(rows: Rows, numbers: Array) -> Array:
     if rows.field is None:
         return signs(numbers)
     expressions = (rows.field.element(number).to_sympy() for number in numbers)
-    return np.array([0 if x == 0 else 1 if x.is_positive else -1 if x.is_negative else _UNKNOWN_SIGN for x in expressions])
+    return np.array(
+        [0 if x == 0 else 1 if x.is_positive else -1 if x.is_negative else _UNKNOWN_SIGN for x in expressions]
+    )
 
 
 def chain_values(table: Table, rows: Rows, taken: Array, chain: Rows, gamma: Any) -> tuple[Vector, Array, Array]:
@@ -39,7 +41,7 @@ def chain_values(table: Table, rows: Rows, taken: Array, chain: Rows, gamma: Any
         if closed.any():
             gain = _gain_signs(table, rows, taken & closed[rows.owner], chain, component)
             winning, losing = reaching(chain, everywhere, gain > 0), reaching(chain, everywhere, gain < 0)
-            for state in np.flatnonzero(winning & losing):
+            if (state := first_of(winning & losing)) is not None:
                 raise both_ways_error(table, rows, taken, state, taken & (gain > 0)[rows.owner])
             step[closed | winning | losing] = STOP
     return checked_values(chain, step, gamma), winning, losing
@@ -53,7 +55,7 @@ def _gain_signs(table: Table, rows: Rows, closed_pairs: Array, chain: Rows, comp
     may_lose = sharing_a_component(component, rows.states_of((reward_sign < 0) | (reward_sign == _UNKNOWN_SIGN)))
     gain, mixed = may_gain.astype(int) - may_lose, may_gain & may_lose
     if not mixed.any():
-        return gain
+        return np.asarray(gain)
 
     # The gain has the sign of the expected reward on a round trip from any one state of the class.
     homes = np.flatnonzero(mixed)[np.unique(component[mixed], return_index=True)[1]]

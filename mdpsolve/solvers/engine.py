@@ -51,7 +51,8 @@ class _Round:
     @cached_property
     def advantages(self) -> tuple[Array, Array]:
         """q - v of each pair and of stopping, in floats, in units of the largest. Tiny ones stay visible."""
-        with gmpy2.context():
+        # MPFR has no overflow at these sizes, but leaves processor flags set that NumPy would report.
+        with gmpy2.context(), np.errstate(all="ignore"):
             pairs = np.zeros(self.rows.pair_count, dtype=object)
             for batch, gap, divisors in gaps(self.rows, self.values, self.gamma, np.flatnonzero(self.task.allowed)):
                 pairs[batch] = objects(map(gmpy2.mpfr, gap)) / divisors

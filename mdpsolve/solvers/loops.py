@@ -31,6 +31,10 @@ class Loops:
     """The pairs in a loop of gain 0, where rewards of both signs meet and no positive loop is."""
 
 
+def first_of(states: Array) -> int | None:
+    return int(states.argmax()) if states.any() else None
+
+
 def sharing_a_component(component: Array, states: Array) -> Array:
     return np.isin(component, component[states])
 

@@ -54,7 +54,11 @@ def _over_least_denominator(values: Vector) -> Vector:
 
 def action_values_in_turn(rows: Rows, values: list[Any], gamma: Any, order: Array) -> Iterator[tuple[int, list[Any]]]:
     """Each state with its q, from `values` as they stand at that moment. The caller updates them in between."""
-    first_pair, start, successor = rows.first_pair.tolist(), rows.weights.start.tolist(), rows.weights.column.tolist()
+    first_pair, start, successor = (
+        rows.first_pair.tolist(),
+        rows.weights.start.tolist(),
+        rows.weights.column.tolist(),
+    )
     weight, reward, scale = rows.weights.entry.tolist(), rows.reward.tolist(), rows.scale.tolist()
     for state in order.tolist():
         q = []

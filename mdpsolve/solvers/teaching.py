@@ -1,6 +1,7 @@
 """The textbook algorithms, one exact step at a time."""
 
 from collections.abc import Hashable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import count
@@ -59,7 +60,7 @@ class Step(Evaluation):
     number: int
     policy: PolicyLike
     greedy: bool = True
-    """False if no action was strictly better before this step although the values were not optimal."""
+    """False if greedy improvement could not go on, so that this step took the optimum from `solve`."""
 
 
 def value_iteration(
@@ -127,6 +128,8 @@ def policy_iteration(mdp: MDP, gamma: NumberLike | None = None, *, policy: Polic
             pairs = np.where(way_out == STOP, pairs, way_out)
         start: dict[Hashable, Any] = {state: table.actions[pairs[n]] for state, n in table.deciding.items()}
     else:
+        if question.gamma == 1:
+            evaluate(mdp, policy, 1)  # the user's own start must have values
         start = {}
         for state, number in table.deciding.items():
             chances = {table.actions[k]: question.policies[0][k] for k in table.pairs(number)}
@@ -140,15 +143,17 @@ def _steps(mdp: MDP, question: Question, policy: dict[Hashable, Any]) -> Iterato
         values = evaluate(mdp, policy, question.discount)._values
         return Step(question.table, question.discount, None, values, number=number, policy=policy, greedy=greedy)
 
-    current = step(0, policy)
-    while True:
-        yield current
-        improved = {
-            state: actions[0] if current.q[state][actions[0]] != current.v[state] else current.policy[state]
-            for state, actions in _greedy_actions(current).items()
-        }
-        if improved == current.policy:
-            break
-        current = step(current.number + 1, improved)
-    if question.gamma == 1 and (best := solve(mdp, 1)).v != current.v:
-        yield step(current.number + 1, best.policy, greedy=False)
+    number, current = 0, None
+    # At gamma = 1 a policy along the way may have a total without a limit, although the optimum has one.
+    with suppress(MDPError):
+        while current is None or policy != current.policy:
+            yield (current := step(number, policy))
+            number += 1
+            policy = {
+                state: actions[0] if current.q[state][actions[0]] != current.v[state] else policy[state]
+                for state, actions in _greedy_actions(current).items()
+            }
+    if question.gamma == 1:
+        best = solve(mdp, 1)
+        if current is None or current.v != best.v:
+            yield step(number, best.policy, greedy=False)

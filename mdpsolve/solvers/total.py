@@ -14,7 +14,7 @@ from mdpsolve.model.table import Table
 from mdpsolve.solvers.discounted import solve_discounted
 from mdpsolve.solvers.gaps import signs
 from mdpsolve.solvers.iteration import Optimiser, Optimum, Task
-from mdpsolve.solvers.loops import both_ways_error, find_loops, sharing_a_component, unsettled_error
+from mdpsolve.solvers.loops import both_ways_error, find_loops, first_of, sharing_a_component, unsettled_error
 from mdpsolve.solvers.reachability import end_components, head_for, reaching, surely_reaching
 from mdpsolve.solvers.results import Choices
 from mdpsolve.solvers.values import UnboundedValues, Values
@@ -35,9 +35,9 @@ def solve_total(table: Table, rows: Rows, optimise: Optimiser) -> tuple[Values, 
     losing = ~surely_reaching(rows, rows.terminal | resting | positive)
     safe = ~losing[rows.owner] & ~rows.entering(losing)
     winning = reaching(rows, safe, positive)
-    for state in np.flatnonzero(reaching(rows, rows.all_pairs(), positive) & ~winning):
+    if (state := first_of(reaching(rows, rows.all_pairs(), positive) & ~winning)) is not None:
         raise both_ways_error(table, rows, rows.all_pairs(), state, rows.pairs_of(loops.positive_policy))
-    for state in np.flatnonzero(losing & rows.states_of(loops.level)):
+    if (state := first_of(losing & rows.states_of(loops.level))) is not None:
         raise unsettled_error(table, rows, loops.level, state)
 
     allowed, may_stop = safe & ~winning[rows.owner], resting & ~winning
@@ -46,7 +46,7 @@ def solve_total(table: Table, rows: Rows, optimise: Optimiser) -> tuple[Values, 
     if found.endless is not None:
         raise AssertionError("a positive loop was overlooked")
     cycling, component = end_components(rows, found.tight & loops.pairs)
-    for state in np.flatnonzero(rows.states_of(cycling) & (found.value_sign < 0)):
+    if (state := first_of(rows.states_of(cycling) & (found.value_sign < 0))) is not None:
         raise unsettled_error(table, rows, cycling, state)
     looping = cycling & sharing_a_component(component, found.value_sign > 0)[rows.owner]
 
@@ -70,5 +70,7 @@ def _attaining_policy(rows: Rows, found: Optimum, zero_loops: Array) -> Array:
     # One step down a state's list of optimal actions counts for more than any length of path.
     before = starts_of(found.tight)
     rank = before[:-1] - before[rows.first_pair[rows.owner]]
-    escape = head_for(rows, found.tight, ~failing | (rest != STOP), (1.0 + 2 * rows.state_count * rank)[rows.weights.row])
+    escape = head_for(
+        rows, found.tight, ~failing | (rest != STOP), (1.0 + 2 * rows.state_count * rank)[rows.weights.row]
+    )
     return np.where(failing, np.where(rest != STOP, rest, escape), first)

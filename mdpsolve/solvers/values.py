@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, TypeAlias
 
 import sympy as sp
 from gmpy2 import mpq
@@ -31,7 +31,7 @@ class Quotient(NamedTuple):
             return math.inf if (self.above > 0) == (self.below > 0) else -math.inf
 
 
-Value = Quotient | sp.Expr
+Value: TypeAlias = Quotient | sp.Expr
 
 
 class Values(Protocol):
@@ -60,7 +60,10 @@ class RowValues:
     def q(self, pair: int) -> Value:
         low, batch = pair - pair % _PAIRS_AT_ONCE, self._batch
         if batch is None or batch[0] != low:
-            batch = self._batch = low, *self._rows.backup(self._ahead, self._gamma, slice(low, low + _PAIRS_AT_ONCE))
+            batch = self._batch = (
+                low,
+                *self._rows.backup(self._ahead, self._gamma, slice(low, low + _PAIRS_AT_ONCE)),
+            )
         _, totals, divisors = batch
         return self._value(totals[pair - low], divisors[pair - low] * self._ahead.denominator)
 

@@ -1,0 +1,119 @@
+"""Every route through the exact solver, against FLINT's dense one."""
+
+import random
+
+import numpy as np
+import pytest
+from flint import fmpq, fmpq_mat
+from gmpy2 import mpq, mpz
+
+from mdpsolve.algebra.blocks import strong_components
+from mdpsolve.algebra.elimination import Equation, FillInError, eliminate
+from mdpsolve.algebra.lifting import Division, Residues, lift
+from mdpsolve.algebra.linear import solve_exactly
+from mdpsolve.algebra.recognition import denominator_of
+from mdpsolve.algebra.sparse import Sparse, objects
+from mdpsolve.algebra.system import System
+
+
+def random_system(seed, sizes, weight=50, slack=20, constant=100):
+    """Blocks of the given sizes, each a cycle with random chords and links to earlier blocks."""
+    rng, links, low = random.Random(seed), [], 0
+    for size in sizes:
+        for row in range(low, low + size):
+            targets = [
+                low + (row + 1 - low) % size,
+                rng.randrange(low + size),
+                *rng.choices(range(low, low + size), k=3),
+            ]
+            links += [(row, target, rng.randint(1, weight)) for target in targets]
+        low += size
+    rows, columns, weights = zip(*links, strict=True)
+    coupling = Sparse.summing(np.array(rows), np.array(columns), objects(weights), (low, low))
+    diagonal = coupling.dot(np.ones(low, dtype=object)) + objects(rng.randint(1, slack) for _ in range(low))
+    return System(diagonal, coupling, objects(rng.randint(-constant, constant) for _ in range(low)))
+
+
+def by_flint(system):
+    matrix = fmpq_mat(system.size, system.size)
+    for row, value in enumerate(system.diagonal):
+        matrix[row, row] = value
+    for row, column, value in zip(system.coupling.row, system.coupling.column, system.coupling.entry, strict=True):
+        matrix[row, column] -= value
+    solution = matrix.solve(fmpq_mat(system.size, 1, list(map(fmpq, system.constant))))
+    return [mpq(int(entry.p), int(entry.q)) for entry in solution.entries()]
+
+
+def fractions(vector):
+    return [mpq(value, vector.denominator) for value in vector.scaled]
+
+
+@pytest.mark.parametrize("expansion", [Division, Residues])
+@pytest.mark.parametrize(
+    "shape",
+    [
+        {},
+        {"weight": 10**4},
+        {"weight": 10**10},
+        {"weight": 2**55, "slack": 2**54},
+        {"constant": 10**200},
+        {"constant": 0},
+    ],
+    ids=str,
+)
+def test_lifting_finds_the_solution(expansion, shape):
+    for seed in range(5):
+        system = random_system(seed, [30], **shape).without_self_terms()
+        assert fractions(lift(expansion(system))) == by_flint(system)
+
+
+def test_lifting_finds_a_small_factor_that_only_one_unknown_has():
+    for seed in range(40):
+        rng, system = random.Random(seed), random_system(seed, [30]).without_self_terms()
+        doubled = System(system.diagonal * 2, system.coupling.with_entries(system.coupling.entry * 2), None)
+        twice = objects(2 * rng.randint(-9, 9) + (row == seed % 30) for row in range(30))
+        halves = System(doubled.diagonal, doubled.coupling, system.apply(twice))
+        assert fractions(lift(Division(halves))) == [mpq(value, 2) for value in twice]
+
+
+def test_elimination_finds_the_solution_or_reports_fill_in():
+    system = random_system(0, [25]).without_self_terms()
+    assert eliminate(Equation.all_of(system)) == by_flint(system)
+    with pytest.raises(FillInError):
+        eliminate(Equation.all_of(system), most_updates=25)
+
+
+@pytest.mark.parametrize(
+    ("sizes", "shape"),
+    [
+        ([1] * 150, {}),
+        ([1, 3, 2, 1] * 20, {}),
+        ([2, 50, 1, 1, 45, 3], {}),
+        ([42] * 10, {"weight": 2, "slack": 2}),
+        ([220], {}),
+        ([1, 50, 2], {"weight": 10**30}),
+    ],
+    ids=["acyclic", "small blocks", "mixed", "many large blocks", "sparse factors", "ill-conditioned"],
+)
+def test_block_systems_are_solved_in_any_numbering(sizes, shape):
+    system = random_system(1, sizes, **shape)
+    system = system.permuted(np.random.default_rng(0).permutation(system.size))
+    assert fractions(solve_exactly(system)) == by_flint(system)
+
+
+def test_components_are_numbered_so_that_no_entry_points_higher():
+    for seed in range(20):
+        coupling = random_system(seed, [1, 3, 2, 1] * 8).coupling
+        coupling = coupling.permuted(np.random.default_rng(seed).permutation(coupling.height))
+        component = strong_components(coupling)
+        assert component.max() == 31
+        assert (component[coupling.row] >= component[coupling.column]).all()
+
+
+@pytest.mark.parametrize("length", [5, 300, 20_000])
+def test_a_fraction_is_recognised_from_its_digits_and_noise_is_not(length):
+    rng, modulus = random.Random(length), mpz(1) << (2 * length + 80)
+    for _ in range(10):
+        fraction = mpq(rng.getrandbits(length), rng.getrandbits(length) + 1)
+        assert denominator_of(fraction * modulus // 1 + rng.randint(-99, 99), modulus) == fraction.denominator
+        assert denominator_of(mpz(rng.randrange(modulus)), modulus) is None

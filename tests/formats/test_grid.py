@@ -1,0 +1,44 @@
+import pytest
+import sympy as sp
+from sympy import Rational as R
+
+import mdpsolve as ms
+
+
+def test_slipping_goes_to_each_side_and_walls_stop_a_move():
+    mdp = ms.gridworld("S G\n# .", slip=0.2, step_reward=-1, bump_reward=-5)
+    assert (mdp.states, mdp.start, mdp.terminals) == (("r0c0", "r0c1", "r1c1"), {"r0c0": 1}, ("r0c1",))
+    assert set(mdp.outcomes("r0c0", "right")) == {("r0c1", R(4, 5), 1), ("r0c0", R(1, 5), -5)}
+    assert dict(mdp.graph.nodes(data="pos")) == {"r0c0": (0, 1), "r0c1": (1, 1), "r1c1": (1, 0)}
+
+
+def test_the_slip_may_be_a_symbol():
+    slip = sp.Symbol("slip")
+    mdp = ms.gridworld("SG", slip=slip, step_reward=-1, cells={"G": {"terminal": True}}, actions=["right"])
+    assert ms.evaluate(mdp, gamma=1).v["r0c0"] == -1 / (1 - slip)
+
+
+def test_the_call_and_the_file_give_the_same_moves():
+    lake = ms.gridworld(["SFFF", "FHFH", "FFFH", "HFFG"], slip=2 / 3, names="s{index}", gamma=1)
+    assert ms.solve(lake).q == ms.solve(ms.load("frozenlake")).q
+
+
+@pytest.mark.parametrize(
+    ("text_map", "options", "message"),
+    [
+        ("", {}, "empty"),
+        ("S..\n.G", {}, "row 2 of the map has 2 cells"),
+        ("S?G", {}, r"has '\?', with no meaning"),
+        ("SG", {"slip": 1.5}, "slip is 3/2"),
+        ("SG", {"cells": {"G": {"rewards": 1}}}, "Did you mean 'reward'"),
+        ("SG", {"cells": {"g": {"reward": 1}}}, "which the map lacks"),
+        ("SA", {"cells": {"A": {"jump_to": "a"}}}, "needs it once"),
+        ("SA#", {"cells": {"A": {"jump_to": "#"}}}, "not a state"),
+        ("SG", {"actions": ["up", "jump"]}, "actions is"),
+        ("SG", {"names": "{row}"}, "two cells one name"),
+        ("SG", {"names": "{col}"}, "the field 'col'"),
+    ],
+)
+def test_faults_in_a_map_are_named(text_map, options, message):
+    with pytest.raises(ms.MDPError, match=message):
+        ms.gridworld(text_map, **options)

@@ -1,0 +1,138 @@
+import re
+import subprocess
+import unicodedata
+
+import pytest
+import sympy as sp
+
+import mdpsolve as ms
+from tests.support import coupled_rows, machine, model_of, needs_tex
+
+LABELS = [
+    "a_1 & 50%",
+    "café",
+    r"\input{x}",
+    "#$^~{}",
+    "<|>",
+    '"q" -- `',
+    "Ωα→",
+    "状態🙂",
+    "",
+    "a\nb\x1b",
+    "Łódź ñ",
+    "[x]*",
+]
+
+
+def body(anything):
+    return " ".join(ms.to_latex(anything).splitlines()[1:-1])
+
+
+def compiled(tmp_path, *fragments, document=None):
+    """The text and the page count of a PDF that came out with nothing wider or taller than its page."""
+    text = "\n\n".join(fragments)
+    plain = f"\\documentclass{{article}}\\usepackage{{amsmath}}\\begin{{document}}\n{text}\n\\end{{document}}"
+    (tmp_path / "out.tex").write_text(document or plain)
+    command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "-no-shell-escape", "out.tex"]
+    run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, errors="replace")
+    assert run.returncode == 0, run.stdout[-2000:]
+    assert not re.findall("Overfull.*|Missing character.*", (tmp_path / "out.log").read_text(errors="replace"))
+    pages = subprocess.check_output(["pdftotext", "out.pdf", "-"], cwd=tmp_path, text=True)
+    return unicodedata.normalize("NFC", pages), pages.count("\f")
+
+
+def test_terms_stand_as_a_person_writes_them():
+    good, worn = ms.bellman_equations(machine(), gamma="gamma")
+    assert body(good) == (
+        r"v_*(\text{good}) &= \frac{3}{4}\, \bigl(4 + \gamma\, v_*(\text{good})\bigr)"
+        r" + \frac{1}{4}\, \bigl(4 + \gamma\, v_*(\text{worn})\bigr)"
+    )
+    assert body(worn) == (
+        r"v_*(\text{worn}) &= \max\bigl\{1 + \gamma\, v_*(\text{worn}),\; -2 + \gamma\, v_*(\text{good})\bigr\}"
+    )
+
+
+def test_expectation_equations_use_pi():
+    assert body(ms.bellman_equations(machine(), {"worn": "fix"}, 0.9, "q")[2]) == (
+        r"q_\pi(\text{worn}, \text{fix}) &= -2 + \frac{9}{10}\, q_\pi(\text{good}, \text{run})"
+    )
+    assert r"\pi(\text{fix} \mid \text{worn})" in body(ms.bellman_equations(machine(), "symbolic", 1))
+
+
+def test_products_and_signs_cannot_be_misread():
+    rows = [("s", "a", "t", "1 - p", "-r"), ("s", "a", "u", "p", 2)]
+    mdp = model_of(rows, {"t": {"value": -3}, "u": {"value": 5}})
+    assert body(ms.bellman_equations(mdp, gamma="1/2", form="q")) == (
+        r"q_*(\text{s}, \text{a}) &= \bigl(1 - p\bigr)\, \bigl[-r + \frac{1}{2}\, \bigl(-3\bigr)\bigr]"
+        r" + p\, \bigl(2 + \frac{1}{2} \cdot 5\bigr)"
+    )
+
+
+def as_python(tex):
+    tex = re.sub(r"\\big[lr]", "", tex).replace("[", "(").replace("]", ")").replace(r"\,", "*").replace(r"\cdot", "*")
+    return tex.replace("}{", ")/(").replace(r"\frac{", "1*(").replace("^{", "**(").replace("}", ")")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "-(a + b)/c",
+        "1 - a*(b - c)",
+        "a - (b + c)**2",
+        "-a/2 - 1",
+        "1/(1 - a)**3",
+        "-3/(2*a)",
+        "(a - b)*(-c - 1)/7",
+    ],
+)
+def test_an_expression_reads_back_as_itself(text):
+    expression = sp.sympify(text)
+    assert sp.cancel(sp.sympify(as_python(ms.to_latex(expression))) - expression) == 0
+
+
+def test_results_and_policies():
+    best = ms.solve(ms.load("student"))
+    assert r"q_*(\text{class3}, \text{pub}) &= \frac{47}{5} = 9.4" in ms.to_latex(best)
+    assert r"\pi(\text{facebook}) &= \text{quit}" in ms.to_latex(best.policy)
+    assert r"\pi(\text{a} \mid \text{s}) &= \frac{1}{4}" in ms.to_latex({"s": {"a": 0.25, "b": 0.75}})
+    assert r"\text{up}^\dagger" in ms.to_latex(ms.solve(ms.load("frozenlake")))
+    assert r"\min" in ms.to_latex(ms.load("student", objective="min"))
+    with pytest.raises(ms.MDPError, match="cannot typeset a object"):
+        ms.to_latex(object())
+
+
+@needs_tex
+@pytest.mark.parametrize("name", [name for name in ms.bundled_models() if name != "gambler"])
+def test_bundled_models_compile_within_a_plain_page(tmp_path, name):
+    mdp = ms.load(name)
+    parts = [ms.bellman_equations(mdp, policy, "gamma", form) for policy in (None, "symbolic") for form in "vq"]
+    parts += [ms.matrix_form(mdp, "uniform", 0.9), ms.evaluate(mdp, "uniform", "gamma")]
+    parts += [] if mdp.symbols else [ms.solve(mdp, 1)]
+    text, _ = compiled(tmp_path, *map(ms.to_latex, parts))
+    assert all(state.replace("_", " ") in text.replace("_", " ") for state in mdp.states)
+
+
+@needs_tex
+def test_any_label_compiles_as_text(tmp_path):
+    labels = [*LABELS, "W" * 150]
+    rows = [(s, a, t, 1, sp.Symbol(a or "r")) for s, t in zip(labels, labels[::-1], strict=True) for a in (s, "go")]
+    symbolic, numeric = model_of(rows), model_of([(*row[:4], 1) for row in rows])
+    best = ms.solve(numeric, 0.5)
+    parts = [symbolic, best, best.policy, ms.matrix_form(numeric, "uniform", 0.5)]
+    text, _ = compiled(tmp_path, *map(ms.to_latex, parts))
+    assert all(piece in text for piece in ("& 50%", "café", r"\input{x}", "<|>", "[U+72B6]"))
+    compiled(tmp_path, document=ms.to_latex(best.v, standalone=True, title=" ".join(LABELS)))
+
+
+@needs_tex
+def test_long_equations_and_systems_break(tmp_path):
+    _, pages = compiled(tmp_path, document=ms.to_latex(ms.load("gambler"), standalone=True))
+    assert pages > 20
+
+
+@needs_tex
+def test_long_numbers_fit(tmp_path):
+    wide = model_of(coupled_rows(8, seed=0, unit=10**70))
+    huge = model_of([("s", "a", "s", 1, 7**900), ("s", "b", "s", 1, 10**6000)])
+    text, _ = compiled(tmp_path, *map(ms.to_latex, [wide, ms.solve(wide, 0.9), huge, ms.solve(huge, 0.7)]))
+    assert "digits" in text

@@ -1,0 +1,111 @@
+import random
+from collections import Counter
+from fractions import Fraction
+from math import inf, isnan
+
+import pytest
+
+import mdpsolve as ms
+from tests.solvers.brute_force import BruteForce, fraction
+from tests.support import small_random_model
+
+
+def check_solution(mdp, gamma, method):
+    """Compare everything that `solve` gives, and say what kinds of difficulty the model had."""
+    oracle = BruteForce(mdp)
+    best = oracle.optimum(gamma)
+    if gamma == 1 and oracle.has_no_answer(best):
+        with pytest.raises(ms.MDPError, match=r"no limit.*loop of .* solve_average"):
+            ms.solve(mdp, gamma, method=method)
+        return {"no answer"}
+    solution = ms.solve(mdp, gamma, method=method)
+    assert oracle.seen_as(solution) == best
+    assert oracle.evaluate(solution.policy, gamma) == best
+    greedy = oracle.greedy(best, gamma)
+    assert solution.optimal_actions == greedy
+    for state, action in oracle.moves:
+        ours, expected = (
+            oracle.sign * fraction(solution.q[state][action]),
+            oracle.q(best, gamma, state, action),
+        )
+        assert ours == expected or (isnan(ours) and isnan(expected))
+
+    kinds = {value for value in best.values() if value in (inf, -inf)}
+    kinds |= {"tie" for actions in greedy.values() if len(actions) > 1}
+    if inf not in kinds:
+        first = {state: actions[0] for state, actions in greedy.items()}
+        assert solution.policy == first or oracle.evaluate(first, gamma) != best
+        for policy in oracle.policies(greedy):
+            if oracle.evaluate(policy, gamma) != best:
+                kinds.add("greedy but worse")
+                assert any(policy[state] in actions for state, actions in solution.looping_actions.items())
+    return kinds
+
+
+def test_the_undiscounted_optimum_matches_on_thousands_of_models():
+    seen = Counter(kind for seed in range(3000) for kind in check_solution(small_random_model(seed), 1, "fast"))
+    assert min(seen[kind] for kind in ("no answer", "tie", "greedy but worse", inf, -inf)) >= 50, seen
+
+
+@pytest.mark.parametrize("gamma", [0, Fraction(1, 2), Fraction(9, 10), 1 - Fraction(1, 10**30)])
+def test_the_discounted_optimum_matches(gamma):
+    for seed in range(3000, 3250):
+        check_solution(small_random_model(seed), gamma, "fast")
+
+
+@pytest.mark.parametrize("gamma", [0, Fraction(1, 2), 1])
+def test_the_sympy_reference_matches_and_so_agrees_with_the_engine(gamma):
+    for seed in range(400 if gamma == 1 else 80):
+        mdp = small_random_model(seed)
+        if "no answer" not in check_solution(mdp, gamma, "sympy"):
+            fast, reference = ms.solve(mdp, gamma), ms.solve(mdp, gamma, method="sympy")
+            assert (fast.v, fast.q, fast.policy) == (reference.v, reference.q, reference.policy)
+
+
+@pytest.mark.parametrize("gamma", [Fraction(2, 3), 1])
+def test_evaluation_matches_for_deterministic_and_mixed_policies(gamma):
+    for seed in range(600):
+        mdp, rng = small_random_model(seed), random.Random(seed)
+        oracle = BruteForce(mdp)
+        subsets = {s: rng.sample(actions, rng.randint(1, len(actions))) for s, actions in oracle.actions.items()}
+        policy = {s: dict.fromkeys(actions, Fraction(1, len(actions))) for s, actions in subsets.items()}
+        expected = oracle.evaluate(policy, gamma)
+        if None in expected.values():
+            with pytest.raises(ms.MDPError, match="no limit"):
+                ms.evaluate(mdp, policy, gamma)
+        else:
+            assert oracle.seen_as(ms.evaluate(mdp, policy, gamma)) == expected
+
+
+@pytest.mark.parametrize("method", ["fast", "sympy"])
+def test_each_stage_of_a_horizon_matches_and_its_policies_attain_it(method):
+    for seed in range(200):
+        mdp, rng = small_random_model(seed), random.Random(seed)
+        oracle = BruteForce(mdp)
+        gamma, horizon = rng.choice([1, Fraction(3, 4), 0]), rng.randint(1, 4)
+        final = {state: Fraction(rng.randint(-3, 3), 7) for state in oracle.actions}
+        solution = ms.solve(mdp, gamma, horizon, final, method)
+        assert solution.v == solution.stages[0].v
+        for step, stage in enumerate(solution.stages):
+            now, ahead = (oracle.within(horizon - step - done, gamma, final) for done in (0, 1))
+            assert oracle.seen_as(stage) == now
+            for state, action in oracle.moves:
+                q = oracle.q(ahead, gamma, state, action)
+                assert oracle.sign * fraction(stage.q[state][action]) == q
+                assert (action in stage.optimal_actions[state]) == (q == now[state])
+        assert ms.evaluate(mdp, [stage.policy for stage in solution.stages], gamma, horizon, final).v == solution.v
+
+
+@pytest.mark.parametrize("gamma", [Fraction(1, 2), 1])
+def test_policy_iteration_climbs_to_the_optimum(gamma):
+    for seed in range(300):
+        mdp = small_random_model(seed)
+        oracle = BruteForce(mdp)
+        best = oracle.optimum(gamma)
+        if gamma == 1 and oracle.has_no_answer(best):
+            continue
+        steps = list(ms.policy_iteration(mdp, gamma))
+        values = [oracle.evaluate(step.policy, gamma) for step in steps]
+        assert [oracle.seen_as(step) for step in steps] == values
+        assert all(a[s] <= b[s] for a, b in zip(values, values[1:], strict=False) for s in a)  # noqa: RUF007
+        assert values[-1] == best

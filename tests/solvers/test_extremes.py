@@ -1,0 +1,109 @@
+from fractions import Fraction
+
+import numpy as np
+import pytest
+import sympy as sp
+
+import mdpsolve as ms
+from mdpsolve import progress
+from mdpsolve.algebra import floating, lifting
+from mdpsolve.solvers import guess
+from tests.support import assert_optimal, coupled_rows, model_of
+
+TINY = Fraction(1, 10**400)
+
+
+@pytest.mark.parametrize("factor", [10**400, TINY], ids=["huge", "tiny"])
+def test_rewards_beyond_floats_scale_the_answer(factor):
+    rows = coupled_rows(60, seed=1)
+    plain = ms.solve(model_of(rows), "9/10")
+    scaled = ms.solve(model_of([(*row[:4], row[4] * factor) for row in rows]), "9/10")
+    assert scaled.v == {state: value * sp.Rational(factor) for state, value in plain.v.items()}
+    assert scaled.optimal_actions == plain.optimal_actions
+
+
+def test_a_tiny_exit_chance_gives_a_huge_finite_value():
+    rows = [("s", "stay", "s", 1 - TINY, 1), ("s", "stay", "end", TINY, 1), ("s", "leave", "end", 1, 10**399)]
+    solution = ms.solve(model_of(rows), 1)
+    assert (solution.v["s"], solution.policy["s"]) == (10**400, "stay")
+    assert solution.v_array().tolist() == [np.inf, 0]
+
+
+def test_a_coupled_model_with_a_tiny_exit_chance_is_solved():
+    rows = [(s, a, t, p * (1 - TINY), r) for s, a, t, p, r in coupled_rows(45, seed=2, actions=2)]
+    mdp = model_of(rows + [(s, a, "end", TINY, 0) for s in range(45) for a in range(2)])
+    assert_optimal(mdp, ms.solve(mdp, 1), 1)
+
+
+def test_actions_closer_than_floats_can_see_are_told_apart():
+    rows = coupled_rows(60, seed=3, actions=1)
+    twins = [(s, "twin", t, p, r + Fraction(s % 3 - 1, 10**40)) for s, _, t, p, r in rows]
+    solution = ms.solve(model_of(rows + twins), "19/20")
+    assert solution.optimal_actions == {state: [[0], [0, "twin"], ["twin"]][state % 3] for state in range(60)}
+
+
+def test_a_long_chain_of_decisions_is_solved_in_few_rounds():
+    size = 100_000
+    rows = [(s, "quit", "out", 1, 0) for s in range(size)]
+    rows += [(s, "on", s + 1, 1, 2 * size if s == size - 1 else -1) for s in range(size)]
+    rounds = []
+    with progress.watching(lambda activity, done, total: rounds.append(activity)):
+        solution = ms.solve(model_of(rows), 1)
+    assert (solution.v[0], solution.policy[0]) == (size + 1, "on")
+    assert 0 < rounds.count("guessing a policy") < 10
+
+
+def test_a_long_random_walk_takes_the_known_time():
+    size = 100_000
+    rows = [(s, "step", s + move, "1/2", 1) for s in range(1, size) for move in (-1, 1)]
+    solution = ms.solve(model_of(rows + [(s, "rest", s, 1, 0) for s in range(1, size)]), 1)
+    assert all(solution.v[s] == s * (size - s) for s in range(0, size + 1, 997))
+    assert set(solution.policy.values()) == {"step"}
+
+
+def test_an_answer_of_6000_digits_is_right_and_prints():
+    size, gamma = 3000, sp.Rational(99, 100)
+    solution = ms.solve(model_of([(s, "go", (s + 1) % size, 1, int(s == 0)) for s in range(size)]), gamma)
+    assert solution.v[0] == 1 / (1 - gamma**size)
+    assert "(6001/6000 digits)" in repr(solution)
+    assert len(repr(solution.q[0])) > 12_000
+
+
+@pytest.mark.parametrize("unit", [100, 10**17, 10**40])
+@pytest.mark.parametrize("gamma", [Fraction(19, 20), 1 - Fraction(1, 10**11), 1 - Fraction(1, 10**25)])
+def test_coupled_models_satisfy_the_optimality_equations(unit, gamma):
+    mdp = model_of(coupled_rows(70, seed=4, unit=unit))
+    assert_optimal(mdp, ms.solve(mdp, gamma), gamma)
+
+
+def test_a_slippery_grid_with_differences_far_below_floats_is_solved():
+    mdp = ms.gridworld(["." * 16] * 15 + ["." * 15 + "G"], slip="1/5", step_reward=-1)
+    assert_optimal(mdp, ms.solve(mdp, "1/100"), Fraction(1, 100))
+
+
+@pytest.mark.parametrize("noise", [1e-9, 1e-3, 1e3, np.nan])
+def test_the_answer_is_the_same_however_badly_the_floats_do(monkeypatch, noise):
+    mdp, rng = model_of(coupled_rows(70, seed=5)), np.random.default_rng(0)
+
+    def spoilt(values):
+        return values * (1 + noise * rng.standard_normal(values.shape))
+
+    def spoilt_factor(*arguments, **options):
+        inverse = floating.factor(*arguments, **options)
+        return lambda constant: spoilt(inverse(constant))
+
+    monkeypatch.setattr(lifting, "factor", spoilt_factor)
+    monkeypatch.setattr(guess, "approximate", lambda *arguments: spoilt(floating.approximate(*arguments)))
+    assert_optimal(mdp, ms.solve(mdp, "9/10"), Fraction(9, 10))
+
+
+def test_payments_and_probabilities_with_very_many_denominators():
+    rows = [(s, "go", to, p, Fraction(1, s + 2)) for s in range(600) for to, p in _split(s)]
+    mdp = model_of(rows + [(s, "out", 600, 1, Fraction(1, 500)) for s in range(600)])
+    solution = ms.solve(mdp, 1)
+    assert_optimal(mdp, solution, 1)
+    assert ms.solve(mdp, horizon=3).v[597] == solution.v[597]
+
+
+def _split(state):
+    return [(state + 1, Fraction(1, state + 2)), (600, 1 - Fraction(1, state + 2))]

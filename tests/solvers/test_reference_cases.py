@@ -1,0 +1,38 @@
+"""The published cases in the folder `shared` beside the checkout, where that exists."""
+
+import json
+
+import pytest
+import sympy as sp
+
+import mdpsolve as ms
+from tests.support import SHARED_CASES
+
+
+def cases(folder):
+    return pytest.mark.parametrize("path", sorted((SHARED_CASES / folder).glob("*.json")), ids=lambda p: p.stem)
+
+
+@cases("textbook")
+@pytest.mark.parametrize("method", ["fast", "sympy"])
+def test_textbook_values_and_ties(path, method):
+    mdp = ms.load(path.with_suffix(".csv"))
+    checks = [check for check in json.loads(path.read_text())["checks"] if "values" in check]
+    assert checks
+    for check in checks:
+        expected = {state: sp.Rational(value) for state, value in check["values"].items()}
+        policy = check["policy"]
+        if policy == "optimal":
+            solution = ms.solve(mdp, check["gamma"], method=method)
+            assert (solution.v, solution.optimal_actions) == (expected, check["optimal_actions"])
+            policy = solution.policy
+        assert ms.evaluate(mdp, policy, check["gamma"]).v == expected
+
+
+@cases("qvbs")
+def test_verification_benchmark_values(path):
+    case = json.loads(path.read_text())
+    mdp = ms.load(path.with_name(case["file"]))
+    solution = ms.solve(mdp, 1)
+    assert solution.v[case["start"]] == sp.Rational(case["value"])
+    assert ms.evaluate(mdp, solution.policy, 1).v[case["start"]] == sp.Rational(case["value"])

@@ -1,0 +1,91 @@
+"""Small models for tests, and the optional outside resources."""
+
+import os
+import random
+import shutil
+from fractions import Fraction
+from pathlib import Path
+
+import networkx as nx
+import pytest
+
+import mdpsolve as ms
+
+ROOT = Path(__file__).resolve().parents[1]
+SHARED_CASES = ROOT.parent / "shared" / "cases"
+
+needs_tex = pytest.mark.skipif(
+    not (shutil.which("pdflatex") and shutil.which("pdftotext")) and not os.environ.get("CI"),
+    reason="pdflatex or pdftotext is not installed",
+)
+
+
+def graph_of(rows, nodes=None, **settings):
+    """A graph from rows of (state, action, next state, probability, reward)."""
+    graph = nx.MultiDiGraph(**settings)
+    graph.add_nodes_from(row[0] for row in rows)
+    for state, action, next_state, chance, reward in rows:
+        graph.add_edge(state, next_state, action=action, p=chance, reward=reward)
+    for state, attributes in (nodes or {}).items():
+        graph.add_node(state, **attributes)
+    return graph
+
+
+def model_of(rows, nodes=None, **settings):
+    return ms.MDP(graph_of(rows, nodes, **settings))
+
+
+def machine():
+    """Run a machine that wears out, or fix it."""
+    return model_of(
+        [
+            ("good", "run", "good", "3/4", 4),
+            ("good", "run", "worn", "1/4", 4),
+            ("worn", "run", "worn", 1, 1),
+            ("worn", "fix", "good", 1, -2),
+        ]
+    )
+
+
+def small_random_model(seed):
+    """Few states and small numbers, so that ties, zero loops and infinite values are common."""
+    rng = random.Random(seed)
+    size, ends = rng.randint(1, 5), rng.choice([0, 1, 1, 2])
+    rewards = rng.choice(
+        [[0, 0, 0, 1, -1], [0, 0, -1], [0, 0, 0, 0, 1], [0, 1, -1, -2, Fraction(1, 2)], [1, -1], [1, -1, -1]]
+    )
+    rows, idleness = [], rng.choice([0, 0, 0.3])
+    for state in range(size):
+        for action in "abc"[: rng.choice([1, 2, 2, 3])]:
+            for chance in rng.choice([["1"], ["1"], ["1/2", "1/2"], ["1/3", "2/3"]]):
+                rows.append((state, action, rng.randrange(size + ends), chance, rng.choice(rewards)))
+    rows[:0] = [(state, "wait", state, 1, 0) for state in range(size) if rng.random() < idleness]
+    nodes = {end: {"value": rng.choice([0, 0, 1, -1, "3/2"])} for end in range(size, size + ends)}
+    return model_of(rows, nodes, objective=rng.choice(["max", "max", "min"]))
+
+
+def coupled_rows(size, seed, unit=100, actions=3):
+    """Every action leads to four random states, with probabilities in multiples of 1/unit."""
+    rng = random.Random(seed)
+    rows = []
+    for state in range(size):
+        for action in range(actions):
+            weights = [rng.randrange(1, unit // 4) for _ in range(3)]
+            reward = rng.randint(-9, 9)
+            for target, weight in zip(rng.sample(range(size), 4), [*weights, unit - sum(weights)], strict=True):
+                rows.append((state, action, target, Fraction(weight, unit), reward))
+    return rows
+
+
+def assert_optimal(mdp, solution, gamma):
+    """Substitute into the optimality equations, which have one solution if gamma < 1 or every policy ends."""
+    v = {state: Fraction(value.p, value.q) for state, value in solution.v.items()}
+    for state in solution.policy:
+        q = {
+            action: sum(
+                Fraction(p.p, p.q) * (Fraction(r.p, r.q) + gamma * v[to]) for to, p, r in mdp.outcomes(state, action)
+            )
+            for action in mdp.actions(state)
+        }
+        assert v[state] == max(q.values())
+        assert solution.optimal_actions[state] == [action for action in q if q[action] == v[state]]

@@ -1,0 +1,136 @@
+"""Each bundled model against the figures that its source prints."""
+
+import pytest
+import sympy as sp
+from sympy import Rational as R
+
+import mdpsolve as ms
+from tests.support import SHARED_CASES
+
+
+def rounded(result, states, digits):
+    return [round(float(result.v[state]), digits) for state in states]
+
+
+def test_every_model_names_its_source():
+    assert len(ms.bundled_models()) >= 12
+    assert all(ms.load(name).source for name in ms.bundled_models())
+
+
+def test_student():
+    mdp, states = ms.load("student"), ["facebook", "class1", "class2", "class3"]
+    assert rounded(ms.evaluate(mdp, "uniform"), states, 1) == [-2.3, -1.3, 2.7, 7.4]
+    assert rounded(ms.solve(mdp), states, 9) == [6, 6, 8, 10]
+    assert ms.solve(mdp).q["class3"]["pub"] == 1 + R(1, 5) * 6 + R(2, 5) * 8 + R(2, 5) * 10
+
+
+def test_gridworld_4x4():
+    uniform = ms.evaluate(ms.load("gridworld_4x4"), "uniform")
+    assert list(uniform.v.values()) == [
+        0,
+        -14,
+        -20,
+        -22,
+        -14,
+        -18,
+        -20,
+        -20,
+        -20,
+        -20,
+        -18,
+        -14,
+        -22,
+        -20,
+        -14,
+        0,
+    ]
+
+
+def test_gridworld_5x5():
+    mdp, edges = ms.load("gridworld_5x5"), [f"r{row}c{column}" for row in (0, 4) for column in range(5)]
+    uniform = [3.3, 8.8, 4.4, 5.3, 1.5, -1.9, -1.3, -1.2, -1.4, -2.0]
+    assert rounded(ms.evaluate(mdp, "uniform"), edges, 1) == uniform
+    assert rounded(ms.solve(mdp), edges, 1) == [22.0, 24.4, 22.0, 19.4, 17.5, 14.4, 16.0, 14.4, 13.0, 11.7]
+
+
+def test_gambler_plays_boldly():
+    best, heads = ms.solve(ms.load("gambler")), R(2, 5)
+    assert [best.v[capital] for capital in ("25", "50", "75")] == [
+        heads**2,
+        heads,
+        heads + (1 - heads) * heads,
+    ]
+    assert (best.optimal_actions["50"], best.optimal_actions["51"]) == (["50"], ["1", "49"])
+
+
+def test_cliff():
+    best = ms.solve(ms.load("cliff"))
+    assert (best.start_value, best.q["r3c0"]["right"]) == (-13, -113)
+
+
+def test_random_walk():
+    values = ms.evaluate(ms.load("random_walk")).v
+    assert [values[state] for state in "ABCDE"] == [R(k, 6) for k in range(1, 6)]
+
+
+@pytest.mark.parametrize(("gamma", "best"), [(0, ["left"]), (0.5, ["left", "right"]), (0.9, ["right"])])
+def test_left_right(gamma, best):
+    assert ms.solve(ms.load("left_right"), gamma).optimal_actions["top"] == best
+
+
+def test_recycling_robot_has_the_equations_of_example_3_9():
+    alpha, beta, gamma, search, wait = sp.symbols("alpha beta gamma r_search r_wait")
+    equations = ms.bellman_equations(ms.load("recycling_robot"))
+    high, low = equations.unknowns
+    printed = [
+        [search + gamma * (alpha * high + (1 - alpha) * low), wait + gamma * high],
+        [
+            beta * search - 3 * (1 - beta) + gamma * ((1 - beta) * high + beta * low),
+            wait + gamma * low,
+            gamma * high,
+        ],
+    ]
+    for equation, choices in zip(equations, printed, strict=True):
+        assert list(map(sp.expand, equation.rhs.args)) == list(map(sp.expand, choices))
+
+
+def test_world_4x3():
+    best = ms.solve(ms.load("world_4x3").subs({"r": -0.04}))
+    printed = [0.812, 0.868, 0.918, 1, 0.762, 0.660, -1, 0.705, 0.655, 0.611, 0.388]
+    assert rounded(best, best.v, 3) == printed
+
+
+def test_frozenlake():
+    mdp = ms.load("frozenlake")
+    best = ms.solve(mdp)
+    assert (best.start_value, best.looping_actions) == (R(14, 17), {"s0": ["up"]})
+    assert ms.evaluate(mdp, best.policy | {"s0": "up"}).start_value == 0
+    assert rounded(ms.solve(mdp, horizon=100), ["s0"], 2) == [0.74]
+
+
+def test_toymaker():
+    mdp = ms.load("toymaker")
+    assert rounded(ms.solve(mdp), mdp.states, 1) == [22.2, 12.3]
+
+
+def test_forest():
+    best = ms.solve(ms.load("forest"))
+    assert list(best.v.values()) == [R("26.244"), R("29.484"), R("33.484")]
+    assert set(best.policy.values()) == {"wait"}
+
+
+@pytest.mark.skipif(not SHARED_CASES.is_dir(), reason="the reference cases are not beside the checkout")
+@pytest.mark.parametrize(
+    ("name", "table"),
+    [
+        ("student", "silver_student"),
+        ("gridworld_5x5", "sutton_gridworld_5x5"),
+        ("gambler", "sutton_gambler"),
+        ("cliff", "sutton_cliff_walking"),
+        ("frozenlake", "frozenlake_4x4"),
+        ("toymaker", "howard_toymaker"),
+        ("left_right", "sutton_left_right"),
+    ],
+)
+def test_models_have_the_action_values_of_the_reference_tables(name, table):
+    assert ms.solve(ms.load(name), 0.7).q == ms.solve(ms.load(SHARED_CASES / "textbook" / f"{table}.csv"), 0.7).q
