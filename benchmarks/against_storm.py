@@ -7,21 +7,17 @@ python -m benchmarks.against_storm garnet:150:9/10:3    family:size:gamma[:seed]
 """
 
 import argparse
-import csv
 import statistics
 import sys
 import tempfile
-import time
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import networkx as nx
 from gmpy2 import mpq
 
 import mdpsolve as ms
 from benchmarks import storm
-from benchmarks.cases import SHARED, Case, verification_benchmarks, workload
+from benchmarks.cases import Case, require_shared, timed, verification_benchmarks, workload
 
 COUPLED = "garnet:100:19/20 wide:50:19/20 grid:20:99/100 forest:2000:24/25 inventory:200:19/20"
 OTHER = (
@@ -31,17 +27,10 @@ OTHER = (
 REPEATS = 5
 
 
-def timed(work: Callable[..., Any], *arguments: Any) -> tuple[float, Any]:
-    started = time.perf_counter()
-    result = work(*arguments)
-    return time.perf_counter() - started, result
-
-
 def measure(case: Case, folder: Path) -> tuple[float, list[str]]:
     """Storm's solving time over ours, and the cells of a table row. Each time is the least of a few runs."""
     path = folder / "model.csv"
-    with path.open("w", newline="") as file:
-        csv.writer(file).writerows([("state", "action", "next_state", "probability", "reward"), *case.rows])
+    case.write_csv(path)
     graph = nx.MultiDiGraph()
     graph.add_edges_from((s, t, {"action": a, "p": p, "reward": r}) for s, a, t, p, r in case.rows)
     runs = []
@@ -66,8 +55,7 @@ def main() -> None:
     parser.add_argument("--other", action="store_true")
     parser.add_argument("--sparse", action="store_true")
     options = parser.parse_args()
-    if not SHARED.is_dir():
-        sys.exit("The workloads are in a folder named `shared` beside the checkout, which is missing.")
+    require_shared()
     if options.sparse:
         cases = [*verification_benchmarks(), workload("layered:20000:1")]
     else:

@@ -4,10 +4,12 @@ import csv
 import gzip
 import json
 import runpy
-from collections.abc import Hashable, Iterator
+import sys
+import time
+from collections.abc import Callable, Hashable, Iterator
 from fractions import Fraction
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
@@ -18,6 +20,22 @@ class Case(NamedTuple):
     name: str
     gamma: Fraction
     rows: list[Row]
+    always_ends: bool = True
+
+    def write_csv(self, path: Path) -> None:
+        with path.open("w", newline="") as file:
+            csv.writer(file).writerows([("state", "action", "next_state", "probability", "reward"), *self.rows])
+
+
+def require_shared() -> None:
+    if not SHARED.is_dir():
+        sys.exit("The workloads are in a folder named `shared` beside the checkout, which is missing.")
+
+
+def timed(work: Callable[..., Any], *arguments: Any) -> tuple[float, Any]:
+    started = time.perf_counter()
+    result = work(*arguments)
+    return time.perf_counter() - started, result
 
 
 def workload(description: str) -> Case:
@@ -30,7 +48,8 @@ def workload(description: str) -> Case:
 
 def verification_benchmarks() -> Iterator[Case]:
     for path in sorted((SHARED / "cases" / "qvbs").glob("*.json")):
-        table = path.with_name(json.loads(path.read_text())["file"])
+        facts = json.loads(path.read_text())
+        table = path.with_name(facts["file"])
         with (gzip.open if table.suffix == ".gz" else open)(table, "rt", newline="") as file:
             rows = [(s, a, t, Fraction(p), Fraction(r)) for s, a, t, p, r in list(csv.reader(file))[1:]]
-        yield Case(path.stem, Fraction(1), rows)
+        yield Case(path.stem, Fraction(1), rows, facts["every_policy_terminates"])

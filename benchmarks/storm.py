@@ -51,7 +51,8 @@ def solve(case: Case, folder: Path, repeats: int) -> tuple[float, float, dict[Ha
     number = {state: position for position, state in enumerate(states)}
     path = folder / "model.drn"
     path.write_text(_drn(case, number))
-    query = stormpy.parse_property('Rmax=? [F "end"]')
+    # Storm counts the reward until an end that may never come as infinite, so ask for the total there.
+    query = stormpy.parse_property('Rmax=? [F "end"]' if case.always_ends else "Rmax=? [C]")
     loads, solves = [], []
     while len(solves) < repeats and sum(solves) < 2:
         started = time.perf_counter()

@@ -52,13 +52,17 @@ def small_random_model(seed):
     rng = random.Random(seed)
     size, ends = rng.randint(1, 5), rng.choice([0, 1, 1, 2])
     rewards = rng.choice(
-        [[0, 0, 0, 1, -1], [0, 0, -1], [0, 0, 0, 0, 1], [0, 1, -1, -2, Fraction(1, 2)], [1, -1], [1, -1, -1]]
+        [[0, 0, 0, 1, -1], [0, 0, -1], [0, 0, 0, 0, 1], [0, 1, -1, -2, Fraction(1, 2)], [1, -1, -1], [0]]
     )
+    # Paying for changes of height turns zero loops into unsettled ones.
+    hills = rng.choice([0, 0, 2])
+    height = [rng.randint(0, hills) for _ in range(size + ends)]
     rows, idleness = [], rng.choice([0, 0, 0.3])
     for state in range(size):
         for action in "abc"[: rng.choice([1, 2, 2, 3])]:
             for chance in rng.choice([["1"], ["1"], ["1/2", "1/2"], ["1/3", "2/3"]]):
-                rows.append((state, action, rng.randrange(size + ends), chance, rng.choice(rewards)))
+                target = rng.randrange(size + ends)
+                rows.append((state, action, target, chance, rng.choice(rewards) + height[target] - height[state]))
     rows[:0] = [(state, "wait", state, 1, 0) for state in range(size) if rng.random() < idleness]
     nodes = {end: {"value": rng.choice([0, 0, 1, -1, "3/2"])} for end in range(size, size + ends)}
     return model_of(rows, nodes, objective=rng.choice(["max", "max", "min"]))

@@ -1,5 +1,6 @@
 """The `mdpsolve` command. Exit status 0 is done, 2 is bad input, and 130 is Ctrl-C."""
 
+import gc
 import io
 import sys
 from typing import Annotated, Any
@@ -127,8 +128,9 @@ def models() -> None:
 
 
 def main() -> None:
+    gc.freeze()  # the libraries are loaded, and going through their objects again costs a tenth of a short run
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         app(prog_name="mdpsolve")
     except MDPError as error:

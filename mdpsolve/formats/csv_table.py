@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Hashable, Iterator
 from functools import cache
 from itertools import islice
@@ -23,6 +24,7 @@ _MOST_LINES_ABOVE_HEADER = 20
 _DECIMAL_COMMA = re.compile(r"(?<=[0-9]),(?=[0-9])")
 # 1,234 and 1.234 are a thousand and more in one country, and little over one in the next.
 _MAYBE_THOUSANDS = re.compile(r"[-+−]?[1-9][0-9]{0,2}[.,][0-9]{3}%?")
+_ACCOUNTANTS_NEGATIVE = re.compile(r"\(\s*[0-9.,]+%?\s*\)")
 # A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first.
 _FORMULA = re.compile(r"'*[-+=@]")
 
@@ -76,7 +78,7 @@ def _label(cell: str) -> str:
 
 
 def read_csv(text: str, file: str) -> Draft:
-    draft = Draft(file)
+    draft, text = Draft(file), unicodedata.normalize("NFC", text)
     delimiter, header_line = _delimiter_and_header_line(text, file)
     title = "".join(islice(io.StringIO(text, newline=""), header_line - 1))
     records = _records("\n" * (header_line - 1) + text[len(title) :], delimiter, file)
@@ -112,6 +114,12 @@ def read_csv(text: str, file: str) -> Draft:
     draft.require_all_or_no_actions(unnamed)
     if delimiter != ",":
         _read_decimal_commas(draft, delimiter)
+    if "(" in text:
+        for outcome, cell in enumerate(draft.rewards):
+            if _ACCOUNTANTS_NEGATIVE.fullmatch(str(cell)):
+                draft.outcome_fault(
+                    outcome, f"{quoted(cell)} may be a negative number. Use a minus sign, or no brackets."
+                )
     return draft
 
 

@@ -64,7 +64,8 @@ def read_yaml(text: str, file: str) -> Draft:
     settings, draft = _fields(root, "a model", _SETTINGS), Draft(file)
     draft.setting_lines = {key: node.line for key, node in settings.items()}
     for name in settings.keys() & {"name", "source", "gamma", "objective"}:
-        setattr(draft, name, settings[name].scalar(f"the {name}"))
+        if not settings[name].is_empty:
+            setattr(draft, name, settings[name].scalar(f"the {name}"))
     if "start" in settings:
         draft.start = _choice(settings["start"])
     if ("states" in settings) == ("grid" in settings):

@@ -6,6 +6,7 @@ neither, so the tree is built from the parser's events.
 
 from __future__ import annotations
 
+import unicodedata
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -85,7 +86,7 @@ _TAGS = {
 
 def parse_yaml(text: str, file: str) -> Node:
     try:
-        events = yaml.parse(text, Loader=yaml.CSafeLoader)
+        events = yaml.parse(unicodedata.normalize("NFC", text), Loader=yaml.CSafeLoader)
         documents = [
             _Composer(events, file, max(len(text), _MOST_NODES_FROM_A_SMALL_FILE)).node(next(events), 0)
             for event in events
@@ -95,7 +96,7 @@ def parse_yaml(text: str, file: str) -> Node:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise MDPError(
             f"{file}, line {line}: this is not valid YAML: {error.problem}. "
-            "Indent with spaces, close each bracket, and quote text that holds any of : , # * % [ {"
+            "Use plain spaces, not tabs or no-break ones; close each bracket, and quote text that holds any of : , # * % [ {"
         ) from None
     except (yaml.YAMLError, UnicodeError):
         raise MDPError(f"{file}: the text holds control characters. Save the file with the encoding UTF-8.") from None

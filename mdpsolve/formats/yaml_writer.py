@@ -1,6 +1,7 @@
 """A model as YAML, laid out as a person would type it."""
 
 import re
+import unicodedata
 from collections.abc import Hashable, Iterator
 from functools import cache
 from numbers import Integral
@@ -21,7 +22,8 @@ _LONGEST_SIMPLE_KEY = 250
 def _text(text: str) -> str:
     if _PLAIN.fullmatch(text) and text not in RESERVED_IN_A_STATE:
         return text
-    return yaml.dump(text, default_style='"', allow_unicode=True, width=2**30).strip()
+    # The reader composes accents, but leaves escapes alone.
+    return yaml.dump(text, default_style='"', allow_unicode=unicodedata.is_normalized("NFC", text), width=2**30).strip()
 
 
 def _label(label: Hashable) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from fractions import Fraction
 from itertools import chain, pairwise
+from typing import Any
 
 import numpy as np
 from gmpy2 import mpq

@@ -72,6 +72,8 @@ class _Parser:
         self.text = text
         if len(text) > 3 * MOST_DIGITS:
             raise self.too_large()
+        if text.strip().lower() == "n/a":
+            raise self.malformed()
         self.tokens = list(_TOKEN.finditer(text.replace("−", "-")))[::-1]
         if len(self.tokens) > _MOST_TOKENS:
             raise self.too_large()

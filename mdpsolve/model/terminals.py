@@ -1,6 +1,7 @@
 """Which states end an episode, and which dead ends are more likely to be typing slips."""
 
 import re
+import unicodedata
 from collections.abc import Hashable, Sequence
 
 from mdpsolve.errors import did_you_mean, quoted
@@ -11,7 +12,7 @@ _MOST_HINTS = 3
 
 
 def _look(state: Hashable) -> str:
-    return re.sub(r"[\s_]+", "", str(state).casefold())
+    return re.sub(r"[\s_\u200b\ufeff]+", "", unicodedata.normalize("NFKC", str(state)).casefold())
 
 
 def check_terminals(draft: Draft, states: Sequence[Hashable], deciding: set[Hashable]) -> None:

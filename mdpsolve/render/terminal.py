@@ -12,6 +12,7 @@ from mdpsolve.render.wording import LOOPING_NOTE, infinite_note, objective
 from mdpsolve.solvers.results import Evaluation, Solution
 
 _MOST_LISTED = 20
+_HARMLESS = "\xa0\u200c\u200d"  # the no-break space, and the joiners in emoji and some scripts
 # One long cell should not push every other row across the screen.
 _WIDEST_PADDING = 60
 
@@ -20,7 +21,7 @@ def printable(text: str) -> str:
     """Control characters become their escapes, so that a label cannot steer the terminal."""
     if text.isprintable():
         return text
-    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+    return "".join(c if c.isprintable() or c in _HARMLESS else c.encode("unicode_escape").decode() for c in text)
 
 
 def columns(header: Sequence[str], rows: Sequence[Sequence[str]], numeric: Sequence[str] = ()) -> str:

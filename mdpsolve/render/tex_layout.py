@@ -45,12 +45,12 @@ def separated(boxes: Sequence[Box], separator: Box) -> Box:
     return joined([*(suffixed(box, separator) for box in boxes[:-1]), boxes[-1]])
 
 
-def _lines(box: Box, width: float) -> list[str]:
-    """Fill lines, breaking at the outermost place that will do, and indenting by how deep the break is."""
-    lines, room = [""], width
+def _lines(box: Box, width: float) -> tuple[list[str], bool]:
+    """Fill lines, breaking at the outermost place that will do and indenting by depth. Also say if they fit."""
+    lines, room, fits = [""], width, True
 
     def place(box: Box, indent: float, new_line: bool) -> None:
-        nonlocal room
+        nonlocal room, fits
         if new_line:
             # The empty group keeps a leading + or - a binary operator.
             lines.append(rf"\hspace{{{indent:g}em}}{{}}")
@@ -58,6 +58,7 @@ def _lines(box: Box, width: float) -> list[str]:
         if box.width <= room or not box.parts:
             lines[-1] += box.tex
             room -= box.width
+            fits &= room >= 0
             return
         indent = min(indent + (_STACK_INDENT if box.stacked else _INDENT), _DEEPEST_INDENT)
         for position, part in enumerate(box.parts):
@@ -65,21 +66,16 @@ def _lines(box: Box, width: float) -> list[str]:
         room = 0  # what follows a broken group would seem to belong to its last line
 
     place(box, 0, False)
-    return lines
+    return lines, fits
 
 
 def aligned(statements: Sequence[tuple[Box, Box]], width: float) -> str:
     """Statements as (left side, relation and right side), aligned on the relation where there is room."""
     widest = max((left.width for left, _ in statements), default=0)
-    lines: list[str] = []
-    for left, right in statements:
-        if widest <= 0.45 * width:
-            first, *rest = _lines(right, width - widest)
-            lines.append(f"{left.tex} &{first}")
-        else:
-            first, *rest = _lines(joined([left, right]), width)
-            lines.append(f"&{first}")
-        lines += (f"&{line}" for line in rest)
+    broken = [(left.tex + " ", *_lines(right, width - widest)) for left, right in statements]
+    if widest > width / 2 or not all(fits for _, _, fits in broken):
+        broken = [("", *_lines(joined(statement), width)) for statement in statements]
+    lines = [f"{'' if k else left}&{line}" for left, rest, _ in broken for k, line in enumerate(rest)]
     text = "\n".join(_environments(lines))
     if len(lines) > _LINES_THAT_NEED_NO_PAGE_BREAK:
         return f"\\begingroup\\allowdisplaybreaks\n{text}\n\\endgroup"

@@ -48,7 +48,8 @@ def gap_signs(rows: Rows, values: Vector, gamma: Any, allowed: Array) -> Array:
 def _cut_off(rows: Rows, values: Vector, gamma: Any) -> tuple[Rows, Vector]:
     """The values rounded down to some binary place: as machine integers, if no step of a backup can overflow."""
     places = _PLACES_WITHOUT_A_WORD_LIMIT
-    floors = values.scaled * 2**places // values.denominator
+    batches = progress.batches("checking actions", rows.state_count)
+    floors = np.concatenate([values.scaled[batch] * 2**places // values.denominator for batch in batches])
     if (machine := rows.machine) is not None:
         # Each of a gap's three terms stays below 2^61.
         largest = max(bits(machine.scale) + max(bits(floors) - places, 0) + 1, bits(machine.reward))

@@ -14,6 +14,7 @@ from mdpsolve.solvers.reachability import components, nearest_first
 from mdpsolve.solvers.sweeps import action_values_in_turn
 
 _NOISE = 2.0**-44
+_UNDERFLOW = 1e-290
 _MOST_ROUNDS = 200
 # A sweep costs a small fraction of a factorisation, and carries news one step further.
 _SWEEPS_PER_ROUND = 25
@@ -65,21 +66,26 @@ class Guesser:
         current[acting] = q[policy[acting]]
         # Noise is judged state by state, so that values of very different sizes are all resolved.
         size[acting] += self._gamma * rows.weights.dot(np.abs(values))[policy[acting]]
-        return np.where(best - current > _NOISE * size, rows.first_marked(q == best[rows.owner]), policy)
+        return np.where(best - current > _NOISE * size + _UNDERFLOW, rows.first_marked(q == best[rows.owner]), policy)
 
     def look_ahead(self, improved: Array, values: Array) -> Array:
         if self._rounds >= _ROUNDS_BEFORE_ORDERED_SWEEPS:
-            values = self._ordered_sweep(improved != self._evaluated, values)
+            improved, values = self._ordered_sweep(improved, values)
         for _ in range(_SWEEPS_PER_ROUND):
             values = self._backup(values)[1]
         return self.improve(improved, values)
 
-    def _ordered_sweep(self, changed: Array, values: Array) -> Array:
-        """Sweep in place, outwards from the changes, so that they cross a chain of any length at once."""
+    def _ordered_sweep(self, improved: Array, values: Array) -> tuple[Array, Array]:
+        """Sweep in place, outwards from the changes, so that they cross a chain of any length at once.
+
+        It switches as it goes: afterwards, a step back along the chain could tie with the step forward.
+        """
         rows, allowed = self._rows, self._task.allowed
-        order = nearest_first(rows, allowed, changed)
+        order = nearest_first(rows, allowed, improved != self._evaluated)
         order = order[np.argsort(components(rows, allowed)[order], kind="stable")]
-        swept = values.tolist()
+        swept, policy = values.tolist(), improved.copy()
         for state, q in action_values_in_turn(rows, swept, self._gamma, order):
-            swept[state] = max(swept[state], *q)
-        return np.array(swept)
+            best = max(q)
+            if best - swept[state] > _NOISE * abs(best) + _UNDERFLOW:
+                swept[state], policy[state] = best, rows.first_pair[state] + q.index(best)
+        return policy, np.array(swept)

@@ -49,6 +49,8 @@ def test_a_table_as_people_save_it_means_the_same(tmp_path, text):
         (CLEAN.replace("007", ""), "line 2: the state or the next state is empty"),
         (CLEAN.replace("-1.5", "#DIV/0!"), "line 2, state 's', action 'go': the reward '#DIV/0!'"),
         (CLEAN.replace("0.25", "0.2"), "line 2, state 's', action 'go': the probabilities sum to 19/20"),
+        (CLEAN.replace("-1.5", "(1.5)"), "line 2.*may be a negative number"),
+        (CLEAN.replace("-1.5", "n/a"), "'n/a' is not a number"),
         ("state;next_state;reward\na;b;1.234\n", "decimals or thousands"),
         ("state\tnext_state\treward\na\tb\t1,234\n", "decimals or thousands"),
     ],
@@ -56,6 +58,10 @@ def test_a_table_as_people_save_it_means_the_same(tmp_path, text):
 def test_a_damaged_or_ambiguous_table_names_the_cause(tmp_path, text, message):
     with pytest.raises(ms.MDPError, match=message):
         loaded(tmp_path, text)
+
+
+def test_an_accent_is_the_same_in_either_encoding(tmp_path):
+    assert loaded(tmp_path, "state,next_state\ncaf\u00e9,cafe\u0301\n").states == ("café",)
 
 
 def test_no_saved_cell_is_a_spreadsheet_formula(tmp_path):

@@ -42,14 +42,17 @@ def test_actions_closer_than_floats_can_see_are_told_apart():
     assert solution.optimal_actions == {state: [[0], [0, "twin"], ["twin"]][state % 3] for state in range(60)}
 
 
-def test_a_long_chain_of_decisions_is_solved_in_few_rounds():
+@pytest.mark.parametrize("alternative", ["quit", "back"])
+def test_a_long_chain_of_decisions_is_solved_in_few_rounds(alternative):
     size = 100_000
-    rows = [(s, "quit", "out", 1, 0) for s in range(size)]
-    rows += [(s, "on", s + 1, 1, 2 * size if s == size - 1 else -1) for s in range(size)]
+    step = -1 if alternative == "quit" else 0
+    rows = [(s, alternative, "out" if alternative == "quit" else max(s - 1, 0), 1, 0) for s in range(size)]
+    rows += [(s, "on", s + 1, 1, 2 * size if s == size - 1 else step) for s in range(size)]
     rounds = []
     with progress.watching(lambda activity, done, total: rounds.append(activity)):
         solution = ms.solve(model_of(rows), 1)
-    assert (solution.v[0], solution.policy[0]) == (size + 1, "on")
+    assert solution.v[0] == 2 * size + step * (size - 1)
+    assert set(solution.policy.values()) == {"on"}
     assert 0 < rounds.count("guessing a policy") < 10
 
 

@@ -1,0 +1,35 @@
+"""The examples in the manual that doctest does not run: commands and model files."""
+
+import doctest
+import re
+import shlex
+import subprocess
+import sys
+
+import pytest
+
+import mdpsolve as ms
+from tests.support import ROOT
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(language):
+    return [text for page in PAGES for text in re.findall(f"```{language}\n(.*?)```", page.read_text(), re.DOTALL)]
+
+
+SESSIONS = [part.split("\n", 1) for text in blocks("console") for part in text.split("$ mdpsolve ")[1:]]
+FILES = [(language, text) for language in ("yaml", "csv") for text in blocks(language)]
+
+
+@pytest.mark.parametrize(("command", "shown"), SESSIONS, ids=[command for command, _ in SESSIONS])
+def test_a_command_prints_what_the_manual_shows(tmp_path, command, shown):
+    run = subprocess.run([sys.executable, "-m", "mdpsolve", *shlex.split(command)], cwd=tmp_path, capture_output=True)
+    printed = run.stdout.decode()
+    assert doctest.OutputChecker().check_output(shown, printed, doctest.ELLIPSIS), printed
+
+
+@pytest.mark.parametrize(("language", "text"), FILES, ids=[language for language, _ in FILES])
+def test_a_model_file_in_the_manual_has_a_solution(tmp_path, language, text):
+    (tmp_path / f"model.{language}").write_text(text)
+    assert ms.solve(ms.load(tmp_path / f"model.{language}"), 0.9).policy
