@@ -96,7 +96,8 @@ def parse_yaml(text: str, file: str) -> Node:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise MDPError(
             f"{file}, line {line}: this is not valid YAML: {error.problem}. "
-            "Use plain spaces, not tabs or no-break ones; close each bracket, and quote text that holds any of : , # * % [ {"
+            "Use plain spaces, not tabs or no-break ones; close each bracket, "
+            "and quote text that holds any of : , # * % [ {"
         ) from None
     except (yaml.YAMLError, UnicodeError):
         raise MDPError(f"{file}: the text holds control characters. Save the file with the encoding UTF-8.") from None

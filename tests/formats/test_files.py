@@ -1,4 +1,5 @@
 import os
+import unicodedata
 
 import pytest
 import sympy as sp
@@ -26,6 +27,7 @@ texts = st.text(max_size=6) | st.sampled_from(
         "a,b",
         "state",
         "x" * 1100,
+        "e\u0301",
     ]
 )
 labels = texts | st.integers(-3, 3) | st.none() | st.tuples(st.integers(0, 2), texts) | st.just(0.5)
@@ -56,7 +58,9 @@ def test_yaml_holds_any_labels_and_numbers(tmp_path_factory, mdp):
 
 
 @seeded
-@given(models(texts.filter(lambda text: text and text == text.strip() and text != "state")))
+@given(
+    models(texts.filter(lambda text: text and text == unicodedata.normalize("NFC", text.strip()) and text != "state"))
+)
 def test_csv_holds_any_trimmed_text(tmp_path_factory, mdp):
     path = tmp_path_factory.getbasetemp() / "any.csv"
     ms.save(mdp, path)
