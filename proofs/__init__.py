@@ -1,0 +1,1 @@
+"""The theorems behind mdpsolve, as derivations that are checked step by step and printed as a handout."""
