@@ -5,17 +5,23 @@ from mdpsolve.bellman.matrix import MatrixForm, matrix_form
 from mdpsolve.errors import MDPError
 from mdpsolve.formats.files import bundled_models, load, load_policy, save
 from mdpsolve.formats.grid import gridworld
+from mdpsolve.learning.api import learn
+from mdpsolve.learning.estimates import Estimates
 from mdpsolve.model.mdp import MDP
 from mdpsolve.render.latex import to_latex
 from mdpsolve.render.progress_line import show_progress
 from mdpsolve.render.terminal import to_table
 from mdpsolve.solvers.api import evaluate, solve
+from mdpsolve.solvers.greedy import epsilon_greedy
 from mdpsolve.solvers.results import Evaluation, Solution
+from mdpsolve.solvers.soft import solve_epsilon_soft
 from mdpsolve.solvers.teaching import Step, Sweep, policy_evaluation, policy_iteration, value_iteration
+from mdpsolve.solvers.variance import return_variance
 
 __all__ = [
     "MDP",
     "Equations",
+    "Estimates",
     "Evaluation",
     "MDPError",
     "MatrixForm",
@@ -24,16 +30,20 @@ __all__ = [
     "Sweep",
     "bellman_equations",
     "bundled_models",
+    "epsilon_greedy",
     "evaluate",
     "gridworld",
+    "learn",
     "load",
     "load_policy",
     "matrix_form",
     "policy_evaluation",
     "policy_iteration",
+    "return_variance",
     "save",
     "show_progress",
     "solve",
+    "solve_epsilon_soft",
     "to_latex",
     "to_table",
     "value_iteration",

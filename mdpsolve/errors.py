@@ -35,7 +35,10 @@ class Faults:
 
 def quoted(value: object) -> str:
     """A user's value for a message: short, and with control characters escaped."""
-    text = repr(value)
+    try:
+        text = repr(value)
+    except ValueError:
+        return "a number of thousands of digits"  # Python refuses to print it
     return text if len(text) <= 60 else f"{text[:40]}...{text[-15:]}"
 
 
@@ -47,7 +50,7 @@ def listed(values: Sequence[object], most: int = 8) -> str:
 def did_you_mean(word: object, choices: Iterable[object]) -> str:
     """A sentence, led by a space, that offers the closest choice; empty if none is close."""
     by_text = {str(choice).casefold(): choice for choice in choices}
-    close = difflib.get_close_matches(str(word).casefold()[:100], by_text, n=1)
+    close = difflib.get_close_matches((word if isinstance(word, str) else quoted(word)).casefold()[:100], by_text, n=1)
     return f" Did you mean {quoted(by_text[close[0]])}?" if close else ""
 
 

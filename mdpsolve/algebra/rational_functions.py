@@ -9,6 +9,28 @@ from typing import Any
 import sympy as sp
 from flint import fmpz_mpoly_ctx
 
+from mdpsolve.errors import MDPError
+
+MOST_TERMS = 50_000
+_MOST_TERM_PRODUCTS = 10**8
+
+
+def _too_large() -> MDPError:
+    return MDPError(
+        f"the closed form grows past {MOST_TERMS:,} terms, which is the limit. "
+        "Give some of the symbols numbers, or keep the equations unsolved with bellman_equations."
+    )
+
+
+def _times(first: Any, second: Any) -> Any:
+    """FLINT ends the process if it runs out of memory, so a product is bounded before it is made."""
+    products = len(first) * len(second)
+    if products > 20 * MOST_TERMS:
+        dense = math.prod(int(a + b + 1) for a, b in zip(first.degrees(), second.degrees(), strict=True))
+        if products > _MOST_TERM_PRODUCTS or dense > 200 * MOST_TERMS:
+            raise _too_large()
+    return first * second
+
 
 def _is_whole_power(expression: sp.Expr) -> bool:
     return bool(expression.is_Pow and expression.exp.is_Integer)
@@ -63,6 +85,8 @@ class RationalFunction:
 
     def __init__(self, field: FunctionField, above: Any, below: Any) -> None:
         self.field, self.above, self.below = field, above, below
+        if max(len(above), len(below)) > MOST_TERMS:
+            raise _too_large()
 
     def __bool__(self) -> bool:
         return not self.above.is_zero()
@@ -74,15 +98,15 @@ class RationalFunction:
         other = self.field.element(value)
         common = self.below.gcd(other.below)
         own, others = self.below / common, other.below / common
-        above = self.above * others + other.above * own
+        above = _times(self.above, others) + _times(other.above, own)
         cancelled = above.gcd(common)
-        return RationalFunction(self.field, above / cancelled, own * (other.below / cancelled))
+        return RationalFunction(self.field, above / cancelled, _times(own, other.below / cancelled))
 
     def __mul__(self, value: Any) -> RationalFunction:
         other = self.field.element(value)
         first, second = self.above.gcd(other.below), other.above.gcd(self.below)
-        above = (self.above / first) * (other.above / second)
-        return RationalFunction(self.field, above, (self.below / second) * (other.below / first))
+        above = _times(self.above / first, other.above / second)
+        return RationalFunction(self.field, above, _times(self.below / second, other.below / first))
 
     __radd__ = __add__
     __rmul__ = __mul__
@@ -100,6 +124,9 @@ class RationalFunction:
         if not self:
             raise ZeroDivisionError
         return RationalFunction(self.field, self.below, self.above) * self.field.element(value)
+
+    def constant(self) -> sp.Rational | None:
+        return self.to_sympy() if self.above.is_constant() and self.below.is_constant() else None
 
     def to_sympy(self) -> sp.Expr:
         """Written as people do: 1/(1 - x) rather than -1/(x - 1)."""

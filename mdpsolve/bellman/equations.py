@@ -9,6 +9,7 @@ Nothing is evaluated, so terms keep their order and a self-loop does not cancel.
 
 from collections.abc import Callable, Hashable, Iterable
 from functools import cache
+from typing import Any
 
 import sympy as sp
 
@@ -25,6 +26,10 @@ from mdpsolve.model.unknowns import Namer
 
 class Equations(tuple[sp.Eq, ...]):
     """A sequence of `sympy.Eq`, one per unknown, in the model's order."""
+
+    def __getitem__(self, index: Any) -> Any:
+        part = super().__getitem__(index)
+        return Equations(part) if isinstance(index, slice) else part
 
     @property
     def unknowns(self) -> list[sp.Symbol]:

@@ -2,6 +2,7 @@
 
 import gc
 import io
+import os
 import sys
 from typing import Annotated, Any
 
@@ -56,7 +57,7 @@ def solve(
     with show_progress():
         mdp = options.read_model(model, settings, objective, start, terminals, normalize)
         text = _rendered(api.solve(mdp, gamma, horizon, options.read_final(mdp, final), method), as_json, q, stages)
-    print(text)
+    print(text, flush=True)
 
 
 @app.command()
@@ -80,7 +81,7 @@ def evaluate(
         mdp = options.read_model(model, settings, objective, start, terminals, normalize)
         result = api.evaluate(mdp, options.read_policy(mdp, policy), gamma, horizon, options.read_final(mdp, final))
         text = _rendered(result, as_json, q, stages)
-    print(text)
+    print(text, flush=True)
 
 
 @app.command()
@@ -91,6 +92,7 @@ def latex(
     form: Annotated[str, Option(metavar="v|q|matrix", help="The unknowns of the equations.")] = "v",
     solution: Annotated[bool, Option("--solution", help="Typeset the solution instead of the equations.")] = False,
     horizon: options.Horizon = None,
+    final: options.Final = None,
     standalone: Annotated[bool, Option("--standalone", help="Print a whole document for pdflatex.")] = False,
     settings: options.Settings = None,
     objective: options.Objective = None,
@@ -100,20 +102,23 @@ def latex(
 ) -> None:
     """Typeset the optimality equations or, with --policy, the expectation equations."""
     require_choice("--form", form, ("v", "q", "matrix"))
-    if horizon is not None and not solution:
+    if (horizon is not None or final) and not solution:
         raise MDPError("the Bellman equations have no horizon. Add --solution, or leave out --horizon.")
+    if solution and form != "v":
+        raise MDPError("--solution shows both v and q. Leave out --form.")
     with show_progress():
         mdp = options.read_model(model, settings, objective, start, terminals, normalize)
         chosen = options.read_policy(mdp, policy)
         subject: Any
         if solution:
-            subject = api.solve(mdp, gamma, horizon) if chosen is None else api.evaluate(mdp, chosen, gamma, horizon)
+            setting = gamma, horizon, options.read_final(mdp, final)
+            subject = api.solve(mdp, *setting) if chosen is None else api.evaluate(mdp, chosen, *setting)
         else:
             subject = (
                 matrix_form(mdp, chosen, gamma) if form == "matrix" else bellman_equations(mdp, chosen, gamma, form)
             )
         text = to_latex(subject, standalone=standalone, title=mdp.name if standalone else None)
-    print(text)
+    print(text, flush=True)
 
 
 @app.command()
@@ -136,3 +141,6 @@ def main() -> None:
     except MDPError as error:
         print("error:", "\n".join(map(printable, str(error).split("\n"))), file=sys.stderr)
         sys.exit(2)
+    except OSError as error:
+        print(f"error: {error}", file=sys.stderr, flush=True)
+        os._exit(2)  # an orderly exit would try the failed output again

@@ -1,5 +1,6 @@
 """The options that commands share, and what their text means."""
 
+import re
 from collections.abc import Hashable, Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any
@@ -10,6 +11,7 @@ from mdpsolve.errors import MDPError, did_you_mean, quoted
 from mdpsolve.formats.files import load, load_policy
 from mdpsolve.model.mdp import MDP
 from mdpsolve.model.policies import NAMED_POLICIES
+from mdpsolve.model.spelling import by_text
 
 _READING = "Reading the model"
 
@@ -18,7 +20,9 @@ Gamma = Annotated[
     str | None, Option(metavar="NUMBER", help="The discount, such as 0.9 or 9/10. Overrides the model's.")
 ]
 Horizon = Annotated[int | None, Option(metavar="STEPS", help="Stop after this many steps.")]
-Final = Annotated[list[str] | None, Option(metavar="STATE=VALUE", help="A state's value at the end of the horizon.")]
+Final = Annotated[
+    list[str] | None, Option(metavar="[STATE=]VALUE", help="The value of a state, or of all, after the horizon.")
+]
 Policy = Annotated[
     str | None,
     Option(
@@ -64,21 +68,24 @@ def read_model(
     terminals: list[str] | None,
     normalize: str | None,
 ) -> MDP:
-    ends = [state.strip() for text in terminals for state in text.split(",")] if terminals else None
+    ends = [state for text in terminals for state in _items(text)] if terminals else None
     mdp = load(model, objective=objective, start=start, terminals=ends, normalize=normalize)
     return mdp.subs(assignments("--set", settings)) if settings else mdp
 
 
 def _by_text(given: Any, labels: Iterable[Hashable]) -> Any:
-    """The command line has only text, and a saved model may have labels of other types."""
-    known = set(labels)
-    spelt = {str(label): label for label in known} | {label: label for label in known}
-    if isinstance(given, Mapping):
-        return {spelt.get(key, key): value for key, value in given.items()}
-    return spelt.get(given, given)
+    find = by_text(labels)
+    return {find(key): value for key, value in given.items()} if isinstance(given, Mapping) else find(given)
+
+
+def _items(text: str) -> list[str]:
+    """Split at the commas that are not inside a label such as (3, 1)."""
+    return [item.strip() for item in re.split(r",(?![^()]*\))", text)]
 
 
 def read_final(mdp: MDP, texts: list[str] | None) -> Any:
+    if texts and len(texts) == 1 and "=" not in texts[0]:
+        return texts[0]
     return _by_text(assignments("--final", texts), mdp.states) if texts else None
 
 
@@ -87,7 +94,7 @@ def read_policy(mdp: MDP, text: str | None) -> Any:
         return text
     given: Mapping[Any, Any]
     if "=" in text and not text.lower().endswith((".yaml", ".yml", ".json")):
-        given = assignments("--policy", text.split(","))
+        given = assignments("--policy", _items(text))
     elif Path(text).suffix:
         given = load_policy(text)
     else:

@@ -25,8 +25,8 @@ _DECIMAL_COMMA = re.compile(r"(?<=[0-9]),(?=[0-9])")
 # 1,234 and 1.234 are a thousand and more in one country, and little over one in the next.
 _MAYBE_THOUSANDS = re.compile(r"[-+−]?[1-9][0-9]{0,2}[.,][0-9]{3}%?")
 _ACCOUNTANTS_NEGATIVE = re.compile(r"\(\s*[0-9.,]+%?\s*\)")
-# A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first.
-_FORMULA = re.compile(r"'*[-+=@]")
+# A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first. # would be a comment.
+_FORMULA = re.compile(r"'*[-+=@#]")
 
 
 def _records(text: str, delimiter: str, file: str) -> Iterator[tuple[int, list[str]]]:
@@ -90,7 +90,7 @@ def read_csv(text: str, file: str) -> Draft:
     payment = columns.get("reward", columns.get("cost"))
     assert state is not None and next_state is not None
     label, shared = cache(_label), cache(str)  # equal cells become one object
-    unnamed = []
+    unnamed, remarks = [], {}
     for line, cells in records:
         if not line % 8192:
             progress.report("reading lines", line)
@@ -100,6 +100,8 @@ def read_csv(text: str, file: str) -> Draft:
         elif not (cells[state] and cells[next_state]):
             draft.fault("the state or the next state is empty. Fill it in on every row.", line)
         elif cells != header:
+            if cells[0].startswith("#"):
+                remarks[cells[0]] = line
             named = action is not None and cells[action]
             if not named:
                 unnamed.append(len(draft.sources))
@@ -111,6 +113,8 @@ def read_csv(text: str, file: str) -> Draft:
                 shared(cells[payment]) or 0 if payment is not None else 0,
                 line,
             )
+    for cell in remarks.keys() - draft.targets if remarks else ():
+        draft.fault(f"{quoted(cell)} looks like a comment, which CSV lacks. Delete the row, or the #.", remarks[cell])
     draft.require_all_or_no_actions(unnamed)
     if delimiter != ",":
         _read_decimal_commas(draft, delimiter)

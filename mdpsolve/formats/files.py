@@ -2,8 +2,9 @@
 
 import os
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from functools import cache
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,7 +17,9 @@ from mdpsolve.formats.yaml_writer import write_yaml
 from mdpsolve.model.build import build
 from mdpsolve.model.draft import UNSET, Draft
 from mdpsolve.model.mdp import MDP, table_of
+from mdpsolve.model.number_text import exact_text
 from mdpsolve.model.numbers import Number, NumberLike, is_symbolic
+from mdpsolve.model.spelling import by_text
 from mdpsolve.model.table import Table
 
 PathLike = str | os.PathLike[str]
@@ -80,17 +83,22 @@ def load(
             hint = did_you_mean(path, bundled) or " `mdpsolve models` lists the bundled ones."
             raise MDPError(f"{quoted(str(path))} is neither a file nor a bundled model.{hint}")
     draft = _format_of(file).read(read_text(file), str(path))
+    in_file = by_text(
+        chain(draft.states, draft.sources, draft.targets) if terminals is not None or start is not UNSET else ()
+    )
     if objective is not None:
         draft.objective = objective
         if draft.payment_words == {"cost"}:
             draft.payment_words.clear()
         draft.setting_lines.pop("objective", None)
     if start is not UNSET and start is not None:
-        draft.start = start
+        draft.start = {in_file(s): p for s, p in start.items()} if isinstance(start, Mapping) else in_file(start)
         draft.setting_lines.pop("start", None)
     if terminals is not None:
         try:
-            draft.marks.update(dict.fromkeys([terminals] if isinstance(terminals, str) else terminals, True))
+            draft.marks.update(
+                dict.fromkeys(map(in_file, [terminals] if isinstance(terminals, str) else terminals), True)
+            )
         except TypeError:
             raise MDPError(f"terminals is {quoted(terminals)}. Give a list of states.") from None
     return MDP.from_draft(draft, normalize)
@@ -107,7 +115,7 @@ def _numbers_as_text(table: Table) -> Counter[object]:
 
     @cache
     def key(number: Number) -> object:
-        return (str(number), frozenset(map(str, number.free_symbols))) if is_symbolic(number) else number
+        return (exact_text(number), frozenset(map(str, number.free_symbols))) if is_symbolic(number) else number
 
     pair = groups_of(table.first_outcome)
     outcomes = zip(table.owner[pair], table.successor, table.probability, table.reward, strict=True)

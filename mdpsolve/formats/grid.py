@@ -60,7 +60,11 @@ def _cell(character: str, meaning: Any) -> Cell:
             raise MDPError(f"cell {quoted(character)}: unknown key {quoted(key)}.{hint}")
         if key in CELL_FLAGS and not isinstance(value, bool):
             raise MDPError(f"cell {quoted(character)}: {key} is {quoted(value)}. Give true or false.")
-    cell = Cell(**meaning)
+    # Giving the goal another reward must not stop it from being the goal.
+    usual = _USUAL_CELLS.get(character, Cell())
+    says_its_kind = meaning.keys() & {"wall", "terminal", "value", "send_to", "jump_to"}
+    kept = {} if says_its_kind else {"wall": usual.wall, "terminal": usual.terminal}
+    cell = Cell(**{"start": usual.start, **kept, **meaning})
     if not _is_state(cell) and cell.start:
         raise MDPError(f"cell {quoted(character)}: it is not a state, so it cannot be the start.")
     if cell.wall + _ends(cell) + (cell.send_to is not None) + (cell.jump_to is not None) > 1:
@@ -221,14 +225,15 @@ def gridworld(
     """A model from a map with one character per cell.
 
     `.` and `F` are plain, `#` is a wall, `S` the start, `H` a terminal, and `G` a terminal that pays 1 on
-    entering. `cells` changes these or adds others, with the keys of `Cell`. `slip` is the chance of veering,
-    half to each side. A move into a wall or the edge stays put, and pays `bump_reward` if that is given.
+    entering. `cells` adds others, with the keys of `Cell`, or redefines these, which keep their kind unless it is
+    given. `slip` is the chance of veering, half to each side. A move into a wall or the edge stays put, and pays
+    `bump_reward` if that is given.
 
     >>> import mdpsolve as ms
     >>> ms.solve(gridworld("S.G", step_reward=-1, cells={"G": {"value": 10}}), gamma=1).v
     {'r0c0': 8, 'r0c1': 9, 'r0c2': 10}
     """
-    draft = Draft(gamma=gamma, objective=objective, name=name)
+    draft = Draft(gamma=gamma, objective=objective, name=None if name is None else str(name))
     add_grid(
         draft,
         text_map,

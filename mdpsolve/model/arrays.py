@@ -38,7 +38,10 @@ def axis(labels: Iterable[Hashable]) -> tuple[dict[Hashable, int], int]:
 
 def as_array(given: Any) -> np.ndarray[Any, Any]:
     """A NumPy array keeps its type, which says how precise its floats are. Lists keep their own objects."""
-    return given if isinstance(given, np.ndarray) else np.array(given, dtype=object)
+    try:
+        return given if isinstance(given, np.ndarray) else np.array(given, dtype=object)
+    except ValueError:
+        raise MDPError("the rows of the array differ in shape. Make them alike, or use a mapping.") from None
 
 
 def state_values(table: Table, given: Any, option: str) -> list[Number]:
@@ -65,4 +68,38 @@ def state_values(table: Table, given: Any, option: str) -> list[Number]:
                 f"{option}, {place_of(state)}: a terminal is worth its own 'value' at every step. "
                 "Leave it out here, or set that value in the model."
             )
+    return values
+
+
+def float_table(table: Table, given: Any, option: str, *, by_pair: bool, missing: float) -> np.ndarray[Any, Any]:
+    """One float per state or per pair, from an array or a mapping such as a learner keeps.
+
+    A mapping for pairs is `{s: {a: q}}`, `{(s, a): q}`, or `{s: row}` with a row indexed as in an array.
+    """
+    (row_of, height), (column_of, width) = axis(table.states), axis(table.actions)
+    try:
+        if not isinstance(given, Mapping):
+            array, shape = np.asarray(given, dtype=np.float64), (height, width) if by_pair else (height,)
+            if array.shape != shape:
+                raise MDPError(f"it has shape {array.shape}, and the model needs {shape}.")
+            rows = np.array(list(row_of.values()), dtype=np.intp)
+            return array[rows[table.owner], [column_of[action] for action in table.actions]] if by_pair else array[rows]
+        values = np.full(len(table.actions if by_pair else table.states), missing)
+        for key, entry in given.items():
+            if not by_pair:
+                values[table.find_state(key)] = float(entry)
+                continue
+            if key not in table.index and isinstance(key, tuple) and len(key) == 2:
+                key, entry = key[0], {key[1]: entry}
+            state = table.find_state(key)
+            if not isinstance(entry, Mapping):
+                entry = {table.actions[pair]: entry[column_of[table.actions[pair]]] for pair in table.pairs(state)}
+            # Learners often keep a row for terminals, too.
+            for action, value in entry.items() if table.pairs(state) else ():
+                values[table.find_pair(state, action)] = float(value)
+    except MDPError as error:
+        raise MDPError(f"{option}: {error}") from None
+    except (TypeError, ValueError, IndexError, OverflowError):
+        form = "{state: {action: number}} or a states-by-actions array" if by_pair else "{state: number} or an array"
+        raise MDPError(f"{option} is not a table of numbers. Give {form}.") from None
     return values

@@ -45,7 +45,7 @@ def build(draft: Draft, normalize: NumberLike | None = None) -> Table:
     reward_code = numbers.codes("reward", draft.rewards, draft.outcome_fault)
     state_reward = numbers.by_state("reward", draft.state_rewards, index)
     terminal_value = numbers.by_state("value", draft.values, index)
-    numbers.exact = replaced(numbers.exact, callers_symbols(numbers.exact))
+    numbers.exact = replaced(numbers.exact, callers_symbols([*numbers.exact, draft.gamma]))
     reward = numbers.read(reward_code)
     if draft.state_rewards:
         reward = objects(map(add, reward, numbers.read(state_reward)[source]))
@@ -59,10 +59,15 @@ def build(draft: Draft, normalize: NumberLike | None = None) -> Table:
     kept = possible & (busy | ~marked)[source]
     outcome_count = np.bincount(groups_of(first_outcome)[kept], minlength=len(first_outcome) - 1)
     heads = first_outcome[:-1][outcome_count > 0]
-    check_terminals(draft, states, {states[state] for state in np.unique(source[(busy | ~marked)[source]])})
+    deciding, never_entered = source[(busy | ~marked)[source]], np.setdiff1d(target[~possible], target[possible])
+    check_terminals(draft, states, {states[s] for s in np.unique(deciding)}, {states[s] for s in never_entered})
+    _check_action_order(draft)
 
     objective, gamma, start = _objective(draft), _gamma(draft), _start(draft, states)
     draft.faults.raise_any()
+    own = callers_symbols([*numbers.exact, gamma, *start.values()])
+    gamma, *start_chances = replaced([gamma, *start.values()], own)
+    start = dict(zip(start, start_chances, strict=True))
     arrays = probability[kept], reward[kept], numbers.read(terminal_value)
     return Table(
         states=states,
@@ -96,6 +101,17 @@ def _grouped_by_pair(draft: Draft, source: Array) -> tuple[Array, Array]:
     pair = np.array([mention.setdefault(key, len(mention)) for key in pairs], dtype=np.intp)
     order = np.lexsort((pair, source))
     return order, np.flatnonzero(np.diff(pair[order], prepend=-1, append=-2))[: len(order) + 1]
+
+
+def _check_action_order(draft: Draft) -> None:
+    """A list may outlive an action or predate one, but doing both at once looks like a slip."""
+    actual: dict[Hashable, set[Hashable]] = {state: set() for state, order in draft.action_order.items() if order}
+    for state, action in zip(draft.sources, draft.actions, strict=True) if actual else ():
+        actual.get(state, set()).add(action)
+    for state, actions in actual.items():
+        order = draft.action_order[state]
+        if (unknown := [a for a in order if a not in actions]) and not actions.issubset(order):
+            draft.state_fault(state, f"'actions' lists {quoted(unknown[0])}, which no edge has. Mend the list.")
 
 
 class _Numbers:

@@ -28,13 +28,15 @@ def _attribute_problems(holder: str, keys: tuple[Hashable, ...]) -> tuple[str, .
     problems = []
     given = {*keys, *(["p"] if "probability" in keys else [])}
     for key in keys:
-        if not isinstance(key, str) or key in _ATTRIBUTES[holder]:
+        if not isinstance(key, str) or key in _ATTRIBUTES[holder] or (holder, key) == ("the graph", "actions"):
             continue
         meant = near_miss(key, _ATTRIBUTES[holder])
         if meant and meant not in given:
             problems.append(f"unknown attribute {quoted(key)}. Did you mean {quoted(meant)}?")
         elif not meant and (homes := [name for name, own in _ATTRIBUTES.items() if synonym_of(key) in own]):
             problems.append(f"{quoted(key)} means nothing on {holder}. Put {quoted(synonym_of(key))} on {homes[0]}.")
+    if "horizon" in keys:
+        problems.append("a horizon is not part of a model. Pass horizon= to solve or evaluate.")
     if holder == "an edge":
         has_probability, has_payment = {"p", "probability"} & set(keys), {"reward", "cost"} & set(keys)
         if len(has_probability) > 1:
@@ -110,7 +112,7 @@ def _read_node(draft: Draft, state: Hashable, attributes: Mapping[str, Any]) -> 
         draft.state_fault(state, "'actions' gives the order of the state's actions. Make it a list of them.")
     try:
         x, y = map(float, attributes["pos"])
-    except (KeyError, TypeError, ValueError):
+    except (KeyError, TypeError, ValueError, OverflowError):
         return  # other tools keep other things under this name
     if np.isfinite([x, y]).all():
         draft.positions[state] = x, y

@@ -43,8 +43,12 @@ class MDP:
 
     @classmethod
     def from_draft(cls, draft: Draft, normalize: NumberLike | None = None) -> MDP:
+        return cls.from_table(build(draft, normalize))
+
+    @classmethod
+    def from_table(cls, table: Table) -> MDP:
         mdp = cls.__new__(cls)
-        mdp._adopt(build(draft, normalize))
+        mdp._adopt(table)
         return mdp
 
     def _adopt(self, table: Table) -> None:
@@ -108,9 +112,7 @@ class MDP:
 
     def subs(self, values: Mapping[Any, NumberLike]) -> MDP:
         """The model with symbols, given as such or by name, replaced by numbers or expressions."""
-        mdp = MDP.from_draft(substituted(self._table, values))
-        mdp._table = replace(mdp._table, adjustments=self.adjustments)
-        return mdp
+        return MDP.from_table(replace(build(substituted(self._table, values)), adjustments=self.adjustments))
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, MDP) and not self._table.differences(other._table)

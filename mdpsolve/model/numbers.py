@@ -13,6 +13,7 @@ import numpy as np
 import sympy as sp
 from gmpy2 import mpq
 
+from mdpsolve.algebra.rational_functions import FunctionField
 from mdpsolve.errors import MDPError, quoted
 from mdpsolve.model.number_text import short_text
 from mdpsolve.model.parser import parse
@@ -88,7 +89,7 @@ def exact(value: NumberLike) -> Number:
     ['1/4', '9/10', '1/10', '1/3', '1 - p']
     """
     if isinstance(value, str):
-        return mpq(value) if _PLAIN.fullmatch(value) else from_sympy(parse(value))
+        return mpq(value) if _PLAIN.fullmatch(value) else _plain_if_constant(parse(value))
     if isinstance(value, Rational):
         return mpq(int(value.numerator), int(value.denominator))
     if isinstance(value, np.bool_):
@@ -110,7 +111,18 @@ def _expression(value: sp.Expr) -> Number:
     value = value.xreplace({part: to_sympy(exact(part)) for part in value.atoms(sp.Float)})
     if value.has(sp.nan, sp.oo, -sp.oo, sp.zoo) or value.is_extended_real is False:
         raise MDPError(f"{quoted(value)} is not a finite real number. Give one that is.")
-    return from_sympy(value)
+    return _plain_if_constant(value)
+
+
+def _plain_if_constant(value: sp.Expr) -> Number:
+    """A 0 or a 1 in disguise would slip past the tests for an impossible edge and for no discount."""
+    if value.is_Atom:
+        return from_sympy(value)
+    try:
+        simple = sp.expand(value) if value.is_number else FunctionField([value]).element(value).constant()
+    except ZeroDivisionError:
+        raise MDPError(f"{quoted(value)} divides by zero. Mend the denominator.") from None
+    return from_sympy(simple) if simple is not None and simple.is_Rational else value
 
 
 def _shortest_decimal(value: Any) -> Decimal:
@@ -143,6 +155,13 @@ def outside_unit_interval(number: Number) -> bool:
     if is_symbolic(number):
         return bool(number.is_negative or (number - 1).is_positive)
     return not 0 <= number <= 1
+
+
+def exploration_rate(value: NumberLike) -> Number:
+    epsilon = named("epsilon", value)
+    if outside_unit_interval(epsilon):
+        raise MDPError(f"epsilon is {short_text(epsilon)}. Give a chance of exploring from 0 to 1, such as 0.1.")
+    return epsilon
 
 
 def discount(value: NumberLike) -> Number:

@@ -23,6 +23,7 @@ _MOST_DEPTH = 50
 _DECIMAL = r"(?=\.?[0-9])(?P<whole>[0-9]*)(?:\.(?P<decimals>[0-9]*))?(?:[eE](?P<power>[-+]?[0-9]+))?"
 DECIMAL = re.compile(rf"[-+]?{_DECIMAL}")
 _TOKEN = re.compile(rf"{_DECIMAL}|(?P<name>[^\W\d]\w*)|\*\*|\S")
+_DATE = re.compile(r"[0-9]{4}([-/])[0-9]{1,2}\1[0-9]{1,2}|[0-9]{1,2}([-/])[0-9]{1,2}\2(?:19|20)?[0-9]{2}")
 _NOT_NUMBERS = {"nan", "inf", "infinity", "oo", "zoo", "na", "none", "null", "true", "false"}
 _FORMS = "Write a number such as 0.1, 1/3 or 25%, or arithmetic on symbols such as 2*(1 - p)."
 
@@ -74,6 +75,8 @@ class _Parser:
             raise self.too_large()
         if text.strip().lower() == "n/a":
             raise self.malformed()
+        if _DATE.fullmatch(text.strip()):
+            raise MDPError(f"{quoted(text)} looks like a date, as spreadsheets make of 1/2. Type the number again.")
         self.tokens = list(_TOKEN.finditer(text.replace("−", "-")))[::-1]
         if len(self.tokens) > _MOST_TOKENS:
             raise self.too_large()

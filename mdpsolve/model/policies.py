@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Mapping
 from dataclasses import replace
+from numbers import Real
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -38,6 +39,8 @@ def read_policy(table: Table, policy: PolicyLike) -> Array:
         policy = _from_array(table, as_array(policy))
     elif policy is None and max(counts, default=1) == 1:
         policy = {}
+    elif policy is None:
+        raise MDPError(f"the model has choices, so a policy is needed (--policy). {_FORMS}")
     elif not isinstance(policy, Mapping):
         raise MDPError(f"the policy is {quoted(policy)}. {_FORMS}")
 
@@ -56,6 +59,8 @@ def read_policy(table: Table, policy: PolicyLike) -> Array:
 def _read_choice(table: Table, state: int, choice: Any, chances: Array) -> None:
     if not table.pairs(state) and (choice is None or (isinstance(choice, Mapping) and not choice)):
         return
+    if isinstance(choice, list | set):
+        raise MDPError(f"{place_of(table.states[state])} has a list of actions. Give one, or their probabilities.")
     if not isinstance(choice, Mapping):
         chances[table.find_pair(state, choice)] = _ONE
         return
@@ -86,12 +91,16 @@ def _from_array(table: Table, array: Array) -> dict[Hashable, Any]:
 
 def _action(entry: Any, action_at: Mapping[int, Hashable]) -> Any:
     """A number is an index, and anything else a label."""
-    entry = entry.item() if isinstance(entry, np.generic) else entry
-    if isinstance(entry, int | float) and not isinstance(entry, bool):
-        if entry not in action_at:
-            raise MDPError(f"the policy holds {entry}, which is no action's index. Those are {listed([*action_at])}.")
-        return action_at[entry]  # type: ignore[index]
-    return entry
+    if not isinstance(entry, Real) or isinstance(entry, bool):
+        return entry
+    index: Any = entry
+    if index not in action_at:
+        raise MDPError(
+            f"the policy holds {quoted(entry)}, which is no action's index. Those are {listed([*action_at])}."
+        )
+    if action_at[index] != entry and entry in action_at.values():
+        raise MDPError(f"{quoted(entry)} in the policy could be an action or an index. Give {{state: action}}.")
+    return action_at[index]
 
 
 def following(table: Table, chances: Array) -> Table:

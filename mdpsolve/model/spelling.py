@@ -2,16 +2,18 @@
 
 import difflib
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Hashable, Iterable
 from functools import lru_cache
+from typing import Any
 
 _OTHER_WORDS = {
     "p": "prob probs proba probability probabilities pr chance likelihood transitionprobability transitionprob",
-    "reward": "r rew rwd rewards payoff utility profit immediatereward expectedreward",
-    "cost": "costs penalty loss",
+    "reward": "r rew rwd rewards payoff utility profit immediatereward expectedreward "
+    "payment pay gain return revenue income score rsa",
+    "cost": "c costs penalty loss price",
     "action": "a act actions choice decision",
     "state": "s from source fromstate currentstate",
-    "next_state": "to next successor target destination tostate newstate",
+    "next_state": "to next successor target destination tostate newstate snext sprime nexts",
     "terminal": "terminals isterminal terminated terminalstates done absorbing final end goal",
     "value": "v val values terminalvalue",
     "gamma": "γ discount discountfactor discountrate",
@@ -27,9 +29,17 @@ def squashed(text: str) -> str:
     return re.sub(r"[\W_]+", "", text.casefold())
 
 
+def by_text(labels: Iterable[Hashable]) -> Callable[[Any], Any]:
+    """Finds the label that is, or prints like, a given one. Files and command lines decide what is text."""
+    known = set(labels)
+    spelt = {str(label): label for label in known}
+    return lambda given: given if isinstance(given, Hashable) and given in known else spelt.get(str(given), given)
+
+
 def synonym_of(word: str) -> str | None:
     """The name of which this is another spelling, or a usual synonym."""
-    return "next_state" if squashed(word) == "nextstate" else _MEANING.get(squashed(word))
+    primed = squashed(word) in ("s", "state") and word.strip(' "').endswith(("'", "\u2032", "\u2019"))
+    return "next_state" if primed or squashed(word) == "nextstate" else _MEANING.get(squashed(word))
 
 
 @lru_cache(maxsize=256)

@@ -104,9 +104,10 @@ class Table:
         return all(self.successor[k] == state and self.reward[k] == 0 for k in outcomes)
 
     def find_state(self, state: Any) -> int:
-        if not isinstance(state, Hashable) or state not in self.index:
-            raise MDPError(f"the model has no state {quoted(state)}.{did_you_mean(state, self.states)}")
-        return self.index[state]
+        try:
+            return self.index[state]
+        except (KeyError, TypeError):
+            raise MDPError(f"the model has no state {quoted(state)}.{did_you_mean(state, self.states)}") from None
 
     def find_pair(self, state: int, action: Any) -> int:
         pairs = self.pairs(state)

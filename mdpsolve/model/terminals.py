@@ -12,11 +12,21 @@ _MOST_HINTS = 3
 
 
 def _look(state: Hashable) -> str:
-    return re.sub(r"[\s_\u200b\ufeff]+", "", unicodedata.normalize("NFKC", str(state)).casefold())
+    text = re.sub(r"[\s_\u200b\ufeff]+", "", unicodedata.normalize("NFKC", str(state)).casefold())
+    # A data frame writes 1.0 for 1 once a column has become floats.
+    whole = (
+        re.fullmatch(r"0*([0-9]+)(?:\.0*)?", text) if "_" not in str(state) and " " not in str(state).strip() else None
+    )
+    return whole[1] if whole else text
 
 
-def check_terminals(draft: Draft, states: Sequence[Hashable], deciding: set[Hashable]) -> None:
-    """Record a fault for each misplaced mark, value or reward, and each suspect dead end."""
+def check_terminals(
+    draft: Draft, states: Sequence[Hashable], deciding: set[Hashable], never_entered: set[Hashable]
+) -> None:
+    """Record a fault for each misplaced mark, value or reward, and each suspect dead end.
+
+    `never_entered` are the states that only edges of probability 0 lead to.
+    """
     known = set(states)
     for state in {**draft.marks, **draft.values}:
         if state not in known:
@@ -31,7 +41,8 @@ def check_terminals(draft: Draft, states: Sequence[Hashable], deciding: set[Hash
     for state in draft.state_rewards.keys() - deciding:
         draft.state_fault(state, "a reward is paid on leaving, and a terminal is never left. Use 'value'.")
 
-    unmarked = [s for s in states if s not in deciding and s not in draft.marks and s not in draft.values]
+    accounted_for = deciding.union(draft.marks, draft.values, never_entered)
+    unmarked = [state for state in states if state not in accounted_for]
     if unmarked:
         _check_dead_ends(draft, states, unmarked)
 

@@ -1,6 +1,7 @@
 """`to_latex`: equations, results, policies and the matrix form as LaTeX that needs only amsmath."""
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping
+from fractions import Fraction
 from typing import Any
 
 import sympy as sp
@@ -9,16 +10,17 @@ from mdpsolve import progress
 from mdpsolve.bellman.equations import bellman_equations
 from mdpsolve.bellman.matrix import MatrixForm
 from mdpsolve.errors import MDPError
+from mdpsolve.model.distributions import read_distribution
 from mdpsolve.model.mdp import MDP
 from mdpsolve.model.number_text import exact_text, rounded
 from mdpsolve.model.numbers import exact, to_sympy
+from mdpsolve.model.table import place_of
 from mdpsolve.model.unknowns import Namer, distinct_texts
 from mdpsolve.render.tex_layout import RELATION_WIDTH, Box, aligned, joined, prefixed, separated
 from mdpsolve.render.tex_math import bracketed, quantity, typeset
 from mdpsolve.render.tex_text import escaped, label, paragraph
 from mdpsolve.render.wording import LOOPING_NOTE, infinite_note, objective
 from mdpsolve.solvers.results import Evaluation, LazyMapping, Solution
-from mdpsolve.solvers.teaching import Sweep
 
 Statement = tuple[Box, Box]
 
@@ -41,10 +43,10 @@ def to_latex(anything: Any, *, standalone: bool = False, title: str | None = Non
     \end{align*}
     """
     if isinstance(anything, sp.Expr | sp.MatrixBase) and not standalone:
-        return sp.latex(anything) if anything.is_Matrix else typeset(anything).tex
+        return (_matrix(anything.tolist()) if anything.is_Matrix else typeset(anything)).tex
     body = _display(anything, _DOCUMENT_WIDTH if standalone else _FRAGMENT_WIDTH)
     if title:
-        body = f"\\section*{{\\raggedright {escaped(title)}}}\n{body}"
+        body = f"\\section*{{\\raggedright {escaped(str(title))}}}\n{body}"
     return f"{_PREAMBLE}\\begin{{document}}\n{body}\n\\mbox{{}}\n\\end{{document}}" if standalone else body
 
 
@@ -58,9 +60,11 @@ def _display(anything: Any, width: float) -> str:
     if isinstance(anything, Mapping):
         return aligned(list(_mapping(anything, width)), width)
     if isinstance(anything, sp.MatrixBase):
-        return f"\\[{sp.latex(anything)}\\]"
+        return f"\\[{_matrix(anything.tolist()).tex}\\]"
     if isinstance(anything, sp.Expr):
         return aligned([(Box("", 0), typeset(anything))], width)
+    if isinstance(anything, list | tuple) and anything and all(isinstance(x, Evaluation | Mapping) for x in anything):
+        return "\n\n".join(_display(part, width) for part in anything)
     equations = [anything] if isinstance(anything, sp.Eq) else anything
     if not isinstance(equations, list | tuple) or not all(isinstance(part, sp.Eq) for part in equations):
         raise MDPError(
@@ -99,29 +103,40 @@ def _actions(state: str, subscript: str, actions: list[Box]) -> Statement:
 
 
 def _mapping(mapping: Mapping[Hashable, Any], width: float) -> Iterator[Statement]:
-    """A result's v, q, policy or optimal actions, a policy of the user's, or what `sympy.solve` returns."""
-    for key, state in distinct_texts(mapping).items():
+    """A result's v or q, a policy, optimal actions, or what `sympy.solve` returns."""
+    for key, text in distinct_texts(mapping).items():
         entry = mapping[key]
-        if isinstance(key, sp.Symbol) and isinstance(entry, sp.Expr):
+        if isinstance(entry, LazyMapping):
+            yield from _mapping(entry, width)
+        elif isinstance(mapping, LazyMapping):
+            letter, subscript, *state = mapping.name
+            yield quantity(letter, subscript, *state, *([] if state and key is None else [text])), _value(entry, width)
+        elif isinstance(key, sp.Symbol) and isinstance(entry, sp.Expr):
             yield typeset(key), _value(entry, width)
-        elif isinstance(entry, sp.Expr):
-            yield quantity("v", "", state), _value(entry, width)
-        elif isinstance(entry, LazyMapping):
-            yield from ((quantity("q", "", state, str(a)), _value(q, width)) for a, q in entry.items())
-        elif isinstance(entry, Mapping):
-            for action, chance in entry.items():
-                yield (
-                    quantity("pi", "", str(action), state),
-                    prefixed(_EQUALS, typeset(to_sympy(exact(chance)))),
-                )
         else:
-            actions = entry if isinstance(entry, list) and entry else [entry]
-            yield _actions(state, "", [label(str(action)) for action in actions])
+            yield from _choice(text, entry)
+
+
+def _choice(state: str, choice: Any) -> Iterator[Statement]:
+    """A plain mapping does not say what it holds, so anything but a policy is refused rather than misnamed."""
+    mend = "A plain mapping is typeset as a policy; for values, pass a result, or its own v or q."
+    if isinstance(choice, Mapping):
+        try:
+            chances = read_distribution(list(choice.values()))
+        except MDPError as error:
+            raise MDPError(f"{place_of(state)}: {error} {mend}") from None
+        for action, chance in zip(choice, chances, strict=True):
+            yield quantity("pi", "", str(action), state), prefixed(_EQUALS, typeset(to_sympy(chance)))
+    elif isinstance(choice, float | Fraction | sp.Expr) and not isinstance(choice, sp.Symbol):
+        raise MDPError(f"{place_of(state)} has a number in place of an action. {mend}")
+    elif choice is not None:
+        actions = choice if isinstance(choice, list) and choice else [choice]
+        yield _actions(state, "", [label(str(action)) for action in actions])
 
 
 def _result(result: Evaluation, width: float) -> str:
     table, names = result.table, Namer(result.table)
-    subscript = "*" if isinstance(result, Solution) else str(result.number) if isinstance(result, Sweep) else "pi"
+    subscript = result.subscript
     values = [(typeset(names.value(subscript, state)), _value(v, width)) for state, v in result.v.items()]
     gamma = typeset(result.gamma)
     if gamma.tex != r"\gamma":

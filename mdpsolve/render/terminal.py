@@ -6,10 +6,12 @@ import sympy as sp
 from rich.cells import cell_len
 
 from mdpsolve import progress
+from mdpsolve.errors import MDPError
 from mdpsolve.model.number_text import decimal_text, short_text
 from mdpsolve.model.unknowns import Namer
 from mdpsolve.render.wording import LOOPING_NOTE, infinite_note, objective
 from mdpsolve.solvers.results import Evaluation, Solution
+from mdpsolve.solvers.teaching import Step
 
 _MOST_LISTED = 20
 _HARMLESS = "\xa0\u200c\u200d"  # the no-break space, and the joiners in emoji and some scripts
@@ -51,8 +53,12 @@ def _state_rows(result: Evaluation, names: Namer) -> Iterator[list[str]]:
 
 
 def _decision(result: Evaluation, state: Hashable, names: Namer) -> list[str]:
-    if not isinstance(result, Solution) or result.table.is_reward_process or state not in result.policy:
+    if not isinstance(result, Solution | Step) or result.table.is_reward_process or state not in result.policy:
         return ["", ""]
+    if isinstance(mix := result.policy[state], dict):
+        return [", ".join(f"{short_text(chance)} {names.actions[action]}" for action, chance in mix.items()), ""]
+    if isinstance(result, Step):
+        return [names.actions[result.policy[state]], ""]
     looping, chosen = result.looping_actions.get(state, ()), result.policy[state]
     texts = {action: names.actions[action] + "*" * (action in looping) for action in result.optimal_actions[state]}
     return [texts.pop(chosen), ", ".join(texts.values())]
@@ -79,6 +85,8 @@ def _notes(result: Evaluation, names: Namer) -> Iterator[str]:
 
 def to_table(result: Evaluation, *, q: bool = False) -> str:
     """A result of `solve` or `evaluate` as the command prints it. `q=True` adds the action values."""
+    if not isinstance(result, Evaluation):
+        raise MDPError(f"to_table takes a result of solve or evaluate, not a {type(result).__name__}.")
     names, name = Namer(result.table), result.table.name
     heading = [name] if name else []
     heading.append(f"{objective(result)}, gamma = {short_text(result.gamma)}")

@@ -33,11 +33,12 @@ def quantity(letter: str, subscript: str, *labels: str) -> Box:
 def _symbol(symbol: sp.Symbol) -> Box:
     if isinstance(symbol, Quantity):
         return quantity(symbol.letter, symbol.subscript, *symbol.labels)
-    parts = _SYMBOL_NAME.fullmatch(symbol.name)
+    # People name symbols as they would typeset them. The markup is understood, and never passed on.
+    parts = _SYMBOL_NAME.fullmatch(re.sub(r"_\{(.*)\}$", r"_\1", symbol.name.removeprefix("\\")))
     if parts is None:
         return label(symbol.name)
-    base, subscript = GREEK.get(parts[1], parts[1]), parts[2] or parts[3]
-    if base in GREEK.values():
+    base, subscript = GREEK.get(parts[1], parts[1].replace("lamda", "lambda")), parts[2] or parts[3]
+    if base in GREEK.values() or base in ("varepsilon", "varphi", "vartheta"):
         box = Box("\\" + base, 0.7)
     else:
         box = Box(base, 0.8) if len(base) == 1 and base.isascii() else label(base)
@@ -105,6 +106,9 @@ class _Fallback(LatexPrinter):  # type: ignore[misc]
     def _print_Symbol(self, symbol: sp.Symbol, style: str = "plain") -> str:
         return _symbol(symbol).tex
 
+    def _hprint_Function(self, name: str) -> str:
+        return str(super()._hprint_Function(name)) if re.fullmatch("[A-Za-z]+", name) else label(name).tex
+
 
 @lru_cache(maxsize=4096)
 def _atom(atom: sp.Expr, widest: float) -> Box:
@@ -122,15 +126,17 @@ def typeset(expression: sp.Expr, widest: float = WIDEST_FRACTION) -> Box:
     if expression.is_Atom:
         return _atom(expression, widest)
     if isinstance(expression, sp.Max | sp.Min):
-        choices = separated(list(map(typeset, expression.args)), Box(r",\; ", 0.75))._replace(stacked=True)
+        boxes = list(map(typeset, expression.args))
+        stacked = max(box.width for box in boxes) > WIDEST_FRACTION / 2
+        choices = separated(boxes, Box(r",\; ", 0.75))._replace(stacked=stacked)
         name = Box(r"\max" if isinstance(expression, sp.Max) else r"\min", 2.1)
         return prefixed(name, bracketed(choices, r"\{", r"\}"))
     as_built = (expression.is_Add or expression.is_Mul) and _is_as_built(expression)
     if expression.is_Add:
-        terms = list(expression.args) if as_built else expression.as_ordered_terms()
-        if not as_built and terms[0].could_extract_minus_sign():
-            terms.reverse()
-        return _sum(terms)
+        if as_built:
+            return _sum(list(expression.args))
+        terms = expression.as_ordered_terms(order="grlex")[::-1]  # 1 - p + p^2
+        return _sum(terms[::-1] if terms[0].is_negative and len(terms) == 2 else terms)
     if expression.is_Mul and as_built:
         return _product(expression.args)
     if expression.is_Mul and expression.args[0].is_negative and expression.args[0].is_Number:
@@ -151,5 +157,7 @@ def typeset(expression: sp.Expr, widest: float = WIDEST_FRACTION) -> Box:
 def _is_as_built(expression: sp.Expr) -> bool:
     """Whether the expression was left unevaluated, so that the order of its parts is the author's."""
     if any(isinstance(part, Quantity) and part.letter != "pi" for part in sp.preorder_traversal(expression)):
+        return True
+    if any(_is_as_built(part) for part in expression.args if part.is_Add or part.is_Mul):
         return True
     return bool(expression.func(*expression.args).args != expression.args)

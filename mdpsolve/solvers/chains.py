@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from mdpsolve.algebra.sparse import Array
+from mdpsolve.algebra.sparse import Array, objects
 from mdpsolve.algebra.system import Vector
 from mdpsolve.errors import MDPError
 from mdpsolve.model.number_text import exact_text
@@ -51,6 +51,10 @@ def _gain_signs(table: Table, rows: Rows, closed_pairs: Array, chain: Rows, comp
     """For each state of a closed class, the sign of that class's gain; 0 for all other states."""
     reward_sign = np.zeros(rows.pair_count, dtype=int)
     reward_sign[closed_pairs] = _signs(rows, rows.reward[closed_pairs])
+    for pair in np.flatnonzero(reward_sign == _UNKNOWN_SIGN):
+        # Whatever the probabilities are, they are positive.
+        paid = set(_signs(rows, objects(outcome.reward for outcome in table.outcomes(pair)))) - {0}
+        reward_sign[pair] = table.sign * paid.pop() if paid in ({1}, {-1}) else _UNKNOWN_SIGN
     may_gain = sharing_a_component(component, rows.states_of(reward_sign > 0))
     may_lose = sharing_a_component(component, rows.states_of((reward_sign < 0) | (reward_sign == _UNKNOWN_SIGN)))
     gain, mixed = may_gain.astype(int) - may_lose, may_gain & may_lose

@@ -63,18 +63,18 @@ class Question:
         values = objects(map(field.element, values)) * table.sign
         return cls(table, Rows.of(table, field), to_sympy(discount), field.element(discount), chances, values)
 
-    def require_rational(self) -> Question:
-        """Choosing between actions needs numbers that can be compared."""
+    def require_rational(self, purpose: str = "the best action") -> Question:
+        """Comparing actions, or sampling, needs numbers."""
         parts = [] if self.rows.field is None else self.rows.field.indeterminates
         if symbols := sorted({str(symbol) for part in parts for symbol in part.free_symbols}):
             raise MDPError(
-                f"the best action depends on {listed(symbols)}, with no value set. Give each a number, as in "
+                f"{purpose} depends on {listed(symbols)}, with no value set. Give each a number, as in "
                 f"mdp.subs({{{symbols[0]!r}: '1/2'}}) or --set {symbols[0]}=1/2; gamma has its own option. "
                 "evaluate and bellman_equations work with symbols."
             )
         if parts:
             raise MDPError(
-                f"{listed(parts)} is not rational, so actions cannot be compared exactly. "
+                f"{listed(parts)} is not rational, and {purpose} needs numbers that are. "
                 "Put a fraction in its place; evaluate and bellman_equations take it as it is."
             )
         return self

@@ -47,6 +47,13 @@ def reaching(rows: Rows, pairs: Array, targets: Array) -> Array:
     return reached
 
 
+def distances(rows: Rows, pairs: Array, origins: Array) -> Array:
+    """The fewest steps by the given pairs from any origin to each state; infinite if there is no way."""
+    _, source, successor = _moves(rows, pairs)
+    graph = _graph(source, successor, rows.state_count)
+    return np.asarray(dijkstra(graph, indices=np.flatnonzero(origins), unweighted=True, min_only=True))
+
+
 def trapped(rows: Rows, policy: Array) -> Array:
     """The states from which a policy can never stop."""
     return ~reaching(rows, rows.pairs_of(policy), policy == STOP)

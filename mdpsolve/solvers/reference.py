@@ -4,7 +4,6 @@ It shares the loop analysis with the fast engine, and none of its arithmetic.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 import sympy as sp
@@ -19,18 +18,7 @@ from mdpsolve.solvers.iteration import Optimum, Task
 from mdpsolve.solvers.question import Question
 from mdpsolve.solvers.reachability import trapped
 from mdpsolve.solvers.results import Choices, Solution
-
-
-@dataclass(frozen=True)
-class _Listed:
-    state_values: Sequence[sp.Expr]
-    action_values: Sequence[sp.Expr]
-
-    def v(self, state: int) -> sp.Expr:
-        return self.state_values[state]
-
-    def q(self, pair: int) -> sp.Expr:
-        return self.action_values[pair]
+from mdpsolve.solvers.values import ListedValues
 
 
 class Reference:
@@ -77,7 +65,7 @@ class Reference:
             if endless.any() or np.array_equal(improved, policy):
                 value_sign = np.array([int(sp.sign(sign * value)) for value in v])
                 tight = task.allowed & self._tight(v, q)
-                return Optimum(improved, _Listed(v, q), tight, value_sign, endless if endless.any() else None)
+                return Optimum(improved, ListedValues(v, q), tight, value_sign, endless if endless.any() else None)
             policy = improved
 
     def check(self, v: Mapping[object, sp.Expr]) -> None:
@@ -99,4 +87,4 @@ class Reference:
             v = [best((q[pair] for pair in table.pairs(s)), default=end) for s, end in enumerate(self._stop_values)]
             optimal = self._tight(v, q)
             choices = Choices(rows.first_marked(optimal), optimal)
-            yield Solution(table, self._question.discount, steps_left, _Listed(v, q), _choices=choices)
+            yield Solution(table, self._question.discount, steps_left, ListedValues(v, q), _choices=choices)

@@ -16,7 +16,7 @@ from mdpsolve.model.arrays import axis
 from mdpsolve.model.number_text import exact_text, short_text
 from mdpsolve.model.numbers import to_sympy
 from mdpsolve.model.table import Table
-from mdpsolve.solvers.values import Quotient, Value, Values
+from mdpsolve.solvers.values import UnboundedValues, Value, Values, as_sympy
 
 T = TypeVar("T")
 _MOST_STATES_IN_REPR = 8
@@ -25,8 +25,10 @@ _MOST_STATES_IN_REPR = 8
 class LazyMapping(Mapping[Hashable, T], Generic[T]):
     """A read-only dict whose values are made on first use. `dict(mapping)` gives a plain one."""
 
-    def __init__(self, numbers: Mapping[Hashable, int], make: Callable[[int], T]) -> None:
+    def __init__(self, numbers: Mapping[Hashable, int], make: Callable[[int], T], name: tuple[str, ...]) -> None:
         self._numbers, self._make = numbers, make
+        self.name = name
+        """The letter, subscript and any leading argument under which its entries are typeset."""
         self._made: dict[int, T] = {}
 
     def __getitem__(self, label: Hashable) -> T:
@@ -52,15 +54,11 @@ class LazyMapping(Mapping[Hashable, T], Generic[T]):
         return "{" + ", ".join(f"{label!r}: {text}" for label, text in zip(self, texts, strict=True)) + "}"
 
 
-def _as_sympy(value: Value) -> sp.Expr:
-    return value.to_sympy() if isinstance(value, Quotient) else value
-
-
 def _as_float(value: Value) -> float:
-    if not isinstance(value, Quotient) and value.free_symbols:
-        names = listed(sorted(map(str, value.free_symbols)))
-        raise MDPError(f"the values hold the symbols {names}, so they have no floats. Set those first, with subs.")
-    return float(value)
+    try:
+        return float(value)
+    except TypeError:
+        raise MDPError("the values hold symbols, so they have no floats. Set those first, with subs.") from None
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -76,7 +74,7 @@ class Evaluation:
     @cached_property
     def v(self) -> Mapping[Hashable, sp.Expr]:
         """The value of every state, terminals included."""
-        return LazyMapping(self.table.index, lambda state: _as_sympy(self._values.v(state)))
+        return LazyMapping(self.table.index, lambda state: as_sympy(self._values.v(state)), ("v", self.subscript))
 
     @cached_property
     def q(self) -> Mapping[Hashable, Mapping[Hashable, sp.Expr]]:
@@ -84,16 +82,25 @@ class Evaluation:
 
         def of_state(state: int) -> Mapping[Hashable, sp.Expr]:
             pairs = {self.table.actions[pair]: pair for pair in self.table.pairs(state)}
-            return LazyMapping(pairs, lambda pair: _as_sympy(self._values.q(pair)))
+            name = ("q", self.subscript, str(self.table.states[state]))
+            return LazyMapping(pairs, lambda pair: as_sympy(self._values.q(pair)), name)
 
-        return LazyMapping(self.table.deciding, of_state)
+        return LazyMapping(self.table.deciding, of_state, ("q", self.subscript))
 
     @cached_property
     def stages(self) -> Sequence[Self]:
         """The result for each step of the horizon, from step 0. They are computed on first use."""
         if self._make_stages is None:
-            raise MDPError("only a result with a horizon has stages. Pass horizon=, and ask the whole result.")
+            raise MDPError("only a result with a horizon has stages. Pass horizon= (--horizon) to solve or evaluate.")
         return self._make_stages()
+
+    @cached_property
+    def infinite(self) -> dict[Hashable, sp.Expr]:
+        """The part of `v` that is `oo` or `-oo`."""
+        if not isinstance(self._values, UnboundedValues):
+            return {}
+        states = (self.table.states[number] for number in np.flatnonzero(self._values.up | self._values.down))
+        return {state: self.v[state] for state in states}
 
     @property
     def start_value(self) -> sp.Expr:
@@ -101,6 +108,11 @@ class Evaluation:
         if not self.table.start:
             raise MDPError("the model has no start. Give it one, as in load(path, start=...).")
         return sp.Add(*(to_sympy(chance) * self.v[state] for state, chance in self.table.start.items()))
+
+    @property
+    def subscript(self) -> str:
+        """What the books write below v and q."""
+        return "pi"
 
     @property
     def objective(self) -> str:
@@ -134,7 +146,8 @@ class Evaluation:
         horizon = "" if self.horizon is None else f", horizon {self.horizon}"
         terminals = f", terminals {listed(self.terminals)}" if self.terminals else ""
         setting = f"objective {self.objective}, gamma {short_text(self.gamma)}{horizon}{terminals}"
-        return f"<{type(self).__name__} ({setting}): v = {{{', '.join(values)}}}>"
+        average = "; solve_average gives the payment per step" if self.infinite else ""
+        return f"<{type(self).__name__} ({setting}): v = {{{', '.join(values)}}}{average}>"
 
 
 @dataclass(frozen=True, eq=False)
@@ -151,6 +164,10 @@ class Solution(Evaluation):
     """The optimal values, and the decisions that attain them."""
 
     _choices: Choices
+
+    @property
+    def subscript(self) -> str:
+        return "*"
 
     @cached_property
     def policy(self) -> dict[Hashable, Hashable]:

@@ -20,6 +20,7 @@ class Sweeper:
 
     def __init__(self, rows: Rows, gamma: Any) -> None:
         self._rows, self._gamma, self._shared = rows, gamma, False
+        self._reduced_bits = 0
         # Where payments are not whole, their denominators were already found to be too many to share.
         whole = rows.field is None and all(isinstance(reward, int) for reward in rows.reward)
         if whole and (common := common_multiple(rows.scale)):
@@ -33,8 +34,10 @@ class Sweeper:
         rows = self._rows
         if not rows.pair_count:
             return ahead, rows.all_pairs()
-        if self._shared:
+        # Common factors are cancelled only when the numbers have doubled in length, as a gcd outweighs a sweep.
+        if self._shared and ahead.denominator.bit_length() > 2 * self._reduced_bits:
             ahead = _over_least_denominator(ahead)
+            self._reduced_bits = ahead.denominator.bit_length()
         q, divisors = rows.backup(ahead, self._gamma)
         if self._shared:
             denominator = ahead.denominator * divisors[0]

@@ -8,7 +8,6 @@ from itertools import count
 from typing import Any
 
 import numpy as np
-import sympy as sp
 from gmpy2 import mpq
 
 from mdpsolve.algebra.sparse import objects
@@ -19,22 +18,12 @@ from mdpsolve.model.numbers import NumberLike, to_sympy
 from mdpsolve.model.policies import PolicyLike
 from mdpsolve.model.rows import STOP, Rows
 from mdpsolve.solvers.api import evaluate, solve
+from mdpsolve.solvers.greedy import greedy_actions
 from mdpsolve.solvers.question import Question
 from mdpsolve.solvers.reachability import trapped
 from mdpsolve.solvers.results import Evaluation
 from mdpsolve.solvers.sweeps import Sweeper, action_values_in_turn
 from mdpsolve.solvers.total import likeliest_way
-
-
-def _greedy_actions(values: Evaluation) -> dict[Hashable, list[Hashable]]:
-    greedy = {}
-    for state, q in values.q.items():
-        defined = {action: value * values.table.sign for action, value in q.items() if value is not sp.nan}
-        if not all(value.is_Number for value in defined.values()):
-            raise MDPError("values that hold symbols have no greedy action. Set the symbols first, with subs.")
-        best = max(defined.values())
-        greedy[state] = [action for action, value in defined.items() if value == best]
-    return greedy
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -43,9 +32,13 @@ class Sweep(Evaluation):
 
     number: int
 
+    @property
+    def subscript(self) -> str:
+        return str(self.number)
+
     @cached_property
     def greedy_actions(self) -> dict[Hashable, list[Hashable]]:
-        return _greedy_actions(self)
+        return greedy_actions(self.q, self.objective)
 
     @property
     def policy(self) -> dict[Hashable, Hashable]:
@@ -151,7 +144,7 @@ def _steps(mdp: MDP, question: Question, policy: dict[Hashable, Any]) -> Iterato
             number += 1
             policy = {
                 state: actions[0] if current.q[state][actions[0]] != current.v[state] else policy[state]
-                for state, actions in _greedy_actions(current).items()
+                for state, actions in greedy_actions(current.q, current.objective).items()
             }
     if question.gamma == 1:
         best = solve(mdp, 1)

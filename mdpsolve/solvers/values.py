@@ -1,6 +1,7 @@
 """The numbers behind a result, computed when they are asked for."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
@@ -34,6 +35,10 @@ class Quotient(NamedTuple):
 Value: TypeAlias = Quotient | sp.Expr
 
 
+def as_sympy(value: Value) -> sp.Expr:
+    return value.to_sympy() if isinstance(value, Quotient) else value
+
+
 class Values(Protocol):
     """v by state number and q by pair number, in the user's sign."""
 
@@ -42,12 +47,33 @@ class Values(Protocol):
     def q(self, pair: int) -> Value: ...
 
 
+@dataclass(frozen=True)
+class ListedValues:
+    state_values: Sequence[Value]
+    action_values: Sequence[Value]
+
+    def v(self, state: int) -> Value:
+        return self.state_values[state]
+
+    def q(self, pair: int) -> Value:
+        return self.action_values[pair]
+
+
 class RowValues:
     """v is `now`, and q is one backup of `ahead`. They differ only within a finite horizon."""
 
     def __init__(self, rows: Rows, gamma: Any, now: Vector, ahead: Vector) -> None:
         self._rows, self._gamma, self._now, self._ahead = rows, gamma, now, ahead
         self._batch: tuple[int, Array, Array] | None = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        if self._rows.field is None:
+            return RowValues, (self._rows, self._gamma, self._now, self._ahead)
+        # FLINT's polynomials cannot be pickled.
+        return ListedValues, (
+            [*map(self.v, range(self._rows.state_count))],
+            [*map(self.q, range(self._rows.pair_count))],
+        )
 
     def _value(self, above: Any, below: Any) -> Value:
         if self._rows.field is None:

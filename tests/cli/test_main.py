@@ -43,6 +43,7 @@ def test_a_long_fraction_is_short_in_the_table_and_whole_in_json(run, tmp_path):
         ("solve world_4x3 --set r=-0.04", "4119/5840"),
         ("solve student --method sympy --q", "47/5"),
         ("solve left_right --horizon 1 --final R=7 --json", '"top": "7"'),
+        ("latex left_right --solution --horizon 1 --final 7", "&= 9"),
         ("solve left_right --horizon 2 --stages", "horizon of 1"),
         ("solve student --objective min", "-oo"),
         ("solve student --start class3 --terminals sleep", "Value at the start: 10"),
@@ -68,7 +69,9 @@ def test_commands(run, command, expected):
 def test_a_policy_file_finds_labels_of_any_type(run, tmp_path, name, text):
     ms.save(model_of([(1, 0, 2, 1, 4), (1, 1, 2, 1, 8)]), tmp_path / "m.yaml")
     (tmp_path / name).write_text(text)
-    assert json.loads(run(f"evaluate m.yaml --gamma 1 --policy {name} --json")[1])["v"]["1"] == "7"
+    assert (
+        json.loads(run(f"evaluate m.yaml --gamma 1 --policy {name} --start 1 --terminals 2 --json")[1])["v"]["1"] == "7"
+    )
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,11 @@ def test_slipping_goes_to_each_side_and_walls_stop_a_move():
     assert dict(mdp.graph.nodes(data="pos")) == {"r0c0": (0, 1), "r0c1": (1, 1), "r1c1": (1, 0)}
 
 
+def test_a_usual_cell_keeps_its_kind_when_its_reward_changes():
+    assert ms.solve(ms.gridworld("S.G", cells={"G": {"reward": 10}}), 1).v["r0c0"] == 10
+    assert ms.gridworld("S.G", cells={"G": {"terminal": False}}).terminals == ()
+
+
 def test_the_slip_may_be_a_symbol():
     slip = sp.Symbol("slip")
     mdp = ms.gridworld("SG", slip=slip, step_reward=-1, cells={"G": {"terminal": True}}, actions=["right"])

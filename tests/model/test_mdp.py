@@ -37,6 +37,17 @@ def test_parallel_edges_stay_separate_and_impossible_ones_vanish():
     assert mdp.outcomes("s", "a") == (("end", R(1, 2), 1), ("end", R(1, 2), 3))
 
 
+def test_an_impossible_edge_makes_no_dead_end_even_in_disguise():
+    mdp = model_of([*STEP, ("s", "a", "never", "p*(1 - p) - p + p**2", 1)], {"end": {"terminal": True}})
+    assert (mdp.outcomes("s", "a"), mdp.symbols) == ((("end", 1, 0),), ())
+
+
+def test_one_name_is_one_symbol_throughout_a_model():
+    p = sp.Symbol("p", positive=True)
+    mdp = model_of([("s", "a", "end", 1, p)], gamma="p", start={"s": "p", "end": "1 - p"})
+    assert (mdp.symbols, ms.evaluate(mdp).start_value) == ((p,), p**2)
+
+
 def test_costs_are_minimised():
     graph = nx.MultiDiGraph()
     graph.add_edge("s", "end", action="dear", cost=5)
@@ -146,6 +157,8 @@ def test_a_marked_terminal_may_stay_put_for_nothing():
         (graph_of(STEP, {"end": {"is_terminal": True}}), "Did you mean 'terminal'"),
         (graph_of(STEP, {"s": {"cost": 1}}), "both 'reward' and 'cost'"),
         (graph_of(STEP, {"s": {"start": True}}), "on the graph"),
+        (graph_of(STEP, horizon=3), "Pass horizon="),
+        (graph_of(STEP, {"s": {"actions": ["A"]}}), "lists 'A'"),
         (graph_of(STEP, gamma=2), "gamma is 2"),
         (graph_of(STEP, discount=0.9), "Did you mean 'gamma'"),
         (graph_of(STEP, start="x"), "no state 'x'"),
@@ -176,6 +189,7 @@ def test_faults_name_their_place_and_mend(graph, message):
         "actions",
         "costs",
         "cots",
+        "payment",
         "stepReward",
         "done",
     ],

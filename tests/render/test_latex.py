@@ -90,6 +90,19 @@ def test_an_expression_reads_back_as_itself(text):
     assert sp.cancel(sp.sympify(as_python(ms.to_latex(expression))) - expression) == 0
 
 
+def test_a_mapping_is_never_misnamed():
+    best = ms.solve(ms.load("student"))
+    assert r"q_*(\text{class3}, \text{study}) &= 10" in ms.to_latex(best.q["class3"])
+    for values in (dict(best.v), {state: dict(row) for state, row in best.q.items()}, {"s": 1.5}):
+        with pytest.raises(ms.MDPError, match="typeset as a policy"):
+            ms.to_latex(values)
+
+
+@pytest.mark.parametrize(("name", "tex"), [("r_{1}", r"r_{\text{1}}"), (r"\gamma", r"\gamma"), ("lamda", r"\lambda")])
+def test_symbols_named_in_latex_are_understood(name, tex):
+    assert ms.to_latex(sp.Symbol(name)) == tex
+
+
 def test_results_and_policies():
     best = ms.solve(ms.load("student"))
     assert r"q_*(\text{class3}, \text{pub}) &= \frac{47}{5} = 9.4" in ms.to_latex(best)
@@ -119,7 +132,8 @@ def test_any_label_compiles_as_text(tmp_path):
     symbolic, numeric = model_of(rows), model_of([(*row[:4], 1) for row in rows])
     best = ms.solve(numeric, 0.5)
     parts = [symbolic, best, best.policy, ms.matrix_form(numeric, "uniform", 0.5)]
-    text, _ = compiled(tmp_path, *map(ms.to_latex, parts))
+    inline = [parts[-1].v[:3, :], sp.Function("R&D")(sp.Symbol("r"))]
+    text, _ = compiled(tmp_path, *map(ms.to_latex, parts), *(f"${ms.to_latex(part)}$" for part in inline))
     assert all(piece in text for piece in ("& 50%", "café", r"\input{x}", "<|>", "[U+72B6]"))
     compiled(tmp_path, document=ms.to_latex(best.v, standalone=True, title=" ".join(LABELS)))
 

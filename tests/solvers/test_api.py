@@ -101,6 +101,7 @@ def test_an_endless_symbolic_payment_needs_a_known_sign():
     gain = sp.Symbol("gain", positive=True)
     assert ms.evaluate(model_of([("s", "a", "s", 1, gain)]), gamma=1).v["s"] == sp.oo
     assert ms.evaluate(model_of([("s", "a", "t", 1, r), ("t", "a", "s", 1, -r - 1)]), gamma=1).v["s"] == -sp.oo
+    assert ms.evaluate(model_of([("s", "a", "s", p, 1), ("s", "a", "s", 1 - p, 0)]), gamma=1).v["s"] == sp.oo
     with pytest.raises(ms.MDPError, match="sign of r"):
         ms.evaluate(model_of([("s", "a", "s", 1, r)]), gamma=1)
 
@@ -122,11 +123,22 @@ def test_other_labels_sit_in_the_models_order():
     assert ms.evaluate(machine(), [0, 1], 0.9).v == ms.evaluate(machine(), ["run", "fix"], 0.9).v == best.v
 
 
+def test_a_closed_form_that_explodes_is_refused():
+    with pytest.raises(ms.MDPError, match="grows past"):
+        ms.evaluate(ms.load("gridworld_4x4"), "symbolic")
+
+
+def test_a_number_that_could_be_an_action_or_an_index_is_refused():
+    with pytest.raises(ms.MDPError, match="an action or an index"):
+        ms.evaluate(model_of([("s", action, "s", 1, 0) for action in (-1, 0, 1)]), [1], 0.9)
+
+
 def test_results_survive_pickling():
     best = ms.solve(machine(), 0.9, horizon=3)
     values = dict(best.v)
     again = pickle.loads(pickle.dumps(best))
     assert (again.v, again.policy, len(again.stages)) == (values, best.policy, 3)
+    assert pickle.loads(pickle.dumps(ms.evaluate(machine(), RUN, gamma))).q["worn"]["run"] == 1 / (1 - gamma)
 
 
 @pytest.mark.parametrize(
@@ -137,6 +149,7 @@ def test_results_survive_pickling():
         ({"gamma": float("nan")}, "gamma: nan is not a finite"),
         ({"gamma": gamma}, "'gamma', with no value"),
         ({"gamma": 0.9, "method": "simpy"}, "Did you mean 'sympy'"),
+        ({"horizon": 10**5000}, "thousands of digits"),
         ({"horizon": 0}, "whole number of steps"),
         ({"horizon": 2.5}, "whole number of steps"),
         ({"horizon": 10**12}, "100,000"),
@@ -159,7 +172,7 @@ def test_bad_arguments_to_solve_are_named(options, message):
         ({"worn": {"run": 0.5, "fix": 0.4}}, "state 'worn'.*sum to 9/10"),
         ({"worn": {"run": 2, "fix": -1}}, "a probability is -1"),
         ({"worn": {"run": p, "fix": p}}, "not 1 for all values"),
-        ({"worn": ["run"]}, "has no action"),
+        ({"worn": ["run"]}, "a list of actions"),
         ("unifrom", "Did you mean 'uniform'"),
         (None, "Give {state: action}"),
         ([0, 5], "no action's index"),

@@ -1,0 +1,1 @@
+"""Learners that estimate values from sampled episodes."""

@@ -1,0 +1,146 @@
+"""`learn`: it reads the options, refuses runs that cannot work, and gathers the rest."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from mdpsolve.algebra.sparse import Array, objects
+from mdpsolve.errors import MDPError, listed, quoted
+from mdpsolve.learning.episodes import Episodes
+from mdpsolve.learning.estimates import Estimates
+from mdpsolve.learning.settings import (
+    LONGEST_REMEMBERED_EPISODE,
+    MOST_RUNS,
+    MOST_STEPS,
+    Settings,
+    find_learner,
+    flag,
+    read_options,
+    whole_number,
+)
+from mdpsolve.model.arrays import float_table
+from mdpsolve.model.mdp import MDP
+from mdpsolve.model.numbers import NumberLike, is_symbolic, named
+from mdpsolve.model.policies import PolicyLike
+from mdpsolve.solvers.question import Question
+
+_STEPS_PER_PAIR, _LEAST_DEFAULT_STEPS, _MOST_DEFAULT_STEPS = 30_000, 10**6, 10**7
+# With exploring starts a cut-off is a new start, and so the way to reach what the behaviour seldom does.
+_STEP_LIMIT_TO_EXPLORE, _STEP_LIMIT_TO_END = 20, 10_000
+_MOST_CHECKPOINTS, _LEAST_CHECKPOINTS = 40, 4
+_NUMBERS_IN_HISTORY, _MOST_NUMBERS = 2**24, 2**26
+
+
+def learn(
+    mdp: MDP,
+    algorithm: str,
+    gamma: NumberLike | None = None,
+    *,
+    episodes: int | None = None,
+    steps: int | None = None,
+    runs: int = 32,
+    seed: int | None = 0,
+    policy: PolicyLike = None,
+    alpha: NumberLike | None = None,
+    epsilon: NumberLike | None = None,
+    n: float | None = None,
+    lambda_: NumberLike | None = None,
+    first_visit: bool | None = None,
+    initial: Any = 0,
+    exploring_starts: bool = True,
+    step_limit: int | None = None,
+    workers: int | None = None,
+) -> Estimates:
+    """Run a learner several times over, each time for so many `steps` or `episodes`. docs/learning.md has the options.
+
+    >>> import mdpsolve as ms
+    >>> estimates = learn(ms.load("student"), "q_learning", steps=100_000, runs=4)
+    >>> estimates.q["class3"]["pub"].round()
+    array([9., 9., 9., 9.])
+    """
+    learner = find_learner(algorithm)
+    options = read_options(
+        algorithm, policy=policy, alpha=alpha, epsilon=epsilon, n=n, lambda_=lambda_, first_visit=first_visit
+    )
+    question = Question.of(mdp, gamma, [] if options["policy"] is None else [options["policy"]])
+    question.require_rational("sampling")
+    table, chances = question.table, question.policies[0] if question.policies else None
+    course = Episodes.of(table, question.rows, flag("exploring_starts", exploring_starts), chances, learner.predicts)
+    start_values = _initial_values(course, initial, learner.predicts)
+    if steps is not None and episodes is not None:
+        raise MDPError("both steps and episodes are given. Give one of the two.")
+    if steps is None and episodes is None:
+        steps = min(max(_STEPS_PER_PAIR * len(start_values), _LEAST_DEFAULT_STEPS), _MOST_DEFAULT_STEPS)
+    unit = "episodes" if steps is None else "steps"
+    settings = Settings(
+        algorithm=algorithm,
+        gamma=question.discount,
+        budget=whole_number(unit, episodes if steps is None else steps, 1, MOST_STEPS),
+        unit=unit,
+        runs=whole_number("runs", runs, 1, MOST_RUNS),
+        seed=int(np.random.default_rng().integers(2**32)) if seed is None else whole_number("seed", seed, 0, math.inf),
+        exploring_starts=bool(exploring_starts),
+        step_limit=_step_limit(course, algorithm, options["n"], step_limit, exploring_starts and unit == "steps"),
+        initial="as given" if isinstance(initial, Mapping | list | tuple | np.ndarray) else str(initial),
+        **options,
+    )
+    stops = _checkpoints(settings, len(start_values))
+
+    from mdpsolve.learning.runs import make_world, take_runs  # Numba takes long to import
+
+    world = make_world(course, float(question.gamma), chances)
+    jobs = -1 if workers is None else whole_number("workers", workers, 1, MOST_RUNS)
+    history, taken, visits, updates, finished, cut_offs = zip(
+        *take_runs(world, settings, table.sign * start_values, stops, jobs), strict=True
+    )
+    values = np.stack(history, axis=1)
+    values *= table.sign
+    return Estimates(
+        mdp,
+        settings,
+        values,
+        np.stack(taken, axis=1),
+        *map(np.array, (visits, updates, finished, cut_offs)),
+        course,
+        chances,
+    )
+
+
+def _initial_values(course: Episodes, initial: Any, predicts: bool) -> Array:
+    table = course.table
+    if isinstance(initial, Mapping | list | tuple | np.ndarray):
+        values = float_table(table, initial, "initial", by_pair=not predicts, missing=0.0)
+    elif is_symbolic(number := named("initial", initial)) or abs(number) > 1e300:
+        raise MDPError(f"initial is {quoted(initial)}. Give a number within the range of floats, or a table of them.")
+    else:
+        values = np.full(len(table.states if predicts else table.actions), float(number))
+    # Nothing is learnt where episodes end: the values there are known.
+    known = objects(table.terminal_value) if predicts else np.zeros(len(values))
+    values = np.where(course.ending if predicts else course.ending[table.owner], known, values)
+    if not all(abs(values) <= 1e300):
+        raise MDPError("an initial or terminal value is NaN, or beyond the range of floats. Give finite numbers.")
+    return values.astype(np.float64)
+
+
+def _step_limit(course: Episodes, algorithm: str, n: float, given: int | None, restarts: bool) -> int:
+    if given is not None:
+        return whole_number("step_limit", given, 1, LONGEST_REMEMBERED_EPISODE if n > 10**6 else MOST_STEPS)
+    endless = [course.table.states[state] for state in np.flatnonzero(course.endless())]
+    if math.isinf(n) and endless:
+        raise MDPError(
+            f"{algorithm} learns from whole episodes, and none can end once it is in {listed(endless)}. Give "
+            "step_limit= (--step-limit) to cut episodes off and bootstrap there, or use a TD learner."
+        )
+    return _STEP_LIMIT_TO_EXPLORE if restarts and math.isfinite(n) else 100 if endless else _STEP_LIMIT_TO_END
+
+
+def _checkpoints(settings: Settings, columns: int) -> Array:
+    """Evenly spaced on a log scale, and fewer for a large model, so that memory does not grow with the steps."""
+    numbers = settings.runs * columns
+    if numbers > _MOST_NUMBERS:
+        raise MDPError(f"the runs would hold over {_MOST_NUMBERS:,} estimates, which is the limit. Use fewer runs.")
+    count = min(max(_NUMBERS_IN_HISTORY // numbers, _LEAST_CHECKPOINTS), _MOST_CHECKPOINTS)
+    earlier = np.geomspace(max(settings.budget / 10**4, 1), settings.budget, count)[:-1]
+    return np.unique(np.append(earlier.astype(np.int64), settings.budget))

@@ -1,0 +1,29 @@
+"""How Numba compiles the learners."""
+
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar, cast
+
+from numba import njit
+
+F = TypeVar("F", bound=Callable[..., object])
+
+# Nothing compiled allocates, and counting references to arrays would take longer than a whole step.
+_OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False}
+
+
+def inlined(function: F) -> F:
+    return cast(F, njit(forceinline=True, **_OPTIONS)(function))
+
+
+def pasted(function: F) -> F:
+    """For a function that returns a view of an array, which without reference counts cannot outlive a call."""
+    return cast(F, njit(inline="always", **_OPTIONS)(function))
+
+
+def cached(function: F) -> F:
+    """Numba notices a change only in the function's own file, so the name of its cache covers the whole folder."""
+    sources = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+    function.__qualname__ += f"_{zlib.crc32(sources):08x}"
+    return cast(F, njit(cache=True, **_OPTIONS)(function))

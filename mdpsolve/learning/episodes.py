@@ -1,0 +1,56 @@
+"""Where episodes start and end, and what they can reach."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mdpsolve.algebra.sparse import Array
+from mdpsolve.errors import MDPError
+from mdpsolve.model.rows import Rows
+from mdpsolve.model.table import Table
+from mdpsolve.solvers.reachability import distances, reaching
+
+
+@dataclass(frozen=True, eq=False)
+class Episodes:
+    table: Table
+    rows: Rows
+    ending: Array
+    """The terminals, and the states whose every action stays put for reward 0."""
+    start: Array
+    """The probability of each state."""
+    taken: Array
+    """The pairs that the behaviour may choose."""
+    any_first_action: bool
+
+    @classmethod
+    def of(
+        cls, table: Table, rows: Rows, exploring_starts: bool, chances: Array | None = None, predicts: bool = False
+    ) -> "Episodes":
+        ending = rows.terminal.copy()
+        for state in np.flatnonzero(~rows.states_of(~rows.stays_put) & ~ending):
+            ending[state] = table.is_absorbing(state)
+        start = np.zeros(rows.state_count)
+        if exploring_starts:
+            start += 1 if predicts else np.diff(rows.first_pair)  # every key is equally likely
+        elif not table.start:
+            raise MDPError(
+                "the model has no start state, and exploring starts are off. "
+                "Give it one, as in load(path, start=...) or --start STATE, or turn them on."
+            )
+        else:
+            start[[table.index[state] for state in table.start]] = list(map(float, table.start.values()))
+        start[ending] = 0
+        if not start.any():
+            raise MDPError("every episode would end before its first step. Start in a state that has actions.")
+        taken = ~ending[rows.owner] & (True if chances is None else chances != 0)
+        return cls(table, rows, ending, start / start.sum(), taken, exploring_starts and not predicts)
+
+    def reachable(self, step_limit: float = np.inf) -> tuple[Array, Array]:
+        """The states in which, and the pairs with which, an episode can take a step."""
+        states = (distances(self.rows, self.taken, self.start > 0) < step_limit) & ~self.ending
+        return states, states[self.rows.owner] & (self.taken | self.any_first_action)
+
+    def endless(self) -> Array:
+        """The reachable states from which no episode can end."""
+        return self.reachable()[0] & ~reaching(self.rows, self.taken, self.ending)

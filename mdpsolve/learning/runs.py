@@ -1,0 +1,153 @@
+"""Setting up the compiled loop, and taking independent runs through it in parallel."""
+
+import threading
+from collections.abc import Callable
+from contextvars import copy_context
+from typing import NamedTuple
+
+import numpy as np
+from joblib import Parallel, delayed
+
+from mdpsolve import progress
+from mdpsolve.algebra.sparse import Array
+from mdpsolve.errors import MDPError
+from mdpsolve.learning import loop
+from mdpsolve.learning.episodes import Episodes
+from mdpsolve.learning.sampling import Urns
+from mdpsolve.learning.schedules import Schedule
+from mdpsolve.learning.settings import MOST_STEPS, Settings
+
+# Compiled code cannot be interrupted, so it returns after about this many simple updates.
+_WORK_BETWEEN_PAUSES = 2**23
+_FOREVER = 10 * MOST_STEPS
+
+
+class Run(NamedTuple):
+    history: Array
+    """The values at each checkpoint."""
+    steps: Array
+    visits: Array
+    updates: Array
+    episodes: int
+    cut_offs: int
+
+
+def floats(numbers: Array) -> Array:
+    try:
+        return numbers.astype(np.float64)
+    except OverflowError:
+        raise MDPError("a payment is beyond the range of floats, in which learners work. Rescale it.") from None
+
+
+def make_world(episodes: Episodes, gamma: float, chances: Array | None) -> loop.World:
+    table = episodes.table
+    behaviour = 1 / np.diff(table.first_pair)[table.owner] if chances is None else floats(chances)
+    return loop.World(
+        outcomes=Urns.of(table.first_outcome, floats(table.probability)),
+        successor=table.successor.astype(np.uint32),
+        reward=table.sign * (floats(table.reward) + gamma * floats(table.terminal_value)[table.successor]),
+        ends=episodes.ending[table.successor],
+        first_pair=table.first_pair.astype(np.uint32),
+        starts=Urns.of(np.array([0, len(table.states)]), episodes.start),
+        behaviour=Urns.of(table.first_pair, behaviour),
+        chances=behaviour,
+    )
+
+
+def _rate(schedule: Schedule | None) -> loop.Rate:
+    if schedule is None:
+        return loop.Rate(0.0, 0.0, False)
+    return loop.Rate(float(schedule.scale), float(schedule.power), schedule.count == "k")
+
+
+def make_method(settings: Settings) -> loop.Method:
+    return loop.Method(
+        rule=getattr(loop, settings.learner.rule),
+        gamma=float(settings.gamma),
+        alpha=_rate(settings.alpha),
+        epsilon=_rate(settings.epsilon),
+        n=int(min(settings.n, settings.step_limit)),
+        lambda_=settings.lambda_,
+        step_limit=settings.step_limit,
+        predicts=settings.learner.predicts,
+        fixed_policy=settings.epsilon is None,
+        exploring_starts=settings.exploring_starts,
+        first_visit=settings.first_visit,
+        waits_to_improve=settings.algorithm == "mc_policy_iteration",
+    )
+
+
+def make_mind(world: loop.World, method: loop.Method, initial: Array, seed: np.uint64) -> loop.Mind:
+    cursor = np.zeros(1, dtype=loop.CURSOR)
+    cursor["seed"] = seed
+    values, states = np.tile(initial, 3 if method.rule == loop.DOUBLE_Q_LEARNING else 1), len(world.first_pair) - 1
+    return loop.Mind(
+        cursor=cursor,
+        values=values,
+        acting=values.copy() if method.waits_to_improve else values,
+        alpha=loop.Decay(np.zeros(len(values), dtype=np.int64), np.ones(len(values))),
+        epsilon=loop.Decay(np.zeros(states, dtype=np.int64), np.ones(states)),
+        visits=np.zeros(len(initial), dtype=np.int64),
+        keys=np.zeros(max(method.n, len(initial)), dtype=np.uint64),
+        rewards=np.zeros(method.n),
+        notes=np.zeros(len(initial)),
+        favourites=world.first_pair.copy(),
+        checked=initial.copy(),
+        chances=np.zeros(int(np.diff(world.first_pair).max())),
+    )
+
+
+class _Watch:
+    """Lets threads report progress and be stopped. A copy sent to another process does neither."""
+
+    def __init__(self, activity: str = "", total: int = 0) -> None:
+        self._activity, self._total, self._done = activity, total, 0
+        self._context, self._lock = copy_context(), threading.Lock()
+        self.stopped = False
+
+    def __reduce__(self) -> tuple[Callable[[], "_Watch"], tuple[()]]:
+        return _Watch, ()
+
+    def add(self, amount: int) -> None:
+        with self._lock:
+            self._done += amount
+            if self._total:
+                self._context.run(progress.report, self._activity, self._done, self._total)
+
+    def at_least(self, done: int) -> None:
+        self.add(max(done - self._done, 0))
+
+
+def _run(
+    world: loop.World, method: loop.Method, initial: Array, seed: np.uint64, unit: str, stops: Array, watch: _Watch
+) -> Run:
+    mind = make_mind(world, method, initial, seed)
+    cursor, history, steps = mind.cursor[0], np.empty((len(stops), len(initial))), np.zeros(len(stops), dtype=np.int64)
+    windowed = method.rule == loop.N_STEP and method.n < method.step_limit
+    work_per_step = len(mind.chances) + (method.n if windowed else 0)
+    for checkpoint, stop in enumerate(stops.tolist()):
+        while (done := int(cursor[unit])) < stop and not watch.stopped:
+            traces = min(len(initial), method.step_limit) if method.rule == loop.SARSA_LAMBDA else 0
+            pause = int(cursor["steps"]) + 1 + _WORK_BETWEEN_PAUSES // (work_per_step + traces)
+            loop.advance(world, method, mind, *((min(pause, stop), _FOREVER) if unit == "steps" else (pause, stop)))
+            watch.add(int(cursor[unit]) - done)
+        history[checkpoint], steps[checkpoint] = mind.values[: len(initial)], cursor["steps"]
+    return Run(history, steps, mind.visits, mind.alpha.counts, int(cursor["episodes"]), int(cursor["cut_offs"]))
+
+
+def take_runs(world: loop.World, settings: Settings, initial: Array, stops: Array, workers: int) -> list[Run]:
+    """Each run has a seed of its own, so the numbers do not depend on who takes it, or when."""
+    method, watch = make_method(settings), _Watch(settings.algorithm, settings.runs * settings.budget)
+    seeds = np.random.SeedSequence(settings.seed).generate_state(settings.runs, dtype=np.uint64)
+    # Compile here, where Ctrl-C is heard, rather than in a worker thread.
+    progress.report("compiling", 0)
+    loop.advance(world, method, make_mind(world, method, initial, seeds[0]), 0, 0)
+    tasks = (delayed(_run)(world, method, initial, seed, settings.unit, stops, watch) for seed in seeds)
+    runs = []
+    try:
+        for run in Parallel(n_jobs=workers, prefer="threads", return_as="generator")(tasks):
+            runs.append(run)
+            watch.at_least(len(runs) * settings.budget)
+    finally:
+        watch.stopped = True
+    return runs

@@ -1,0 +1,141 @@
+"""The twelve learners, their options and their defaults."""
+
+import math
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any, NamedTuple
+
+import sympy as sp
+
+from mdpsolve.errors import MDPError, did_you_mean, listed, quoted
+from mdpsolve.learning.schedules import Schedule, read_schedule
+from mdpsolve.model.number_text import short_text
+from mdpsolve.model.numbers import is_symbolic, named, outside_unit_interval
+from mdpsolve.model.policies import PolicyLike
+
+
+class Learner(NamedTuple):
+    rule: str
+    options: tuple[str, ...]
+    alpha: str = "1/N^0.7"
+    epsilon: str = "0.1"
+    predicts: bool = False
+    off_policy: bool = False
+
+
+_CONTROL = ("policy", "alpha", "epsilon")
+LEARNERS = {
+    "mc_prediction": Learner("N_STEP", ("policy", "alpha", "first_visit"), alpha="1/N", predicts=True),
+    "td0": Learner("TD0", ("policy", "alpha"), predicts=True),
+    "n_step_td": Learner("N_STEP", ("policy", "alpha", "n"), predicts=True),
+    "sarsa": Learner("SARSA", _CONTROL),
+    "n_step_sarsa": Learner("N_STEP", (*_CONTROL, "n")),
+    "expected_sarsa": Learner("EXPECTED_SARSA", _CONTROL),
+    "sarsa_lambda": Learner("SARSA_LAMBDA", (*_CONTROL, "lambda_")),
+    "q_learning": Learner("Q_LEARNING", _CONTROL, off_policy=True),
+    "double_q_learning": Learner("DOUBLE_Q_LEARNING", _CONTROL, off_policy=True),
+    "mc_policy_iteration": Learner("N_STEP", (*_CONTROL, "first_visit")),
+    "mc_control": Learner("N_STEP", (*_CONTROL, "first_visit")),
+    "glie_mc": Learner("N_STEP", ("first_visit",), alpha="1/N", epsilon="1/k"),
+}
+
+DEFAULT_N, DEFAULT_LAMBDA = 3, 0.5
+MOST_STEPS, MOST_RUNS, LONGEST_REMEMBERED_EPISODE = 10**15, 100_000, 10**7
+
+
+@dataclass(frozen=True, eq=False)
+class Settings:
+    """Everything that decided a set of runs, with the defaults filled in."""
+
+    algorithm: str
+    gamma: sp.Rational
+    budget: int
+    unit: str
+    """What the budget counts: "steps" or "episodes"."""
+    runs: int
+    seed: int
+    policy: PolicyLike
+    """The fixed behaviour policy, or None for epsilon-greedy."""
+    alpha: Schedule
+    epsilon: Schedule | None
+    n: float
+    lambda_: float
+    first_visit: bool
+    exploring_starts: bool
+    step_limit: int
+    initial: str
+
+    @property
+    def learner(self) -> Learner:
+        return LEARNERS[self.algorithm]
+
+    def described(self) -> dict[str, str]:
+        """The settings that matter to this learner, as text."""
+        options = self.learner.options
+        texts = {"gamma": short_text(self.gamma), "alpha": str(self.alpha)}
+        if self.epsilon is not None:
+            texts["epsilon"] = str(self.epsilon)
+        else:
+            texts["policy"] = self.policy if isinstance(self.policy, str) else "as given"
+        own = {"n": f"{self.n:g}", "lambda_": f"{self.lambda_:g}", "first_visit": _yes_or_no(self.first_visit)}
+        texts |= {name.rstrip("_").replace("_", " "): text for name, text in own.items() if name in options}
+        return texts | {
+            "exploring starts": _yes_or_no(self.exploring_starts),
+            "step limit": f"{self.step_limit:,}",
+            "initial values": self.initial,
+            self.unit: f"{self.budget:,}",
+            "runs": str(self.runs),
+            "seed": str(self.seed),
+        }
+
+
+def _yes_or_no(flag: bool) -> str:
+    return "yes" if flag else "no"
+
+
+def find_learner(algorithm: Any) -> Learner:
+    if not isinstance(algorithm, str) or algorithm not in LEARNERS:
+        hint = did_you_mean(algorithm, LEARNERS)
+        raise MDPError(f"unknown learner {quoted(algorithm)}.{hint} The learners are {listed(list(LEARNERS), 12)}.")
+    return LEARNERS[algorithm]
+
+
+def whole_number(name: str, value: Any, lowest: int, highest: float) -> int:
+    """1e6 is as good as 1_000_000."""
+    whole = isinstance(value, Integral) or (isinstance(value, float) and value.is_integer())
+    if isinstance(value, bool) or not whole or not lowest <= value <= highest:
+        upper = "" if math.isinf(highest) else f" to {highest:,}"
+        raise MDPError(f"{name} is {quoted(value)}. Give a whole number from {lowest}{upper}.")
+    return int(value)
+
+
+def flag(name: str, value: Any) -> bool:
+    if value not in (True, False):
+        raise MDPError(f"{name} is {quoted(value)}. Give True or False.")
+    return bool(value)
+
+
+def read_options(algorithm: str, **given: Any) -> dict[str, Any]:
+    """The options that only some learners have. One that would have no effect is an error."""
+    learner = find_learner(algorithm)
+    given = {name: value for name, value in given.items() if value is not None}
+    defaults = {"alpha": read_schedule("alpha", learner.alpha), "epsilon": read_schedule("epsilon", learner.epsilon)}
+    given |= {name: read_schedule(name, given[name]) for name in defaults.keys() & given.keys()}
+    for name in given.keys() - learner.options:
+        if algorithm != "glie_mc" or name not in defaults:
+            raise MDPError(f"{algorithm} has no option {name}. Leave it out; it takes {listed(learner.options)}.")
+        if given[name] != defaults[name]:
+            raise MDPError(f"glie_mc is defined by {name} = {defaults[name]}. For another, use mc_control.")
+    if {"policy", "epsilon"} <= given.keys():
+        raise MDPError("a fixed policy explores by itself, so epsilon would have no effect. Give one of the two.")
+    options = {"policy": "uniform" if learner.predicts else None, **defaults, **given}
+    if options["policy"] is not None:
+        options["epsilon"] = None
+    n = given.get("n", DEFAULT_N if "n" in learner.options else math.inf if learner.rule == "N_STEP" else 1)
+    options["n"] = math.inf if str(n) in ("inf", "oo") else whole_number("n", n, 1, math.inf)
+    lambda_ = named("lambda", given.get("lambda_", DEFAULT_LAMBDA))
+    if is_symbolic(lambda_) or outside_unit_interval(lambda_):
+        raise MDPError(f"lambda is {short_text(lambda_)}. Give a number from 0 to 1.")
+    options["lambda_"] = float(lambda_)
+    options["first_visit"] = flag("first_visit", given.get("first_visit", "first_visit" in learner.options))
+    return options

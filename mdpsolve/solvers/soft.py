@@ -1,0 +1,90 @@
+"""The best epsilon-soft policy: the fixed point that on-policy control reaches at a fixed epsilon.
+
+Choosing among such policies is choosing freely in another model, in which every action is replaced by a
+random one with probability epsilon.
+"""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import sympy as sp
+
+from mdpsolve.algebra.sparse import members_of, objects
+from mdpsolve.errors import MDPError
+from mdpsolve.model.mdp import MDP
+from mdpsolve.model.numbers import Number, NumberLike, exploration_rate, is_symbolic, to_sympy
+from mdpsolve.model.table import Table
+from mdpsolve.solvers.api import evaluate, solve
+from mdpsolve.solvers.greedy import greedy_actions, spread
+from mdpsolve.solvers.question import Question
+from mdpsolve.solvers.results import Choices, Solution
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class SoftSolution(Solution):
+    """The best values among epsilon-soft policies. `optimal_actions` are the greedy ones."""
+
+    epsilon: sp.Rational
+    _chances: dict[Hashable, Any]
+
+    @property
+    def subscript(self) -> str:
+        return "pi"
+
+    @cached_property
+    def policy(self) -> dict[Hashable, Any]:
+        """`{state: {action: probability}}`: epsilon-greedy for `q`, and it attains `v`."""
+        return self._chances
+
+
+def _with_trembling_hand(table: Table, epsilon: Number) -> Table:
+    """Each pair gets all the outcomes of its state, and its own ones more often."""
+    outcomes, start = members_of(table.first_outcome[table.first_pair], table.owner)
+    pair = np.repeat(np.arange(len(table.actions)), np.diff(start))
+    own = (table.first_outcome[pair] <= outcomes) & (outcomes < table.first_outcome[pair + 1])
+    counts = np.diff(table.first_pair)[table.owner].tolist()
+    floor = objects(epsilon / count for count in counts)[pair]
+    return replace(
+        table,
+        first_outcome=start,
+        successor=table.successor[outcomes],
+        probability=np.where(own, floor + (1 - epsilon), floor) * table.probability[outcomes],
+        reward=table.reward[outcomes],
+    )
+
+
+def solve_epsilon_soft(mdp: MDP, epsilon: NumberLike, gamma: NumberLike | None = None) -> SoftSolution:
+    """The best policy that gives each of a state's m actions at least epsilon/m, with its exact v and q.
+
+    >>> import mdpsolve as ms
+    >>> solve_epsilon_soft(ms.load("left_right"), epsilon=0.2, gamma=0.9).policy["top"]
+    {'left': 1/10, 'right': 9/10}
+    """
+    rate = exploration_rate(epsilon)
+    if is_symbolic(rate):
+        raise MDPError("the best action depends on epsilon, so give it a number. evaluate works with symbols.")
+    question = Question.of(mdp, gamma).require_rational()
+    table, discount = question.table, question.discount
+    best = solve(MDP.from_table(_with_trembling_hand(table, rate)) if rate else mdp, discount)
+    greedy = best.optimal_actions
+    if rate == 1:
+        greedy = greedy_actions(evaluate(mdp, "uniform", discount).q, table.objective)
+    # Sharing among ties can lose the value where a loop decides it: without exploration, or if it is infinite.
+    shared = {state for state in greedy if rate and state not in best.infinite}
+    chances = {
+        state: spread(mdp.actions(state), greedy[state] if state in shared else [best.policy[state]], rate)
+        for state in table.deciding
+    }
+    marked = np.array([action in greedy[table.states[s]] for s, action in zip(table.owner, table.actions, strict=True)])
+    return SoftSolution(
+        table,
+        discount,
+        None,
+        evaluate(mdp, chances, discount)._values,
+        _choices=Choices(best._choices.policy, marked.astype(bool)),
+        epsilon=to_sympy(rate),
+        _chances=chances,
+    )
