@@ -7,9 +7,14 @@ import re
 
 import sympy as sp
 
+from proofs.checker.language import Statement
 from proofs.checker.terms import BINDERS, Largest, Series, Term, Total, name_of
 
 RELATIONS = {"=": "=", "<=": r"\le", ">=": r"\ge", "<": "<", ">": ">"}
+
+
+def statement_latex(statement: Statement) -> str:
+    return f"{latex(statement.left)} {RELATIONS[statement.relation]} {latex(statement.right)}"
 
 
 def latex(term: Term) -> str:
@@ -26,8 +31,15 @@ def latex(term: Term) -> str:
         return f"{_bracketed(base) if term.base.args else base}^{{{latex(term.exp)}}}"
     if term.func in BINDERS:
         return _binder(term)
-    text = re.sub(r"#(\d)", lambda place: latex(term.args[int(place[1])]), term.layout)
+    text = re.sub(r"#(\d)(\()?", lambda place: _argument(term.args[int(place[1])], bool(place[2])), term.layout)
     return _tall(text) if text.startswith(r"\bigl") else text
+
+
+def _argument(term: Term, called: bool) -> str:
+    """The function T u needs parentheses where it is called: (T u)(s)."""
+    if not called:
+        return latex(term)
+    return f"({latex(term)})(" if len(term.args) > 1 else f"{latex(term)}("
 
 
 def _sum(term: Term) -> str:
@@ -71,7 +83,7 @@ def _binder(term: Term) -> str:
 
 
 def _bracketed(text: str) -> str:
-    return _tall(rf"\bigl[{text}\bigr]") if "(" in text else f"({text})"
+    return _tall(rf"\bigl[{text}\bigr]") if "(" in text or "[" in text else f"({text})"
 
 
 def _tall(fenced: str) -> str:

@@ -12,7 +12,7 @@ from proofs.checker.terms import LEAST, sort_of
 from proofs.checker.verify import CheckedStep, Verdict
 from proofs.citations import citations
 from proofs.displays import chain_display, statements_display
-from proofs.formulas import latex
+from proofs.formulas import latex, statement_latex
 from proofs.notation import T_of, T_star, pi
 
 OPENING = r"""\documentclass[11pt]{article}
@@ -44,7 +44,8 @@ letters such as~(a) name the hypotheses at hand, and numerals such as~(i) name w
 statement holds for all values of the letters that its hypotheses leave free.
 
 The program does not check the definitions, the words between the formulas, or the few classical results that we cite.
-A dagger~$\dagger$ marks each use of those, and each proof ends with a list of the ones that it rests on."""
+A dagger~$\dagger$ marks each use of those, and each proof ends with a list of the ones that it rests on.
+``Any size'' there means any finite number of states, actions, rewards and steps."""
 
 _ROMAN = ("i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x")
 _IN_TITLES = {"[Ee]psilon-": r"$\\varepsilon$-", "n-step": "$n$-step", "1/N": "$1/N$"}
@@ -94,8 +95,11 @@ def _statement(result: Result, labels: dict[str, str]) -> str:
     for name, hypothesis in result.hypotheses.items():
         free = ", ".join(sorted(map(latex, hypothesis.variables - set(result.fixed))))
         hypotheses.append((hypothesis, rf" \quad\text{{for all }} {free}" if free else "", labels[name]))
-    if hypotheses:
+    if any(hypothesis.variables for hypothesis in result.hypotheses.values()):
         lines += ["Suppose that", statements_display(hypotheses), "Then"]
+    elif hypotheses:
+        inline = " and ".join(f"{label}~${statement_latex(hypothesis)}$" for hypothesis, _, label in hypotheses)
+        lines.append(f"Suppose that {inline}. Then")
     lines.append(statements_display([(claim, "", labels[name]) for name, claim in result.claims.items()]))
     return "\n".join([*lines, rf"\end{{{environment}}}"])
 
@@ -125,11 +129,11 @@ def _introduced(part: Chain | Induction | Cases) -> list[tuple[str, Chain]]:
 
 
 def _reason(checked: CheckedStep, labels: dict[str, str]) -> str:
-    references = ", ".join(dict.fromkeys(labels[name] for name in checked.scope.used))
+    references = ", ".join(label for name, label in labels.items() if name in checked.scope.used)
     return ", ".join(filter(None, [checked.step.note, references and f"by {references}"])) or "algebra"
 
 
 def _status(cited: Sequence[str]) -> str:
     # The checker has no way to list states or actions, so whatever it accepts holds for every size.
-    trusted = f"Cited and not checked: {'; '.join(cited)}." if cited else "Nothing is cited."
-    return f"\n\\status{{Checked for any size. {trusted}}}"
+    trusted = f"Cited, not checked: {'; '.join(cited)}." if cited else "Nothing is cited."
+    return f"\n\\status{{Holds for any size. {trusted}}}"

@@ -48,7 +48,7 @@ given_outcome = function(
 T = variable("T", Sort.OPERATOR)
 T_of = function("T", "T_{#0}", [POLICY], Sort.OPERATOR)
 T_star = function("T_star", "T_*", [], Sort.OPERATOR)()
-applied = function("applied", "(#0 #1)", [Sort.OPERATOR, VALUES], VALUES)
+applied = function("applied", "#0 #1", [Sort.OPERATOR, VALUES], VALUES)
 distance = function("distance", r"\lVert #0 - #1 \rVert", [VALUES, VALUES])
 
 

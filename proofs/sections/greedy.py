@@ -79,7 +79,8 @@ def _exploration() -> Result:
     return Result(
         Kind.DEFINITION,
         "Exploration",
-        r"The agent explores with probability $\varepsilon$, among $m$ actions.",
+        r"""The agent explores with probability $\varepsilon$, among $m$ actions. The arguments about one step concern
+        one state at a time, so $m$ may be read as the number of actions in that state.""",
         {
             "epsilon is not negative": Statement(epsilon, ">=", 0),
             "epsilon is at most 1": Statement(epsilon, "<=", 1),
@@ -181,7 +182,7 @@ def _inequality() -> Result:
             )
         ],
         remark=r"""If $\pi$ is not $\varepsilon$-soft, some weight is negative and the claim can fail: a policy that is
-        already optimal only loses by exploring. The next proof does not divide, and so also covers
+        already optimal can only lose by exploring. The next proof does not divide, and so also covers
         $\varepsilon = 1$.""",
     )
 
@@ -193,15 +194,15 @@ def _gap() -> Result:
         Step("=", _mixture() - over_actions(pi, q(pi, s, a)), [By("greedy average"), By("v from q")]),
         Step("=", products, [By("pi sums to 1").within(_best() * HOLE), By("m").within(epsilon / m * _best() * HOLE)]),
     ]
-    signs = Step(">=", 0, [BelowMaximum(_best(), a).within(Total(a, _excess() * HOLE))], "term by term")
+    signs = Step(">=", 0, [By("products"), BelowMaximum(_best(), a).within(Total(a, _excess() * HOLE))], "term by term")
     return Result(
         Kind.THEOREM,
         "The gain of one step",
         "The gain is a sum of products, none of whose factors is negative.",
-        {"gain": Statement(gain, "=", products), "gain is not negative": Statement(products, ">=", 0)},
+        {"gain": Statement(gain, "=", products), "gain is not negative": Statement(gain, ">=", 0)},
         fixed=[pi, pi1],
         hypotheses={**_is_epsilon_soft(), **_is_epsilon_greedy()},
-        proof=[Chain(gain, steps), Chain(products, [signs])],
+        proof=[Chain(gain, steps, "products"), Chain(gain, [signs])],
     )
 
 
@@ -209,12 +210,12 @@ def _soft() -> Result:
     return Result(
         Kind.COROLLARY,
         "Epsilon-greedy improvement",
-        r"An $\varepsilon$-soft policy is never better than the $\varepsilon$-greedy policy for its action values.",
+        r"The $\varepsilon$-greedy policy for $q_\pi$ is at least as good as $\pi$, if $\pi$ is $\varepsilon$-soft.",
         {"soft improvement": Statement(v(pi1), ">=", v(pi))},
         fixed=[pi, pi1],
         hypotheses={**DISCOUNTED, **_is_epsilon_soft(), **_is_epsilon_greedy()},
         proof=[
-            Chain(_new_average(), [Step(">=", v(pi), [By("gain"), By("gain is not negative")])], "no harm"),
+            Chain(_new_average(), [Step(">=", v(pi), [By("gain is not negative")])], "no harm"),
             Chain(v(pi1), [Step(">=", v(pi), [By("improvement")])]),
         ],
     )

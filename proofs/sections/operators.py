@@ -104,8 +104,8 @@ def _shift_chain(operator: Term, definition: str, choose: Callable[[Term], Term]
             [BelowMaximum(gap, s1).within(choose(lookahead(value(w, s1) + HOLE)))],
             "term by term",
         ),
-        Step("=", gamma * gap + choose(on_w), [By("p sums to 1").within(choose(on_w + gamma * gap * HOLE)), *weights]),
-        Step("=", gamma * gap + backed_up(operator, w), [By(definition, {u: w})]),
+        Step("=", choose(on_w) + gamma * gap, [By("p sums to 1").within(choose(on_w + gamma * gap * HOLE)), *weights]),
+        Step("=", backed_up(operator, w) + gamma * gap, [By(definition, {u: w})]),
     ]
     return Chain(backed_up(operator, u), steps)
 
@@ -119,14 +119,14 @@ def _shift() -> Result:
         Kind.LEMMA,
         "An operator discounts a lead",
         r"One step shrinks the largest lead of $u$ over $w$ by the factor $\gamma$.",
-        {"lead": Statement(backed_up(T, u), "<=", shift + backed_up(T, w))},
+        {"lead": Statement(backed_up(T, u), "<=", backed_up(T, w) + shift)},
         proof=[Cases("lead", T, averaged, _shift_chain(T_star, "T_*", lambda body: Largest(a, body)))],
     )
 
 
 def _monotone() -> Result:
     steps = [
-        Step("<=", gamma * _largest_gap() + backed_up(T, w), [By("lead")]),
+        Step("<=", backed_up(T, w) + gamma * _largest_gap(), [By("lead")]),
         Step("<=", backed_up(T, w), [By("ordered").within(gamma * Largest(s, HOLE - value(w, s)))]),
     ]
     return Result(
@@ -136,7 +136,7 @@ def _monotone() -> Result:
         {"monotone": Statement(backed_up(T, u), "<=", backed_up(T, w))},
         fixed=[u, w],
         hypotheses={"ordered": Statement(value(u, s), "<=", value(w, s))},
-        proof=[Chain(backed_up(T, u), steps)],
+        proof=[Chain(backed_up(T, u), steps, text="Here $u$ has no lead in any state.")],
     )
 
 
@@ -176,7 +176,7 @@ def _comparison() -> Result:
         Step("<=", gamma * gap, [By("lead")]),
     ]
     vanishing = [
-        Step("<=", gap, [BelowMaximum(gap, s)], "a maximum"),
+        Step("<=", gap, [BelowMaximum(gap, s)], "one of its terms"),
         Step("=", 1 / (1 - gamma) * (gap - gamma * gap)),
         Step("<=", 0, [By("shrinking").within(1 / (1 - gamma) * Largest(s, HOLE))]),
     ]
@@ -193,7 +193,9 @@ def _comparison() -> Result:
         },
         proof=[
             Chain(_gap(), shrinking, "shrinking"),
-            Chain(_gap(), vanishing, text="This holds in every state, and so where the left side is largest. Hence"),
+            Chain(
+                _gap(), vanishing, text="This holds for the largest lead too, so the last bracket below is at most $0$."
+            ),
         ],
     )
 

@@ -112,13 +112,13 @@ def _existence() -> Result:
     from_above = [Step("=", best, [By("v_*")]), Step("<=", bar, [By("above").within(Largest(pi, HOLE))])]
     from_below = [
         Step("=", best, [By("v_*")]),
-        Step(">=", v(pi_star), [BelowMaximum(best, pi_star)], "a maximum"),
+        Step(">=", v(pi_star), [BelowMaximum(best, pi_star)], "one of its terms"),
         Step("=", bar, [By("attained")]),
     ]
     return Result(
         Kind.THEOREM,
         "An optimal policy exists",
-        r"The fixed point of $T_*$ is $v_*$, and the one policy $\pi_*$ attains it in every state.",
+        r"The fixed point of $T_*$ is $v_*$, and the single policy $\pi_*$ attains it in every state.",
         {
             "bar is above": Statement(v(pi), "<=", bar),
             "bar is attained": Statement(v(pi_star), "=", bar),
@@ -197,7 +197,7 @@ def _equations() -> Result:
         hypotheses=DISCOUNTED,
         proof=[
             Chain(star, v_steps, "equation"),
-            Chain(star, [best_step], "best action", "The other two follow from the last lemma."),
+            Chain(star, [best_step], "best action", "The other two follow from this and the last lemma."),
             Chain(q_star(s, a), [q_step]),
         ],
     )

@@ -119,7 +119,7 @@ def _running_mean() -> Result:
         Step("=", _updated(N + 1, estimate(N, s)), [By("update", {N: N + 1})]),
         Step("=", 1 / (N + 1) * (N * estimate(N, s) + sample(N + 1, s))),
         Step("=", 1 / (N + 1) * (total(N) + sample(N + 1, s)), [By(INDUCTIVE).within(N / (N + 1) * HOLE)]),
-        Step("=", 1 / (N + 1) * total(N + 1), [Split(total(N + 1), N).within(HOLE / (N + 1))], "one sum"),
+        Step("=", 1 / (N + 1) * total(N + 1), [Split(total(N + 1), N).within(HOLE / (N + 1))], "joining the terms"),
     ]
     return Result(
         Kind.THEOREM,
@@ -157,7 +157,7 @@ def _sarsa() -> Result:
 def _unrolled() -> Result:
     full, unrolled = from_time(G, t), _rewards(n - 1) + gamma**n * from_time(G, t + n)
     later = from_time(G, t + n + 1)
-    base = Step("=", _rewards(-1) + gamma**0 * full, note="an empty sum")
+    base, empty = Step("=", full), "the sum is empty and nothing is discounted, which leaves"
     step = [
         Step("=", unrolled, [By(INDUCTIVE)]),
         Step(
@@ -165,14 +165,14 @@ def _unrolled() -> Result:
             _rewards(n - 1) + gamma**n * (R(t + n + 1) + gamma * later),
             [By("return", {t: t + n}).within(gamma**n * HOLE)],
         ),
-        Step("=", _rewards(n) + gamma ** (n + 1) * later, [Split(_rewards(n), n - 1)], "one sum"),
+        Step("=", _rewards(n) + gamma ** (n + 1) * later, [Split(_rewards(n), n - 1)], "joining the terms"),
     ]
     return Result(
         Kind.LEMMA,
         "Unrolling the return",
         "The full return has the same form, with the true remainder in place of $Q$.",
         {"unrolled": Statement(full, "=", unrolled)},
-        proof=[Induction("unrolled", n, Chain(full, [base]), Chain(full, step))],
+        proof=[Induction("unrolled", n, Chain(full, [base], text=empty), Chain(full, step))],
     )
 
 
@@ -182,23 +182,19 @@ def _monte_carlo() -> Result:
     written_out = _rewards(end - t - 2) + gamma ** (end - t - 1) * R(end)
     agreeing = [
         Step("=", rewards + discount * _bootstrap(end + j), [By("n-step", {n: steps})]),
-        Step(
-            "=",
-            rewards + discount * from_time(G, end + j),
-            [By(name).within(discount * HOLE) for name in ("no return", "no estimate")],
-        ),
-        Step("=", full, [By("unrolled", {n: steps})]),
+        Step("=", rewards, [By("no estimate").within(discount * HOLE)]),
+        Step("=", full, [By("unrolled", {n: steps}), By("no return").within(discount * HOLE)]),
     ]
     ending = [
         Step("=", _rewards(end - t - 1) + gamma ** (end - t) * from_time(G, end), [By("unrolled", {n: end - t})]),
         Step("=", _rewards(end - t - 1), [By("no return", {j: 0}).within(gamma ** (end - t) * HOLE)]),
-        Step("=", written_out, [Split(_rewards(end - t - 1), end - t - 2)], "the last term"),
+        Step("=", written_out, [Split(_rewards(end - t - 1), end - t - 2)], "splitting off a term"),
     ]
     return Result(
         Kind.THEOREM,
         "Infinitely many steps are Monte Carlo",
-        r"""Take an episode that ends at time $T$, after which nothing is earned or expected. Every $n$-step return
-        that reaches the end is the full return, and so is their limit as $n \to \infty$.""",
+        r"""Let $T$ now be the time at which an episode ends. After it, nothing is earned or expected.
+        Every $n$-step return that reaches the end is the full return, and so is the limit as $n \to \infty$.""",
         {"Monte Carlo": Statement(_target(steps), "=", full), "full return": Statement(full, "=", written_out)},
         fixed=[t, end],
         hypotheses={
@@ -216,7 +212,9 @@ def _recursion() -> Result:
     later_rewards = Series(k, gamma**k * R(t + k + 2), 0, n - 1)
     steps = [
         Step("=", _rewards(n) + gamma ** (n + 1) * tail, [By("n-step", {n: n + 1})]),
-        Step("=", R(t + 1) + gamma * (later_rewards + gamma**n * tail), [Split(_rewards(n), 0)], "the first term"),
+        Step(
+            "=", R(t + 1) + gamma * (later_rewards + gamma**n * tail), [Split(_rewards(n), 0)], "splitting off a term"
+        ),
         Step("=", shorter, [By("n-step", {t: t + 1}).within(gamma * HOLE)]),
     ]
     return Result(
@@ -286,10 +284,10 @@ def _error_reduction() -> Result:
             [BelowMaximum(Largest(a, wrong)), BelowMaximum(Largest(s, Largest(a, wrong))), By("worst error")],
         ),
     ]
+    termwise = "no weight is negative, so we may take absolute values term by term."
     triangle = BothSigns(BelowAbsolute(later).within(averaged), BelowAbsolute(-later).within(averaged))
     step = [
-        Step("=", Absolute(_one_step_on(later)), [By("error recursion").within(Absolute(HOLE))]),
-        Step("<=", _one_step_on(Absolute(later)), [triangle], "term by term"),
+        Step("<=", _one_step_on(Absolute(later)), [By("error recursion").within(Absolute(HOLE)), triangle]),
         Step("<=", _one_step_on(gamma**n * worst), [By(INDUCTIVE, {t: t + 1, s: s1, a: a1}).within(averaged)]),
         Step(
             "=",
@@ -302,5 +300,12 @@ def _error_reduction() -> Result:
         "The error of the n-step return shrinks geometrically",
         r"In expectation, $n$ steps leave at most the fraction $\gamma^n$ of the worst error of $Q$.",
         {"error reduction": Statement(Absolute(_error(n)), "<=", gamma**n * worst)},
-        proof=[Induction("error reduction", n, Chain(Absolute(_error(0)), base), Chain(Absolute(_error(n + 1)), step))],
+        proof=[
+            Induction(
+                "error reduction",
+                n,
+                Chain(Absolute(_error(0)), base),
+                Chain(Absolute(_error(n + 1)), step, text=termwise),
+            )
+        ],
     )

@@ -77,7 +77,7 @@ def _values() -> Result:
             "q": Statement(q(pi, s, a), "=", given_action(pi, from_time(G, t), t, s, a)),
         },
         remark=r"""We take these expectations to be finite, as they are whenever $\gamma < 1$. A result that needs
-        $\gamma < 1$ says so. The others also hold at $\gamma = 1$ if every episode ends.""",
+        $\gamma < 1$ says so. The others also hold at $\gamma = 1$ if the expectations are finite.""",
     )
 
 
