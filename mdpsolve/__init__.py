@@ -9,6 +9,7 @@ from mdpsolve.learning.api import learn
 from mdpsolve.learning.estimates import Estimates
 from mdpsolve.model.mdp import MDP
 from mdpsolve.render.latex import to_latex
+from mdpsolve.render.plots import plot_learning
 from mdpsolve.render.progress_line import show_progress
 from mdpsolve.render.terminal import to_table
 from mdpsolve.solvers.api import evaluate, solve
@@ -17,6 +18,8 @@ from mdpsolve.solvers.results import Evaluation, Solution
 from mdpsolve.solvers.soft import solve_epsilon_soft
 from mdpsolve.solvers.teaching import Step, Sweep, policy_evaluation, policy_iteration, value_iteration
 from mdpsolve.solvers.variance import return_variance
+from mdpsolve.verify.convergence import compare
+from mdpsolve.verify.report import Report
 
 __all__ = [
     "MDP",
@@ -25,11 +28,13 @@ __all__ = [
     "Evaluation",
     "MDPError",
     "MatrixForm",
+    "Report",
     "Solution",
     "Step",
     "Sweep",
     "bellman_equations",
     "bundled_models",
+    "compare",
     "epsilon_greedy",
     "evaluate",
     "gridworld",
@@ -37,6 +42,7 @@ __all__ = [
     "load",
     "load_policy",
     "matrix_form",
+    "plot_learning",
     "policy_evaluation",
     "policy_iteration",
     "return_variance",

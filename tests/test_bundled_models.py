@@ -108,6 +108,14 @@ def test_frozenlake():
     assert rounded(ms.solve(mdp, horizon=100), ["s0"], 2) == [0.74]
 
 
+def test_frozenlake_8x8_reaches_its_published_optimum_within_the_time_limit():
+    assert round(float(ms.solve(ms.load("frozenlake_8x8"), 1, horizon=200).start_value), 2) == 0.91
+
+
+def test_corridor():
+    assert ms.solve(ms.load("corridor")).q["first"] == {"quit": R(3, 10), "go_on": 1}
+
+
 def test_toymaker():
     mdp = ms.load("toymaker")
     assert rounded(ms.solve(mdp), mdp.states, 1) == [22.2, 12.3]

@@ -1,4 +1,4 @@
-"""The `mdpsolve` command. Exit status 0 is done, 2 is bad input, and 130 is Ctrl-C."""
+"""The `mdpsolve` command. Exit status 0 is done or pass, 1 is another verdict, 2 is bad input, and 130 is Ctrl-C."""
 
 import gc
 import io
@@ -12,6 +12,7 @@ from typer import Option
 from mdpsolve.bellman.equations import bellman_equations
 from mdpsolve.bellman.matrix import matrix_form
 from mdpsolve.cli import options
+from mdpsolve.cli.learning import learn
 from mdpsolve.errors import MDPError, require_choice
 from mdpsolve.formats.files import bundled_models, load
 from mdpsolve.model.number_text import exact_text
@@ -119,6 +120,9 @@ def latex(
             )
         text = to_latex(subject, standalone=standalone, title=mdp.name if standalone else None)
     print(text, flush=True)
+
+
+app.command()(learn)
 
 
 @app.command()

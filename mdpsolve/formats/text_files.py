@@ -37,8 +37,11 @@ def read_text(path: Path) -> str:
 
 
 def write_text(path: Path, text: str) -> None:
+    write_bytes(path, gzip.compress(text.encode(), compresslevel=6) if _compressed(path) else text.encode())
+
+
+def write_bytes(path: Path, data: bytes) -> None:
     """Write beside the target and then rename, so that it is always either the old file or the whole new one."""
-    data = text.encode()
     target = Path(os.path.realpath(path))
     partial = target.with_name(f".{secrets.token_hex(8)}.partial")
     try:
@@ -46,7 +49,7 @@ def write_text(path: Path, text: str) -> None:
             with partial.open("xb") as file:
                 if target.exists():
                     shutil.copymode(target, partial)
-                file.write(gzip.compress(data, compresslevel=6) if _compressed(path) else data)
+                file.write(data)
                 file.flush()
                 os.fsync(file.fileno())
             partial.replace(target)

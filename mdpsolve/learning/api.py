@@ -26,9 +26,9 @@ from mdpsolve.model.numbers import NumberLike, is_symbolic, named
 from mdpsolve.model.policies import PolicyLike
 from mdpsolve.solvers.question import Question
 
-_STEPS_PER_PAIR, _LEAST_DEFAULT_STEPS, _MOST_DEFAULT_STEPS = 30_000, 10**6, 10**7
+_STEPS_PER_PAIR, _LEAST_DEFAULT_STEPS, _MOST_DEFAULT_STEPS = 150_000, 4 * 10**6, 3 * 10**7
 # With exploring starts a cut-off is a new start, and so the way to reach what the behaviour seldom does.
-_STEP_LIMIT_TO_EXPLORE, _STEP_LIMIT_TO_END = 20, 10_000
+_STEP_LIMIT_TO_EXPLORE, _STEP_LIMIT_IF_ENDLESS, _STEP_LIMIT_TO_END = 10, 100, 10_000
 _MOST_CHECKPOINTS, _LEAST_CHECKPOINTS = 40, 4
 _NUMBERS_IN_HISTORY, _MOST_NUMBERS = 2**24, 2**26
 
@@ -73,6 +73,7 @@ def learn(
         raise MDPError("both steps and episodes are given. Give one of the two.")
     if steps is None and episodes is None:
         steps = min(max(_STEPS_PER_PAIR * len(start_values), _LEAST_DEFAULT_STEPS), _MOST_DEFAULT_STEPS)
+        steps *= 3 if algorithm == "double_q_learning" else 1  # each table sees half the steps, and starts too low
     unit = "episodes" if steps is None else "steps"
     settings = Settings(
         algorithm=algorithm,
@@ -92,19 +93,20 @@ def learn(
 
     world = make_world(course, float(question.gamma), chances)
     jobs = -1 if workers is None else whole_number("workers", workers, 1, MOST_RUNS)
-    history, taken, visits, updates, finished, cut_offs = zip(
-        *take_runs(world, settings, table.sign * start_values, stops, jobs), strict=True
-    )
-    values = np.stack(history, axis=1)
-    values *= table.sign
+    done = take_runs(world, settings, table.sign * start_values, stops, jobs)
+    history = np.stack([run.history for run in done], axis=1)
+    history *= table.sign
     return Estimates(
-        mdp,
-        settings,
-        values,
-        np.stack(taken, axis=1),
-        *map(np.array, (visits, updates, finished, cut_offs)),
-        course,
-        chances,
+        mdp=mdp,
+        settings=settings,
+        history=history,
+        steps=np.stack([run.steps for run in done], axis=1),
+        visits=np.array([run.visits for run in done]),
+        updates=np.array([run.updates for run in done]),
+        episodes=np.array([run.episodes for run in done]),
+        cut_offs=np.array([run.cut_offs for run in done]),
+        course=course,
+        chances=chances,
     )
 
 
@@ -133,7 +135,13 @@ def _step_limit(course: Episodes, algorithm: str, n: float, given: int | None, r
             f"{algorithm} learns from whole episodes, and none can end once it is in {listed(endless)}. Give "
             "step_limit= (--step-limit) to cut episodes off and bootstrap there, or use a TD learner."
         )
-    return _STEP_LIMIT_TO_EXPLORE if restarts and math.isfinite(n) else 100 if endless else _STEP_LIMIT_TO_END
+    return (
+        _STEP_LIMIT_TO_EXPLORE
+        if restarts and math.isfinite(n)
+        else _STEP_LIMIT_IF_ENDLESS
+        if endless
+        else _STEP_LIMIT_TO_END
+    )
 
 
 def _checkpoints(settings: Settings, columns: int) -> Array:

@@ -28,7 +28,7 @@ class Episodes:
         cls, table: Table, rows: Rows, exploring_starts: bool, chances: Array | None = None, predicts: bool = False
     ) -> "Episodes":
         ending = rows.terminal.copy()
-        for state in np.flatnonzero(~rows.states_of(~rows.stays_put) & ~ending):
+        for state in np.flatnonzero(~rows.states_of(~rows.stays_put) & ~ending).tolist():
             ending[state] = table.is_absorbing(state)
         start = np.zeros(rows.state_count)
         if exploring_starts:

@@ -37,20 +37,20 @@ class Estimates:
     episodes: Array
     cut_offs: Array
     """For each run: the episodes that it finished, and how many of them the step limit cut off."""
-    _episodes: Episodes
-    _chances: Array | None
+    course: Episodes
+    chances: Array | None
 
     @cached_property
     def q(self) -> dict[Hashable, dict[Hashable, Array]]:
         if self.settings.learner.predicts:
             raise NoActionValuesError(f"{self.settings.algorithm} estimates v only. For q, use sarsa with policy=.")
-        table, final = self._episodes.table, self.history[-1]
+        table, final = self.course.table, self.history[-1]
         return {s: {table.actions[k]: final[:, k] for k in table.pairs(n)} for s, n in table.deciding.items()}
 
     @cached_property
     def v(self) -> dict[Hashable, Array]:
         """For control, the value under the policy that is being learnt about, so that it estimates the target's v."""
-        table, final, settings = self._episodes.table, self.history[-1], self.settings
+        table, final, settings = self.course.table, self.history[-1], self.settings
         if settings.learner.predicts:
             return {state: final[:, number] for state, number in table.index.items()}
         v = {state: np.full(settings.runs, float(table.terminal_value[n])) for state, n in table.index.items()}
@@ -59,8 +59,8 @@ class Estimates:
         for state, number in table.deciding.items():
             pairs = slice(*table.first_pair[number : number + 2])
             q = final[:, pairs]
-            if self._chances is not None and not settings.learner.off_policy:
-                v[state] = q @ self._chances[pairs].astype(np.float64)
+            if self.chances is not None and not settings.learner.off_policy:
+                v[state] = q @ self.chances[pairs].astype(np.float64)
             else:
                 v[state] = (1 - softness) * table.sign * (table.sign * q).max(axis=1) + softness * q.mean(axis=1)
         return v

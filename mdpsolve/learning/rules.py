@@ -3,8 +3,6 @@
 A terminal's value is part of the reward for entering it, so the values "next" to one are all 0.
 """
 
-import numpy as np
-
 from mdpsolve.algebra.sparse import Array
 from mdpsolve.learning.compiled import inlined
 
@@ -41,7 +39,7 @@ def greedy(q: Array) -> tuple[float, int, int]:
     largest, first, ties = q[0], 0, 1
     for action in range(1, len(q)):
         value = q[action]
-        better = -np.int64(value > largest)  # a mask, as the processor could not predict a branch
+        better = -int(value > largest)  # a mask, as the processor could not predict a branch
         first += (action - first) & better
         ties = (ties & ~better) + (value >= largest)
         largest = value if value > largest else largest

@@ -57,7 +57,7 @@ def make_world(episodes: Episodes, gamma: float, chances: Array | None) -> loop.
 def _rate(schedule: Schedule | None) -> loop.Rate:
     if schedule is None:
         return loop.Rate(0.0, 0.0, False)
-    return loop.Rate(float(schedule.scale), float(schedule.power), schedule.count == "k")
+    return loop.Rate(float(schedule.scale), float(schedule.power), schedule.counter == "k")
 
 
 def make_method(settings: Settings) -> loop.Method:

@@ -19,7 +19,7 @@ _FORMS = [
 class Schedule(NamedTuple):
     scale: Number
     power: Number
-    count: str
+    counter: str
     """Either "k", the number of the episode, or "N", the visits so far."""
 
     @property
@@ -30,7 +30,7 @@ class Schedule(NamedTuple):
         scale, power = map(_typed, (self.scale, self.power))
         if self.is_constant:
             return scale
-        return f"{scale}/{self.count}" + ("" if self.power == 1 else f"^({power})" if "/" in power else f"^{power}")
+        return f"{scale}/{self.counter}" + ("" if self.power == 1 else f"^({power})" if "/" in power else f"^{power}")
 
 
 def _typed(number: Number) -> str:

@@ -36,6 +36,13 @@ def axis(labels: Iterable[Hashable]) -> tuple[dict[Hashable, int], int]:
     return own, length
 
 
+def pair_places(table: Table) -> tuple[tuple[int, int], tuple[list[int], list[int]]]:
+    """The shape of a states-by-actions array, and the row and column of each pair in it."""
+    (row_of, height), (column_of, width) = axis(table.states), axis(table.actions)
+    rows = [row_of[table.states[state]] for state in table.owner.tolist()]
+    return (height, width), (rows, [column_of[action] for action in table.actions])
+
+
 def as_array(given: Any) -> np.ndarray[Any, Any]:
     """A NumPy array keeps its type, which says how precise its floats are. Lists keep their own objects."""
     try:
@@ -76,14 +83,13 @@ def float_table(table: Table, given: Any, option: str, *, by_pair: bool, missing
 
     A mapping for pairs is `{s: {a: q}}`, `{(s, a): q}`, or `{s: row}` with a row indexed as in an array.
     """
-    (row_of, height), (column_of, width) = axis(table.states), axis(table.actions)
+    (row_of, height), (pair_shape, places) = axis(table.states), pair_places(table)
     try:
         if not isinstance(given, Mapping):
-            array, shape = np.asarray(given, dtype=np.float64), (height, width) if by_pair else (height,)
+            array, shape = np.asarray(given, dtype=np.float64), pair_shape if by_pair else (height,)
             if array.shape != shape:
                 raise MDPError(f"it has shape {array.shape}, and the model needs {shape}.")
-            rows = np.array(list(row_of.values()), dtype=np.intp)
-            return array[rows[table.owner], [column_of[action] for action in table.actions]] if by_pair else array[rows]
+            return array[places] if by_pair else array[list(row_of.values())]
         values = np.full(len(table.actions if by_pair else table.states), missing)
         for key, entry in given.items():
             if not by_pair:
@@ -93,7 +99,7 @@ def float_table(table: Table, given: Any, option: str, *, by_pair: bool, missing
                 key, entry = key[0], {key[1]: entry}
             state = table.find_state(key)
             if not isinstance(entry, Mapping):
-                entry = {table.actions[pair]: entry[column_of[table.actions[pair]]] for pair in table.pairs(state)}
+                entry = {table.actions[pair]: entry[places[1][pair]] for pair in table.pairs(state)}
             # Learners often keep a row for terminals, too.
             for action, value in entry.items() if table.pairs(state) else ():
                 values[table.find_pair(state, action)] = float(value)

@@ -12,6 +12,7 @@ from mdpsolve.model.unknowns import Namer
 from mdpsolve.render.wording import LOOPING_NOTE, infinite_note, objective
 from mdpsolve.solvers.results import Evaluation, Solution
 from mdpsolve.solvers.teaching import Step
+from mdpsolve.verify.comparison import Comparison
 
 _MOST_LISTED = 20
 _HARMLESS = "\xa0\u200c\u200d"  # the no-break space, and the joiners in emoji and some scripts
@@ -104,3 +105,14 @@ def to_table(result: Evaluation, *, q: bool = False) -> str:
         blocks.append(columns(["state", "action", "q", "decimal"], rows, ["q", "decimal"]))
     blocks.append("\n".join(map(printable, _notes(result, names))))
     return "\n\n".join(filter(None, blocks))
+
+
+def comparison_table(report: Comparison, entries: bool) -> str:
+    text = "\n".join(map(printable, str(report).split("\n")))
+    if not entries:
+        return text
+    names, header = Namer(report.target.table), ["state", "action", "exact", "mean", "low", "high", "error", "visits"]
+    rows = [
+        [names.states[e.state], names.actions.get(e.action, ""), *(f"{x:.6g}" for x in e[2:])] for e in report.entries
+    ]
+    return f"{text}\n\n{columns(header, rows, header[2:])}"

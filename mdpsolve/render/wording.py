@@ -1,6 +1,5 @@
 """The sentences that every printed result shares."""
 
-
 from mdpsolve.model.number_text import short_text
 from mdpsolve.solvers.results import Evaluation, Solution
 from mdpsolve.solvers.soft import SoftSolution

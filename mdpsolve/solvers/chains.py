@@ -51,7 +51,7 @@ def _gain_signs(table: Table, rows: Rows, closed_pairs: Array, chain: Rows, comp
     """For each state of a closed class, the sign of that class's gain; 0 for all other states."""
     reward_sign = np.zeros(rows.pair_count, dtype=int)
     reward_sign[closed_pairs] = _signs(rows, rows.reward[closed_pairs])
-    for pair in np.flatnonzero(reward_sign == _UNKNOWN_SIGN):
+    for pair in np.flatnonzero(reward_sign == _UNKNOWN_SIGN).tolist():
         # Whatever the probabilities are, they are positive.
         paid = set(_signs(rows, objects(outcome.reward for outcome in table.outcomes(pair)))) - {0}
         reward_sign[pair] = table.sign * paid.pop() if paid in ({1}, {-1}) else _UNKNOWN_SIGN

@@ -12,7 +12,7 @@ import sympy as sp
 
 from mdpsolve.algebra.sparse import Array
 from mdpsolve.errors import MDPError, listed
-from mdpsolve.model.arrays import axis
+from mdpsolve.model.arrays import axis, pair_places
 from mdpsolve.model.number_text import exact_text, short_text
 from mdpsolve.model.numbers import to_sympy
 from mdpsolve.model.table import Table
@@ -122,20 +122,23 @@ class Evaluation:
     def terminals(self) -> tuple[Hashable, ...]:
         return self.table.terminals
 
+    def floats(self, by_pair: bool) -> Array:
+        """The nearest floats of q by pair number, or of v by state number."""
+        value, count = (self._values.q, len(self.table.actions)) if by_pair else (self._values.v, len(self.v))
+        return np.array([_as_float(value(number)) for number in range(count)], dtype=np.float64)
+
     def v_array(self) -> Array:
         """v as the nearest floats. An integer that is not a state has NaN."""
         index, length = axis(self.table.states)
         array = np.full(length, np.nan)
-        array[list(index.values())] = [_as_float(self._values.v(state)) for state in range(len(index))]
+        array[list(index.values())] = self.floats(by_pair=False)
         return array
 
     def q_array(self) -> Array:
         """q as the nearest floats, states by actions. An action that a state lacks has NaN."""
-        table = self.table
-        (row, height), (column, width) = axis(table.states), axis(table.actions)
-        array = np.full((height, width), np.nan)
-        for pair, (state, action) in enumerate(zip(table.owner, table.actions, strict=True)):
-            array[row[table.states[state]], column[action]] = _as_float(self._values.q(pair))
+        shape, places = pair_places(self.table)
+        array = np.full(shape, np.nan)
+        array[places] = self.floats(by_pair=True)
         return array
 
     def __repr__(self) -> str:

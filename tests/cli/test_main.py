@@ -6,20 +6,7 @@ import sys
 import pytest
 
 import mdpsolve as ms
-from mdpsolve.cli.main import main
 from tests.support import model_of
-
-
-@pytest.fixture
-def run(monkeypatch, capsys, tmp_path):
-    def run(command):
-        monkeypatch.setattr(sys, "argv", ["mdpsolve", *command.split()])
-        with pytest.raises(SystemExit) as ending:
-            main()
-        return ending.value.code, *capsys.readouterr()
-
-    monkeypatch.chdir(tmp_path)
-    return run
 
 
 def test_solve_prints_json_with_exact_strings(run):
@@ -103,18 +90,12 @@ def test_bad_input_exits_with_status_2_and_a_message(run, command, message):
     assert message in err
 
 
-def test_a_long_solve_shows_progress_and_stops_on_ctrl_c():
-    command = [
-        sys.executable,
-        "-m",
-        "mdpsolve",
-        "solve",
-        "gambler",
-        "--horizon",
-        "100000",
-        "--gamma",
-        "0.999",
-    ]
+@pytest.mark.parametrize(
+    ("arguments", "activity"),
+    [("solve gambler --horizon 100000 --gamma 0.999", "stepping back"), ("learn cliff sarsa --steps 1e14", "sarsa [")],
+)
+def test_long_work_shows_progress_and_stops_on_ctrl_c(arguments, activity):
+    command = [sys.executable, "-m", "mdpsolve", *arguments.split()]
 
     def hear_ctrl_c():
         signal.signal(signal.SIGINT, signal.SIG_DFL)  # a background job would inherit "ignore"
@@ -122,8 +103,8 @@ def test_a_long_solve_shows_progress_and_stops_on_ctrl_c():
     with subprocess.Popen(
         command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, preexec_fn=hear_ctrl_c
     ) as job:
-        first = job.stderr.readline()
+        shown = any(activity in line for line in job.stderr)
         job.send_signal(signal.SIGINT)
         out, err = job.communicate(timeout=60)
-    assert "stepping back" in first
+    assert shown
     assert (job.returncode, out, "Traceback" in err) == (130, "", False)

@@ -1,0 +1,86 @@
+"""The `learn` command."""
+
+from itertools import product
+from typing import Annotated, Any
+
+from typer import Argument, Exit, Option
+
+from mdpsolve.cli import options
+from mdpsolve.errors import require_choice
+from mdpsolve.learning import api
+from mdpsolve.learning.settings import LEARNERS, find_learner, read_options
+from mdpsolve.render.json_output import comparisons_to_json
+from mdpsolve.render.plots import picture_path, plot_learning
+from mdpsolve.render.progress_line import show_progress
+from mdpsolve.render.terminal import comparison_table
+from mdpsolve.solvers.api import solve
+from mdpsolve.verify.convergence import compare
+
+Schedules = Annotated[
+    list[str] | None, Option(metavar="SCHEDULE", help="0.1, 1/k, 1/N, 1/N^0.7 or 1/sqrt(N). Repeat it to try several.")
+]
+
+
+def _variants(algorithms: list[str], given: dict[str, list[Any]]) -> list[tuple[str, dict[str, Any]]]:
+    """Each learner with each combination of the options that it has. All are checked before any runs."""
+    variants = []
+    unused = {name for name in given if all(name not in find_learner(algorithm).options for algorithm in algorithms)}
+    for algorithm in algorithms:
+        own = {name: values for name, values in given.items() if name in {*find_learner(algorithm).options, *unused}}
+        variants += [(algorithm, dict(zip(own, values, strict=True))) for values in product(*own.values())]
+    for algorithm, chosen in variants:
+        read_options(algorithm, **chosen)
+    return variants
+
+
+def learn(
+    model: options.Model,
+    algorithms: Annotated[list[str], Argument(metavar="ALGORITHM...", help=", ".join(LEARNERS))],
+    gamma: options.Gamma = None,
+    steps: Annotated[float | None, Option(metavar="COUNT", help="Steps per run, such as 1e6.")] = None,
+    episodes: Annotated[float | None, Option(metavar="COUNT", help="Episodes per run, instead of steps.")] = None,
+    runs: Annotated[int, Option(help="Independent runs.")] = 32,
+    seed: int = 0,
+    policy: options.Policy = None,
+    alpha: Schedules = None,
+    epsilon: Schedules = None,
+    n: Annotated[float | None, Option("--n", metavar="N", help="The n of n-step learners, or inf.")] = None,
+    lambda_: Annotated[str | None, Option("--lambda", metavar="NUMBER", help="The decay of traces.")] = None,
+    first_visit: Annotated[bool | None, Option("--first-visit/--every-visit", help="For Monte Carlo.")] = None,
+    initial: Annotated[str, Option(metavar="NUMBER", help="Every estimate's first value.")] = "0",
+    exploring_starts: Annotated[bool, Option(help="Start episodes anywhere, with any action.")] = True,
+    step_limit: Annotated[int | None, Option(metavar="STEPS", help="Cut an episode off after so many.")] = None,
+    workers: Annotated[int | None, Option(metavar="COUNT", help="Runs at a time. Default: one per core.")] = None,
+    target: Annotated[str, Option(metavar="own|optimal", help="Judge by each learner's own target, or by q*.")] = "own",
+    tol: Annotated[str | None, Option(metavar="NUMBER", help="The largest acceptable error.")] = None,
+    plot: Annotated[str | None, Option(metavar="FILE", help="Save a figure as .png, .svg or .pdf.")] = None,
+    norm: Annotated[str, Option(metavar="max|rms", help="The error that the figure shows.")] = "max",
+    as_json: options.Json = False,
+    q: Annotated[bool, Option("--q", help="Add a table of every estimate.")] = False,
+    settings: options.Settings = None,
+    objective: options.Objective = None,
+    start: options.Start = None,
+    terminals: options.Terminals = None,
+    normalize: options.Normalize = None,
+) -> None:
+    """Run learners, and say whether they converged and to what. The exit status is 1 unless all pass."""
+    require_choice("--target", target, ("own", "optimal"))
+    require_choice("--norm", norm, ("max", "rms"))
+    picture = None if plot is None else picture_path(plot)
+    with show_progress():
+        mdp = options.read_model(model, settings, objective, start, terminals, normalize)
+        single = {"policy": options.read_policy(mdp, policy), "n": n, "lambda_": lambda_, "first_visit": first_visit}
+        given = {name: [value] for name, value in single.items() if value is not None}
+        given |= {name: values for name, values in (("alpha", alpha), ("epsilon", epsilon)) if values}
+        shared: dict[str, Any] = {"steps": steps, "episodes": episodes, "runs": runs, "seed": seed, "workers": workers}
+        shared |= {"initial": initial, "exploring_starts": exploring_starts, "step_limit": step_limit}
+        reports = []
+        for algorithm, chosen in _variants(algorithms, given):
+            estimates = api.learn(mdp, algorithm, gamma, **shared, **chosen)
+            reports.append(compare(estimates, solve(mdp, gamma) if target == "optimal" else None, tol))
+        text = comparisons_to_json(reports) if as_json else "\n\n".join(comparison_table(r, q) for r in reports)
+    print(text, flush=True)
+    if picture:
+        plot_learning(reports, picture, norm)
+    if not all(reports):
+        raise Exit(1)

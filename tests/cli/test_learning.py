@@ -1,0 +1,51 @@
+import json
+
+import pytest
+
+import mdpsolve as ms
+
+
+def test_several_learners_and_schedules_in_one_command(run, tmp_path):
+    status, out, _ = run(
+        "learn student td0 n_step_sarsa --n 2 --epsilon 0.2 --epsilon 1/sqrt(N) --steps 3e5 --json --plot p.svg"
+    )
+    answer = json.loads(out)
+    assert (status, answer["verdict"]) == (0, "pass")
+    assert [learner["settings"].get("epsilon") for learner in answer["learners"]] == [None, "0.2", "1/N^0.5"]
+    assert answer["learners"][0]["entries"][0]["exact"] == pytest.approx(-17 / 13)
+    assert "n_step_sarsa, epsilon 0.2" in (tmp_path / "p.svg").read_text()
+
+
+def test_a_verdict_other_than_pass_exits_with_status_1(run):
+    status, out, _ = run("learn student q_learning --steps 10 --q")
+    assert status == 1
+    assert all(
+        piece in out for piece in ("q_learning: inconclusive", "Never visited", "exploring starts yes", "visits")
+    )
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("student sarsa qlearning", "Did you mean 'q_learning'"),
+        ("student sarsa --alpha 7", "alpha is '7'"),
+        ("student sarsa --n 2", "no option n"),
+        ("student sarsa --plot p.doc", "'.png'"),
+        ("student sarsa --plot nowhere/p.png", "folder does not exist"),
+        ("world_4x3 sarsa", "--set r="),
+        ("gridworld_4x4 sarsa --no-exploring-starts", "--start STATE"),
+    ],
+)
+def test_bad_input_exits_with_status_2(run, arguments, message):
+    status, out, err = run(f"learn {arguments}")
+    assert (status, out) == (2, "")
+    assert message in err
+
+
+def test_the_figure_shows_the_reported_errors_and_estimates():
+    report = ms.compare(ms.learn(ms.load("random_walk"), "mc_prediction", episodes=500, runs=3))
+    over_time, against_truth = ms.plot_learning(report, norm="rms").axes
+    median, predicted = over_time.lines
+    assert list(median.get_ydata()) == [sorted(errors)[1] for errors in report.rms_error]
+    assert list(predicted.get_ydata()) == list(report.predicted_error)
+    assert sorted(map(tuple, against_truth.lines[0].get_xydata())) == [(e.exact, e.mean) for e in report.entries]
