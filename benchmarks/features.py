@@ -1,4 +1,4 @@
-"""Time each call and command on a small and a large model: python -m benchmarks.features"""
+"""Time each call and command on small and large models: python -m benchmarks.features"""
 
 import os
 import subprocess
@@ -11,11 +11,12 @@ from pathlib import Path
 import mdpsolve as ms
 from benchmarks.cases import require_shared, timed, workload
 
-SMALL, LARGE = "grid:5:9/10:3", "grid:40:9/10:3"
+SIDES = (5, 20, 50)
 
 
 def calls(path: Path) -> Iterator[tuple[str, Callable[[], object]]]:
     mdp, copy = ms.load(path), path.with_name("copy.yaml")
+    solution, undiscounted, proof = ms.solve(mdp, 0.9), ms.solve(mdp, 1), path.with_name("proof.json")
     equations = ms.bellman_equations(mdp, gamma=0.9)
     yield "`load` CSV", lambda: ms.load(path)
     yield "`save` YAML", lambda: ms.save(mdp, copy)
@@ -27,9 +28,14 @@ def calls(path: Path) -> Iterator[tuple[str, Callable[[], object]]]:
     yield "`solve` and `to_table`", lambda: ms.to_table(ms.solve(mdp, 0.9))
     yield "`evaluate` uniform", lambda: ms.evaluate(mdp, "uniform", 0.9)
     yield "`value_iteration`, 100 sweeps", lambda: list(islice(ms.value_iteration(mdp, 0.9), 100))
+    yield "`save_certificate`", lambda: ms.save_certificate(solution, proof)
+    yield "`check_certificate`", lambda: ms.check_certificate(proof, mdp)
+    yield "`save_certificate`, gamma 1", lambda: ms.save_certificate(undiscounted, proof)
+    yield "`check_certificate`, gamma 1", lambda: ms.check_certificate(proof, mdp)
+    yield "`check_improvement`", lambda: ms.check_improvement(mdp, "uniform", 0.1, 0.9)
     yield "`bellman_equations`", lambda: ms.bellman_equations(mdp, gamma=0.9)
     yield "`to_latex` of those", lambda: ms.to_latex(equations)
-    for command in ("solve", "solve --json", "evaluate --policy uniform", "latex"):
+    for command in ("solve", "solve --json", "evaluate --policy uniform", "improve", "latex"):
         yield f"`mdpsolve {command}`", lambda command=command: run(f"-m mdpsolve {command} --gamma 0.9", path)
 
 
@@ -56,11 +62,11 @@ def main() -> None:
         )
         print(f"`mdpsolve solve student`: {ours:.2f} s, {ours / imports:.2f}x importing SymPy, networkx and NumPy.\n")
         times: dict[str, list[str]] = {}
-        for description in (SMALL, LARGE):
-            workload(description).write_csv(path)
+        for side in SIDES:
+            workload(f"grid:{side}:9/10:3").write_csv(path)
             for name, work in calls(path):
                 times.setdefault(name, []).append(f"{1000 * timed(work)[0]:,.0f}")
-    print("| Milliseconds | grid 5 | grid 40 |\n|---|--:|--:|")
+    print("| Milliseconds | " + " | ".join(f"grid {side}" for side in SIDES) + " |\n|---|" + "--:|" * len(SIDES))
     for name, cells in times.items():
         print(f"| {name} | {' | '.join(cells)} |")
 

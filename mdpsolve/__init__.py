@@ -3,6 +3,7 @@
 from mdpsolve.bellman.equations import Equations, bellman_equations
 from mdpsolve.bellman.matrix import MatrixForm, matrix_form
 from mdpsolve.errors import MDPError
+from mdpsolve.formats.certificate import save_certificate
 from mdpsolve.formats.files import bundled_models, load, load_policy, save
 from mdpsolve.formats.grid import gridworld
 from mdpsolve.learning.api import learn
@@ -14,11 +15,15 @@ from mdpsolve.render.progress_line import show_progress
 from mdpsolve.render.terminal import to_table
 from mdpsolve.solvers.api import evaluate, solve
 from mdpsolve.solvers.greedy import epsilon_greedy
+from mdpsolve.solvers.optimal_policies import count_optimal_policies, optimal_policies
+from mdpsolve.solvers.policy_order import compare_policies, regret
 from mdpsolve.solvers.results import Evaluation, Solution
 from mdpsolve.solvers.soft import solve_epsilon_soft
 from mdpsolve.solvers.teaching import Step, Sweep, policy_evaluation, policy_iteration, value_iteration
 from mdpsolve.solvers.variance import return_variance
+from mdpsolve.verify.certificates import check_certificate
 from mdpsolve.verify.convergence import compare
+from mdpsolve.verify.improvement import check_improvement
 from mdpsolve.verify.report import Report
 
 __all__ = [
@@ -34,7 +39,11 @@ __all__ = [
     "Sweep",
     "bellman_equations",
     "bundled_models",
+    "check_certificate",
+    "check_improvement",
     "compare",
+    "compare_policies",
+    "count_optimal_policies",
     "epsilon_greedy",
     "evaluate",
     "gridworld",
@@ -42,11 +51,14 @@ __all__ = [
     "load",
     "load_policy",
     "matrix_form",
+    "optimal_policies",
     "plot_learning",
     "policy_evaluation",
     "policy_iteration",
+    "regret",
     "return_variance",
     "save",
+    "save_certificate",
     "show_progress",
     "solve",
     "solve_epsilon_soft",

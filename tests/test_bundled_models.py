@@ -112,6 +112,11 @@ def test_frozenlake_8x8_reaches_its_published_optimum_within_the_time_limit():
     assert round(float(ms.solve(ms.load("frozenlake_8x8"), 1, horizon=200).start_value), 2) == 0.91
 
 
+def test_not_soft_breaks_epsilon_greedy_improvement():
+    report = ms.check_improvement(ms.load("not_soft"), {"door": "prize"}, epsilon=0.2)
+    assert (report.verdict, report.before.start_value, report.after.start_value) == ("fail", 1, 1 - R(1, 10))
+
+
 def test_corridor():
     assert ms.solve(ms.load("corridor")).q["first"] == {"quit": R(3, 10), "go_on": 1}
 

@@ -12,8 +12,10 @@ from typer import Option
 from mdpsolve.bellman.equations import bellman_equations
 from mdpsolve.bellman.matrix import matrix_form
 from mdpsolve.cli import options
+from mdpsolve.cli.checking import check, improve
 from mdpsolve.cli.learning import learn
 from mdpsolve.errors import MDPError, require_choice
+from mdpsolve.formats.certificate import save_certificate
 from mdpsolve.formats.files import bundled_models, load
 from mdpsolve.model.number_text import exact_text
 from mdpsolve.render.json_output import to_json
@@ -45,6 +47,7 @@ def solve(
     horizon: options.Horizon = None,
     final: options.Final = None,
     method: Annotated[str, Option(metavar="fast|sympy", help="sympy is the slow, readable reference.")] = "fast",
+    certificate: Annotated[str | None, Option(metavar="FILE", help="Also write a proof that `check` accepts.")] = None,
     as_json: options.Json = False,
     q: options.ActionValues = False,
     stages: options.Stages = False,
@@ -57,7 +60,11 @@ def solve(
     """Find the optimal values, a policy, and every tied action."""
     with show_progress():
         mdp = options.read_model(model, settings, objective, start, terminals, normalize)
-        text = _rendered(api.solve(mdp, gamma, horizon, options.read_final(mdp, final), method), as_json, q, stages)
+        solution = api.solve(mdp, gamma, horizon, options.read_final(mdp, final), method)
+        text = _rendered(solution, as_json, q, stages)
+        if certificate is not None:
+            options.require_another_file(certificate, model)
+            save_certificate(solution, certificate)
     print(text, flush=True)
 
 
@@ -122,7 +129,8 @@ def latex(
     print(text, flush=True)
 
 
-app.command()(learn)
+for command in (learn, improve, check):
+    app.command()(command)
 
 
 @app.command()

@@ -1,5 +1,6 @@
 """The options that commands share, and what their text means."""
 
+import os
 import re
 from collections.abc import Hashable, Iterable, Mapping
 from pathlib import Path
@@ -107,3 +108,8 @@ def read_policy(mdp: MDP, text: str | None) -> Any:
         state: _by_text(choice, mdp.actions(state)) if state in states else choice
         for state, choice in _by_text(given, states).items()
     }
+
+
+def require_another_file(output: str, model: str) -> None:
+    if os.path.realpath(output) == os.path.realpath(model) and os.path.exists(model):  # noqa: PTH110
+        raise MDPError(f"{output} is the model itself, which would be lost. Write to another file.")

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from mdpsolve.algebra.sparse import groups_of
 from mdpsolve.errors import MDPError, did_you_mean, quoted
 from mdpsolve.formats.csv_table import read_csv, write_csv
-from mdpsolve.formats.text_files import kind_of, read_text, write_text
+from mdpsolve.formats.text_files import PathLike, as_path, kind_of, read_text, write_text
 from mdpsolve.formats.yaml_reader import read_yaml, read_yaml_policy
 from mdpsolve.formats.yaml_writer import write_yaml
 from mdpsolve.model.build import build
@@ -22,8 +22,6 @@ from mdpsolve.model.numbers import Number, NumberLike, is_symbolic
 from mdpsolve.model.spelling import by_text
 from mdpsolve.model.table import Table
 
-PathLike = str | os.PathLike[str]
-
 
 class _Format(NamedTuple):
     name: str
@@ -33,12 +31,6 @@ class _Format(NamedTuple):
 
 _YAML = _Format("YAML", read_yaml, write_yaml)
 _FORMATS = {".yaml": _YAML, ".yml": _YAML, ".csv": _Format("CSV", read_csv, write_csv)}
-
-
-def _path(path: PathLike) -> Path:
-    if not isinstance(path, str | os.PathLike):
-        raise MDPError(f"expected a path, not {quoted(path)}. Give a file name as text or as a Path.")
-    return Path(path)
 
 
 def _format_of(path: Path) -> _Format:
@@ -74,7 +66,7 @@ def load(
     >>> load("student").actions("class3")
     ('study', 'pub')
     """
-    file = _path(path)
+    file = as_path(path)
     if not file.suffix:
         bundled = _bundled_files()
         if str(path) in bundled:
@@ -106,7 +98,7 @@ def load(
 
 def load_policy(path: PathLike) -> dict[Hashable, Any]:
     """Read a YAML or JSON file that has `state: action` or `state: {action: probability}` for each state."""
-    return read_yaml_policy(read_text(_path(path)), str(path))
+    return read_yaml_policy(read_text(as_path(path)), str(path))
 
 
 def _numbers_as_text(table: Table) -> Counter[object]:
@@ -130,7 +122,7 @@ def save(mdp: MDP, path: PathLike, *, lossy: bool = False) -> None:
     If the format cannot hold all of it, nothing is written. `lossy=True` accepts the loss of settings such as
     gamma, and of the types of labels.
     """
-    table, file = table_of(mdp), _path(path)
+    table, file = table_of(mdp), as_path(path)
     form = _format_of(file)
     instead = "" if form is _YAML else " Save it as .yaml, which holds more."
     # Reading the text back finds every loss, also of a kind that nobody foresaw.

@@ -7,9 +7,17 @@ import shutil
 import zlib
 from pathlib import Path
 
-from mdpsolve.errors import MDPError
+from mdpsolve.errors import MDPError, quoted
+
+PathLike = str | os.PathLike[str]
 
 LARGEST_FILE = 2**30
+
+
+def as_path(path: PathLike) -> Path:
+    if not isinstance(path, str | os.PathLike):
+        raise MDPError(f"expected a path, not {quoted(path)}. Give a file name as text or as a Path.")
+    return Path(path)
 
 
 def kind_of(path: Path) -> str:

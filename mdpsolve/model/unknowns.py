@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Mapping
 from typing import Any
 
 import sympy as sp
@@ -54,6 +54,9 @@ class Namer:
         self._table = table
         self.states = distinct_texts(table.states)
         self.actions: dict[Hashable, str] = {None: ""} if table.is_reward_process else distinct_texts(table.actions)
+
+    def lists_as_text(self, actions: Mapping[Hashable, Iterable[Hashable]]) -> dict[str, list[str]]:
+        return {self.states[state]: [self.actions[action] for action in some] for state, some in actions.items()}
 
     def _pair(self, pair: int) -> tuple[str, str]:
         table = self._table

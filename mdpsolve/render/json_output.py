@@ -2,33 +2,33 @@
 
 import json
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
 from mdpsolve import progress
 from mdpsolve.errors import MDPError
+from mdpsolve.formats.certificate import answer_as_json
 from mdpsolve.model.number_text import exact_text
 from mdpsolve.model.unknowns import Namer
 from mdpsolve.solvers.results import Evaluation, Solution
 from mdpsolve.verify.comparison import MOST_STATES_FOR_EXTRAS, Comparison
+from mdpsolve.verify.improvement import Improvement
+from mdpsolve.verify.report import Report
+
+
+def _exact_table(table: Mapping[Any, Mapping[Any, Any]], names: Namer) -> dict[str, dict[str, str]]:
+    texts: dict[str, dict[str, str]] = {}
+    for state, row in table.items():
+        progress.report("reducing fractions", len(texts), len(table))
+        texts[names.states[state]] = {names.actions[action]: exact_text(number) for action, number in row.items()}
+    return texts
 
 
 def _step(result: Evaluation, names: Namer) -> dict[str, Any]:
-    states, actions = names.states, names.actions
-    fields: dict[str, Any] = {"v": {}, "q": {}}
-    for count, state in enumerate(result.v):
-        progress.report("reducing fractions", count, len(result.v))
-        fields["v"][states[state]] = exact_text(result.v[state])
-        if state in result.q:
-            fields["q"][states[state]] = {actions[action]: exact_text(q) for action, q in result.q[state].items()}
+    fields = answer_as_json(result, names) | {"q": _exact_table(result.q, names)}
     if isinstance(result, Solution):
-        fields["policy"] = {states[state]: actions[action] for state, action in result.policy.items()}
-        for key, lists in (
-            ("optimal_actions", result.optimal_actions),
-            ("looping_actions", result.looping_actions),
-        ):
-            fields[key] = {states[state]: [actions[action] for action in tied] for state, tied in lists.items()}
+        fields["looping_actions"] = names.lists_as_text(result.looping_actions)
     return fields
 
 
@@ -88,3 +88,28 @@ def comparisons_to_json(reports: Sequence[Comparison]) -> str:
     verdicts = {report.verdict for report in reports}
     verdict = next(name for name in ("fail", "inconclusive", "pass") if name in verdicts)
     return json.dumps({"verdict": verdict, "learners": list(map(_comparison, reports))}, indent=2)
+
+
+def report_to_json(report: Report) -> str:
+    return json.dumps({"verdict": report.verdict, "reasons": report.reasons}, indent=2)
+
+
+def _improvement(report: Improvement) -> dict[str, Any]:
+    names = Namer(report.before.table)
+    return {
+        "verdict": report.verdict,
+        "reasons": report.reasons,
+        "broken_premises": report.broken_premises,
+        "holds": report.holds,
+        "chain": {
+            names.states[s]: dict(zip(c._fields, map(exact_text, c), strict=True)) for s, c in report.chain.items()
+        },
+        "v_before": answer_as_json(report.before, names)["v"],
+        "v_after": report.after and answer_as_json(report.after, names)["v"],
+        "improved": _exact_table(report.improved, names),
+    }
+
+
+def improvements_to_json(reports: Sequence[Improvement]) -> str:
+    """The last step, and under "earlier" those before it."""
+    return json.dumps(_improvement(reports[-1]) | {"earlier": list(map(_improvement, reports[:-1]))}, indent=2)

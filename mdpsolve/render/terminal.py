@@ -7,12 +7,14 @@ from rich.cells import cell_len
 
 from mdpsolve import progress
 from mdpsolve.errors import MDPError
-from mdpsolve.model.number_text import decimal_text, short_text
+from mdpsolve.model.number_text import decimal_text, exact_text, short_text
 from mdpsolve.model.unknowns import Namer
 from mdpsolve.render.wording import LOOPING_NOTE, infinite_note, objective
 from mdpsolve.solvers.results import Evaluation, Solution
 from mdpsolve.solvers.teaching import Step
 from mdpsolve.verify.comparison import Comparison
+from mdpsolve.verify.improvement import Improvement
+from mdpsolve.verify.report import Report
 
 _MOST_LISTED = 20
 _HARMLESS = "\xa0\u200c\u200d"  # the no-break space, and the joiners in emoji and some scripts
@@ -107,8 +109,36 @@ def to_table(result: Evaluation, *, q: bool = False) -> str:
     return "\n\n".join(filter(None, blocks))
 
 
+def report_text(report: Report, details: bool = True) -> str:
+    return "\n".join(map(printable, report.lines(details)))
+
+
+def improvement_table(report: Improvement) -> str:
+    """The chain as columns, with a key to them. Fractions that would not fit are rounded."""
+    table, names = report.before.table, Namer(report.before.table)
+    best, relation = ("max", ">=") if table.objective == "max" else ("min", "<=")
+
+    def cell(number: sp.Expr | None) -> str:
+        text = "" if number is None else exact_text(number)
+        return f"~{decimal_text(number)}" if len(text) > 13 else text
+
+    rows: list[list[str]] = []
+    for state in table.deciding:
+        progress.report("reducing fractions", len(rows), len(table.deciding))
+        values = [report.before.v[state], report.after and report.after.v[state]]
+        rows.append([names.states[state], *map(cell, [*report.chain.get(state, [None] * 5), *values])])
+    header = ["state", "(1)", "= (2)", f"{relation} (3)", "= (4)", "slack", "old v", "new v"]
+    key = [
+        "(1) sum pi'(a|s) q(s,a)",
+        f"(2) e/m sum q(s,a) + (1-e) {best} q(s,a)",
+        "(3) e/m sum q(s,a) + (1-e) sum (pi(a|s) - e/m)/(1-e) q(s,a)",
+        "(4) sum pi(a|s) q(s,a)",
+    ]
+    return "\n\n".join([report_text(report, details=False), columns(header, rows, header[1:]), "\n".join(key)])
+
+
 def comparison_table(report: Comparison, entries: bool) -> str:
-    text = "\n".join(map(printable, str(report).split("\n")))
+    text = report_text(report)
     if not entries:
         return text
     names, header = Namer(report.target.table), ["state", "action", "exact", "mean", "low", "high", "error", "visits"]

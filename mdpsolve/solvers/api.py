@@ -44,10 +44,12 @@ def solve(
     table, rows = question.require_rational().table, question.rows
     reference = Reference(mdp, question) if method == "sympy" else None
     if steps:
-        return first_stage(partial(reference.stages, steps) if reference else partial(optimal_stages, question, steps))
+        return first_stage(
+            question, partial(reference.stages, steps) if reference else partial(optimal_stages, question, steps)
+        )
     optimise = reference or Engine(rows, question.gamma)
     values, choices = solve_total(table, rows, optimise) if question.gamma == 1 else solve_discounted(rows, optimise)
-    solution = Solution(table, question.discount, None, values, _choices=choices)
+    solution = Solution(table, question.discount, None, values, choices=choices)
     if reference:
         reference.check(solution.v)
     return solution
@@ -76,7 +78,7 @@ def evaluate(
     if per_step and len(policy) != steps:
         raise MDPError(f"there are {len(policy)} policies for a horizon of {steps}. Give one, or one for each step.")
     question = Question.of(mdp, gamma, policy if per_step else [policy], ("final", final), has_horizon=True)
-    return first_stage(partial(policy_stages, question, steps))
+    return first_stage(question, partial(policy_stages, question, steps))
 
 
 def policy_values(question: Question, chances: Array) -> Values:

@@ -7,12 +7,15 @@ from functools import partial
 from numbers import Integral
 from typing import TypeVar
 
+import sympy as sp
+
 from mdpsolve import progress
 from mdpsolve.algebra.system import Vector
 from mdpsolve.errors import MDPError, quoted
 from mdpsolve.solvers.question import Question
-from mdpsolve.solvers.results import Choices, Evaluation, Solution
+from mdpsolve.solvers.results import Choices, Evaluation, LazyMapping, Solution
 from mdpsolve.solvers.sweeps import Sweeper
+from mdpsolve.solvers.values import Values, as_sympy
 
 LONGEST_HORIZON = 100_000
 
@@ -29,10 +32,16 @@ def read_horizon(horizon: object, final: object) -> int | None:
     return int(horizon)
 
 
-def first_stage(stages_backwards: Callable[[], Iterator[R]]) -> R:
+def first_stage(question: Question, stages_backwards: Callable[[], Iterator[R]]) -> R:
     """Only the first step is kept, as all stages take memory that grows with the square of the horizon."""
     [first] = deque(stages_backwards(), maxlen=1)
-    return replace(first, _make_stages=partial(_all_stages, stages_backwards))
+    ends = question.values(Vector(question.given_values), Vector(question.given_values))
+    final = LazyMapping(first.table.index, partial(_final_value, ends), ("v", "T"))
+    return replace(first, final=final, _make_stages=partial(_all_stages, stages_backwards))
+
+
+def _final_value(ends: Values, state: int) -> sp.Expr:
+    return as_sympy(ends.v(state))
 
 
 def _all_stages(stages_backwards: Callable[[], Iterator[R]]) -> Sequence[R]:
@@ -46,7 +55,7 @@ def optimal_stages(question: Question, horizon: int) -> Iterator[Solution]:
         progress.report("stepping back", steps_left, horizon)
         now, optimal = sweep(ahead)
         choices = Choices(rows.first_marked(optimal), optimal)
-        yield Solution(question.table, question.discount, steps_left, question.values(now, ahead), _choices=choices)
+        yield Solution(question.table, question.discount, steps_left, question.values(now, ahead), choices=choices)
         ahead = now
 
 

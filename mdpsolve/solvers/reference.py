@@ -87,4 +87,4 @@ class Reference:
             v = [best((q[pair] for pair in table.pairs(s)), default=end) for s, end in enumerate(self._stop_values)]
             optimal = self._tight(v, q)
             choices = Choices(rows.first_marked(optimal), optimal)
-            yield Solution(table, self._question.discount, steps_left, ListedValues(v, q), _choices=choices)
+            yield Solution(table, self._question.discount, steps_left, ListedValues(v, q), choices=choices)

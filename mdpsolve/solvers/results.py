@@ -50,7 +50,7 @@ class LazyMapping(Mapping[Hashable, T], Generic[T]):
         return dict, (dict(self),)
 
     def __repr__(self) -> str:
-        texts = (repr(value) if isinstance(value, Mapping) else exact_text(value) for value in self.values())
+        texts = (exact_text(value) if isinstance(value, sp.Expr) else repr(value) for value in self.values())
         return "{" + ", ".join(f"{label!r}: {text}" for label, text in zip(self, texts, strict=True)) + "}"
 
 
@@ -68,13 +68,16 @@ class Evaluation:
     table: Table
     gamma: sp.Expr
     horizon: int | None
-    _values: Values
+    numbers: Values
+    """v and q by number, for the other layers."""
+    final: Mapping[Hashable, sp.Expr] | None = None
+    """Each state's value after the horizon."""
     _make_stages: Callable[[], Sequence[Self]] | None = None
 
     @cached_property
     def v(self) -> Mapping[Hashable, sp.Expr]:
         """The value of every state, terminals included."""
-        return LazyMapping(self.table.index, lambda state: as_sympy(self._values.v(state)), ("v", self.subscript))
+        return LazyMapping(self.table.index, lambda state: as_sympy(self.numbers.v(state)), ("v", self.subscript))
 
     @cached_property
     def q(self) -> Mapping[Hashable, Mapping[Hashable, sp.Expr]]:
@@ -83,7 +86,7 @@ class Evaluation:
         def of_state(state: int) -> Mapping[Hashable, sp.Expr]:
             pairs = {self.table.actions[pair]: pair for pair in self.table.pairs(state)}
             name = ("q", self.subscript, str(self.table.states[state]))
-            return LazyMapping(pairs, lambda pair: as_sympy(self._values.q(pair)), name)
+            return LazyMapping(pairs, lambda pair: as_sympy(self.numbers.q(pair)), name)
 
         return LazyMapping(self.table.deciding, of_state, ("q", self.subscript))
 
@@ -94,12 +97,17 @@ class Evaluation:
             raise MDPError("only a result with a horizon has stages. Pass horizon= (--horizon) to solve or evaluate.")
         return self._make_stages()
 
+    def unbounded(self) -> tuple[Array, Array]:
+        """Marks the states whose value is infinitely good, and those where it is infinitely bad."""
+        if not isinstance(self.numbers, UnboundedValues):
+            return np.zeros(len(self.v), dtype=bool), np.zeros(len(self.v), dtype=bool)
+        good, bad = (self.numbers.up, self.numbers.down)[:: self.table.sign]
+        return good, bad
+
     @cached_property
     def infinite(self) -> dict[Hashable, sp.Expr]:
         """The part of `v` that is `oo` or `-oo`."""
-        if not isinstance(self._values, UnboundedValues):
-            return {}
-        states = (self.table.states[number] for number in np.flatnonzero(self._values.up | self._values.down))
+        states = (self.table.states[number] for number in np.flatnonzero(np.logical_or(*self.unbounded())))
         return {state: self.v[state] for state in states}
 
     @property
@@ -124,7 +132,7 @@ class Evaluation:
 
     def floats(self, by_pair: bool) -> Array:
         """The nearest floats of q by pair number, or of v by state number."""
-        value, count = (self._values.q, len(self.table.actions)) if by_pair else (self._values.v, len(self.v))
+        value, count = (self.numbers.q, len(self.table.actions)) if by_pair else (self.numbers.v, len(self.v))
         return np.array([_as_float(value(number)) for number in range(count)], dtype=np.float64)
 
     def v_array(self) -> Array:
@@ -166,7 +174,7 @@ class Choices:
 class Solution(Evaluation):
     """The optimal values, and the decisions that attain them."""
 
-    _choices: Choices
+    choices: Choices
 
     @property
     def subscript(self) -> str:
@@ -175,18 +183,18 @@ class Solution(Evaluation):
     @cached_property
     def policy(self) -> dict[Hashable, Hashable]:
         """One action per state. It attains `v`, and takes the first listed of tied actions where that does."""
-        pairs = self._choices.policy.tolist()
+        pairs = self.choices.policy.tolist()
         return {state: self.table.actions[pairs[number]] for state, number in self.table.deciding.items()}
 
     @cached_property
     def optimal_actions(self) -> dict[Hashable, list[Hashable]]:
         """Every action with q = v."""
-        return self._by_state(self._choices.optimal)
+        return self._by_state(self.choices.optimal)
 
     @cached_property
     def looping_actions(self) -> dict[Hashable, list[Hashable]]:
         """At gamma = 1: the tied actions with which a greedy policy can loop forever, and so miss `v`."""
-        looping = {} if self._choices.looping is None else self._by_state(self._choices.looping)
+        looping = {} if self.choices.looping is None else self._by_state(self.choices.looping)
         return {state: actions for state, actions in looping.items() if len(self.optimal_actions[state]) > 1}
 
     def _by_state(self, marked: Array) -> dict[Hashable, list[Hashable]]:

@@ -83,8 +83,8 @@ def solve_epsilon_soft(mdp: MDP, epsilon: NumberLike, gamma: NumberLike | None =
         table,
         discount,
         None,
-        evaluate(mdp, chances, discount)._values,
-        _choices=Choices(best._choices.policy, marked.astype(bool)),
+        evaluate(mdp, chances, discount).numbers,
+        choices=Choices(best.choices.policy, marked.astype(bool)),
         epsilon=to_sympy(rate),
         _chances=chances,
     )

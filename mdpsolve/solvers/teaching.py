@@ -133,7 +133,7 @@ def policy_iteration(mdp: MDP, gamma: NumberLike | None = None, *, policy: Polic
 
 def _steps(mdp: MDP, question: Question, policy: dict[Hashable, Any]) -> Iterator[Step]:
     def step(number: int, policy: PolicyLike, greedy: bool = True) -> Step:
-        values = evaluate(mdp, policy, question.discount)._values
+        values = evaluate(mdp, policy, question.discount).numbers
         return Step(question.table, question.discount, None, values, number=number, policy=policy, greedy=greedy)
 
     number, current = 0, None

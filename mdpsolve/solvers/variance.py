@@ -26,12 +26,12 @@ class _Variances:
     """Of the return's distance from v(s)."""
 
     def v(self, state: int) -> Value:
-        return self.squares._values.v(state)
+        return self.squares.numbers.v(state)
 
     def q(self, pair: int) -> Value:
-        means = self.means._values
+        means = self.means.numbers
         offset = as_sympy(means.q(pair)) - as_sympy(means.v(self.means.table.owner[pair]))
-        variance = as_sympy(self.squares._values.q(pair)) - offset**2
+        variance = as_sympy(self.squares.numbers.q(pair)) - offset**2
         return variance if variance.is_Number or variance.has(sp.oo) else sp.cancel(variance)
 
 

@@ -22,6 +22,9 @@ class Report:
         """The lines that follow the reasons."""
         yield from ()
 
+    def lines(self, details: bool = True) -> list[str]:
+        lines = [*self.reasons, *(self.details() if details else ())]
+        return [f"{self.subject}: {self.verdict}", *(f"  {line}" for line in lines)]
+
     def __repr__(self) -> str:
-        lines = [*self.reasons, *self.details()]
-        return "\n".join([f"{self.subject}: {self.verdict}", *(f"  {line}" for line in lines)])
+        return "\n".join(self.lines())

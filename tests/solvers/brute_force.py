@@ -56,6 +56,8 @@ class BruteForce:
         moves, reward, paying = {s: {} for s in policy}, dict.fromkeys(policy, 0), set()
         for state, choice in policy.items():
             for action, share in (choice if isinstance(choice, dict) else {choice: 1}).items():
+                if not share:
+                    continue
                 reward[state] += share * self.reward[state, action]
                 paying |= {state} if self.reward[state, action] else set()
                 for to, chance in self.moves[state, action].items():

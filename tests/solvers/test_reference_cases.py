@@ -9,13 +9,18 @@ import mdpsolve as ms
 from tests.support import SHARED_CASES
 
 
+def assert_certified(solution, mdp, folder):
+    ms.save_certificate(solution, folder / "proof.json")
+    assert ms.check_certificate(folder / "proof.json", mdp)
+
+
 def cases(folder):
     return pytest.mark.parametrize("path", sorted((SHARED_CASES / folder).glob("*.json")), ids=lambda p: p.stem)
 
 
 @cases("textbook")
 @pytest.mark.parametrize("method", ["fast", "sympy"])
-def test_textbook_values_and_ties(path, method):
+def test_textbook_values_ties_and_certificates(tmp_path, path, method):
     mdp = ms.load(path.with_suffix(".csv"))
     checks = [check for check in json.loads(path.read_text())["checks"] if "values" in check]
     assert checks
@@ -25,14 +30,16 @@ def test_textbook_values_and_ties(path, method):
         if policy == "optimal":
             solution = ms.solve(mdp, check["gamma"], method=method)
             assert (solution.v, solution.optimal_actions) == (expected, check["optimal_actions"])
+            assert_certified(solution, mdp, tmp_path)
             policy = solution.policy
         assert ms.evaluate(mdp, policy, check["gamma"]).v == expected
 
 
 @cases("qvbs")
-def test_verification_benchmark_values(path):
+def test_verification_benchmark_values_and_certificates(tmp_path, path):
     case = json.loads(path.read_text())
     mdp = ms.load(path.with_name(case["file"]))
     solution = ms.solve(mdp, 1)
+    assert_certified(solution, mdp, tmp_path)
     assert solution.v[case["start"]] == sp.Rational(case["value"])
     assert ms.evaluate(mdp, solution.policy, 1).v[case["start"]] == sp.Rational(case["value"])

@@ -1,0 +1,54 @@
+"""The `improve` and `check` commands."""
+
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from mdpsolve.cli import options
+from mdpsolve.render.json_output import improvements_to_json, report_to_json
+from mdpsolve.render.progress_line import show_progress
+from mdpsolve.render.terminal import improvement_table, report_text
+from mdpsolve.verify.certificates import check_certificate
+from mdpsolve.verify.improvement import check_improvement
+
+
+def improve(
+    model: options.Model,
+    epsilon: Annotated[str, Option(metavar="NUMBER", help="The chance of exploring.")] = "0.1",
+    policy: options.Policy = "uniform",
+    gamma: options.Gamma = None,
+    iterate: Annotated[bool, Option("--iterate", help="Go on improving until nothing changes.")] = False,
+    as_json: options.Json = False,
+    settings: options.Settings = None,
+    objective: options.Objective = None,
+    start: options.Start = None,
+    terminals: options.Terminals = None,
+    normalize: options.Normalize = None,
+) -> None:
+    """Check epsilon-greedy improvement, line by line and state by state. The exit status is 1 unless it passes."""
+    with show_progress():
+        mdp = options.read_model(model, settings, objective, start, terminals, normalize)
+        reports = [check_improvement(mdp, options.read_policy(mdp, policy), epsilon, gamma)]
+        while iterate and reports[-1] and reports[-1].ordering and reports[-1].ordering.better_in:
+            reports.append(check_improvement(mdp, reports[-1].improved, epsilon, gamma))
+        text = improvements_to_json(reports) if as_json else "\n\n".join(map(improvement_table, reports))
+    print(text, flush=True)
+    if not reports[-1]:
+        raise Exit(1)
+
+
+def check(
+    file: Annotated[str, Argument(metavar="FILE", help="A certificate from `solve --certificate`.")],
+    model: Annotated[str | None, Option("--model", metavar="MODEL", help="The model it must be about.")] = None,
+    as_json: options.Json = False,
+    settings: options.Settings = None,
+    objective: options.Objective = None,
+    terminals: options.Terminals = None,
+    normalize: options.Normalize = None,
+) -> None:
+    """Check a certificate, without solving anything. The exit status is 1 unless it passes."""
+    mdp = None if model is None else options.read_model(model, settings, objective, None, terminals, normalize)
+    report = check_certificate(file, mdp)
+    print(report_to_json(report) if as_json else report_text(report), flush=True)
+    if not report:
+        raise Exit(1)

@@ -1,0 +1,68 @@
+"""A solution as a certificate: JSON with the model, the answer, and what `checker.py` needs to confirm it."""
+
+import json
+from typing import Any
+
+from mdpsolve import checker, progress
+from mdpsolve.errors import MDPError
+from mdpsolve.formats.text_files import PathLike, as_path, write_text
+from mdpsolve.model.number_text import exact_text
+from mdpsolve.model.table import Table
+from mdpsolve.model.unknowns import Namer
+from mdpsolve.solvers.results import Evaluation, Solution
+from mdpsolve.solvers.witness import find_witness
+
+
+def model_as_json(table: Table) -> dict[str, Any]:
+    names = Namer(table)
+
+    def outcomes(pair: int) -> list[list[str]]:
+        return [[names.states[to], exact_text(p), exact_text(reward)] for to, p, reward in table.outcomes(pair)]
+
+    return {
+        "objective": table.objective,
+        "terminals": {names.states[s]: exact_text(table.terminal_value[table.index[s]]) for s in table.terminals},
+        "actions": {
+            names.states[state]: {names.actions[table.actions[pair]]: outcomes(pair) for pair in table.pairs(number)}
+            for state, number in table.deciding.items()
+        },
+    }
+
+
+def answer_as_json(result: Evaluation, names: Namer) -> dict[str, Any]:
+    """v and, for a solution, the policy and the ties."""
+    fields: dict[str, Any] = {"v": {}}
+    for count, state in enumerate(result.v):
+        progress.report("reducing fractions", count, len(result.v))
+        fields["v"][names.states[state]] = exact_text(result.v[state])
+    if isinstance(result, Solution):
+        fields["policy"] = {names.states[state]: names.actions[action] for state, action in result.policy.items()}
+        fields["optimal_actions"] = names.lists_as_text(result.optimal_actions)
+    return fields
+
+
+def save_certificate(solution: Solution, path: PathLike) -> None:
+    """Write a result of `solve` so that anyone can check it without trusting the solver."""
+    if type(solution) is not Solution or (solution.horizon and solution.final is None):
+        raise MDPError("a certificate is for a whole result of solve. Pass that, and not a stage or another result.")
+    table, names, file = solution.table, Namer(solution.table), as_path(path)
+    states = list(names.states.values())
+    fields = {
+        "format": checker.FORMAT,
+        "version": checker.VERSION,
+        "gamma": exact_text(solution.gamma),
+        "horizon": solution.horizon,
+        **answer_as_json(solution, names),
+    }
+    if solution.final is not None:
+        fields["later_steps"] = [answer_as_json(stage, names) for stage in solution.stages[1:]]
+        fields["final"] = dict(zip(states, map(exact_text, solution.final.values()), strict=True))
+    elif solution.gamma == 1:
+        policy_rank, bound_rank, potential = find_witness(solution)
+        fields["policy_rank"] = dict(zip(states, policy_rank.tolist(), strict=True))
+        fields["bound_rank"] = dict(zip(states, bound_rank.tolist(), strict=True))
+        fields["potential"] = dict(zip(states, map(exact_text, potential), strict=True))
+    fields["model"] = model_as_json(table)
+    write_text(
+        file, "{\n" + ",\n".join(f"{json.dumps(key)}: {json.dumps(part)}" for key, part in fields.items()) + "\n}\n"
+    )
