@@ -12,12 +12,19 @@ from mdpsolve.model.mdp import MDP
 from mdpsolve.render.latex import to_latex
 from mdpsolve.render.plots import plot_learning
 from mdpsolve.render.progress_line import show_progress
-from mdpsolve.render.terminal import to_table
-from mdpsolve.solvers.api import evaluate, solve
+from mdpsolve.render.region_plot import plot_regions
+from mdpsolve.render.tables import to_table
+from mdpsolve.solvers.api import solve
+from mdpsolve.solvers.average import solve_average
+from mdpsolve.solvers.blackwell import solve_blackwell
+from mdpsolve.solvers.conditions import optimality_conditions
+from mdpsolve.solvers.evaluation import evaluate
 from mdpsolve.solvers.greedy import epsilon_greedy
 from mdpsolve.solvers.optimal_policies import count_optimal_policies, optimal_policies
+from mdpsolve.solvers.parametric import solve_parametric
 from mdpsolve.solvers.policy_order import compare_policies, regret
-from mdpsolve.solvers.results import Evaluation, Solution
+from mdpsolve.solvers.regions import Region, Regions
+from mdpsolve.solvers.results import Evaluation, LongRun, Solution
 from mdpsolve.solvers.soft import solve_epsilon_soft
 from mdpsolve.solvers.teaching import Step, Sweep, policy_evaluation, policy_iteration, value_iteration
 from mdpsolve.solvers.variance import return_variance
@@ -31,8 +38,11 @@ __all__ = [
     "Equations",
     "Estimates",
     "Evaluation",
+    "LongRun",
     "MDPError",
     "MatrixForm",
+    "Region",
+    "Regions",
     "Report",
     "Solution",
     "Step",
@@ -52,7 +62,9 @@ __all__ = [
     "load_policy",
     "matrix_form",
     "optimal_policies",
+    "optimality_conditions",
     "plot_learning",
+    "plot_regions",
     "policy_evaluation",
     "policy_iteration",
     "regret",
@@ -61,7 +73,10 @@ __all__ = [
     "save_certificate",
     "show_progress",
     "solve",
+    "solve_average",
+    "solve_blackwell",
     "solve_epsilon_soft",
+    "solve_parametric",
     "to_latex",
     "to_table",
     "value_iteration",

@@ -124,6 +124,7 @@ def test_corridor():
 def test_toymaker():
     mdp = ms.load("toymaker")
     assert rounded(ms.solve(mdp), mdp.states, 1) == [22.2, 12.3]
+    assert list(ms.solve_average(mdp).gain.values()) == [2, 2]
 
 
 def test_forest():

@@ -1,1 +1,1 @@
-"""Exact linear systems. Nothing here knows of decision processes."""
+"""Exact linear systems and polynomial roots. Nothing here knows of decision processes."""

@@ -70,6 +70,14 @@ class FunctionField:
             return power if value.exp > 0 else 1 / power
         return RationalFunction(self, self._generators[value], constant(1))
 
+    def from_coefficients(self, coefficients: Iterable[Any]) -> RationalFunction:
+        """A polynomial in the field's one symbol, from the constant term up."""
+        terms = {(power,): coefficient for power, coefficient in enumerate(coefficients) if coefficient}
+        return RationalFunction(self, self._ring.from_dict(terms), self._ring.constant(1))
+
+    def quotient(self, above: Any, below: Any) -> sp.Expr:
+        return (self.element(above) / below).to_sympy()
+
     def polynomial_to_sympy(self, polynomial: Any) -> sp.Expr:
         terms = (
             sp.Mul(int(coefficient), *(x ** int(k) for x, k in zip(self.indeterminates, powers, strict=False)))

@@ -21,6 +21,11 @@ def objects(values: Any) -> Array:
     return np.fromiter(values, dtype=object)
 
 
+def boxed(number: Any) -> Any:
+    """A factor for a whole array. NumPy would take a bare polynomial for a list of its coefficients."""
+    return objects([number]) if hasattr(number, "coeffs") else number
+
+
 def bits(integers: Array) -> int:
     """The length of the longest of some integers."""
     return int(max(integers.max(initial=0), -integers.min(initial=0))).bit_length()

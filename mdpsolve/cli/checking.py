@@ -5,6 +5,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from mdpsolve.cli import options
+from mdpsolve.errors import MDPError
 from mdpsolve.render.json_output import improvements_to_json, report_to_json
 from mdpsolve.render.progress_line import show_progress
 from mdpsolve.render.terminal import improvement_table, report_text
@@ -40,6 +41,7 @@ def improve(
 def check(
     file: Annotated[str, Argument(metavar="FILE", help="A certificate from `solve --certificate`.")],
     model: Annotated[str | None, Option("--model", metavar="MODEL", help="The model it must be about.")] = None,
+    gamma: Annotated[str | None, Option(metavar="NUMBER", help="The gamma it must be for, with no horizon.")] = None,
     as_json: options.Json = False,
     settings: options.Settings = None,
     objective: options.Objective = None,
@@ -47,8 +49,10 @@ def check(
     normalize: options.Normalize = None,
 ) -> None:
     """Check a certificate, without solving anything. The exit status is 1 unless it passes."""
+    if model is None and (settings or objective or terminals or normalize):
+        raise MDPError("those options say how to read a model. Give it with --model.")
     mdp = None if model is None else options.read_model(model, settings, objective, None, terminals, normalize)
-    report = check_certificate(file, mdp)
+    report = check_certificate(file, mdp, gamma)
     print(report_to_json(report) if as_json else report_text(report), flush=True)
     if not report:
         raise Exit(1)

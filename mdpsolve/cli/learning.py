@@ -27,6 +27,8 @@ def _variants(algorithms: list[str], given: dict[str, list[Any]]) -> list[tuple[
     unused = {name for name in given if all(name not in find_learner(algorithm).options for algorithm in algorithms)}
     for algorithm in algorithms:
         own = {name: values for name, values in given.items() if name in {*find_learner(algorithm).options, *unused}}
+        if "epsilon" in own and "epsilon" not in unused and any(find_learner(other).predicts for other in algorithms):
+            own.pop("policy", None)  # it is meant for the prediction learners
         variants += [(algorithm, dict(zip(own, values, strict=True))) for values in product(*own.values())]
     for algorithm, chosen in variants:
         read_options(algorithm, **chosen)

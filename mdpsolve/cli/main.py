@@ -14,6 +14,7 @@ from mdpsolve.bellman.matrix import matrix_form
 from mdpsolve.cli import options
 from mdpsolve.cli.checking import check, improve
 from mdpsolve.cli.learning import learn
+from mdpsolve.cli.regions import regions
 from mdpsolve.errors import MDPError, require_choice
 from mdpsolve.formats.certificate import save_certificate
 from mdpsolve.formats.files import bundled_models, load
@@ -21,8 +22,12 @@ from mdpsolve.model.number_text import exact_text
 from mdpsolve.render.json_output import to_json
 from mdpsolve.render.latex import to_latex
 from mdpsolve.render.progress_line import show_progress
-from mdpsolve.render.terminal import columns, printable, to_table
-from mdpsolve.solvers import api
+from mdpsolve.render.region_text import long_run_to_json
+from mdpsolve.render.tables import to_table
+from mdpsolve.render.terminal import columns, printable
+from mdpsolve.solvers import api, evaluation
+from mdpsolve.solvers.average import solve_average
+from mdpsolve.solvers.blackwell import solve_blackwell
 from mdpsolve.solvers.results import Evaluation
 
 app = typer.Typer(
@@ -46,9 +51,11 @@ def solve(
     gamma: options.Gamma = None,
     horizon: options.Horizon = None,
     final: options.Final = None,
+    criterion: Annotated[str, Option(metavar="total|average|blackwell", help="The total may be discounted.")] = "total",
     method: Annotated[str, Option(metavar="fast|sympy", help="sympy is the slow, readable reference.")] = "fast",
     certificate: Annotated[str | None, Option(metavar="FILE", help="Also write a proof that `check` accepts.")] = None,
     as_json: options.Json = False,
+    as_latex: options.Latex = False,
     q: options.ActionValues = False,
     stages: options.Stages = False,
     settings: options.Settings = None,
@@ -58,13 +65,24 @@ def solve(
     normalize: options.Normalize = None,
 ) -> None:
     """Find the optimal values, a policy, and every tied action."""
+    require_choice("--criterion", criterion, ("total", "average", "blackwell"))
+    if criterion != "total" and (
+        gamma not in (None, "1") or horizon or final or certificate or q or stages or method != "fast"
+    ):
+        raise MDPError(
+            f"--criterion {criterion} has no gamma, horizon, q, certificate or other method. Leave those out."
+        )
     with show_progress():
         mdp = options.read_model(model, settings, objective, start, terminals, normalize)
-        solution = api.solve(mdp, gamma, horizon, options.read_final(mdp, final), method)
-        text = _rendered(solution, as_json, q, stages)
-        if certificate is not None:
-            options.require_another_file(certificate, model)
-            save_certificate(solution, certificate)
+        if criterion == "total":
+            solution = api.solve(mdp, gamma, horizon, options.read_final(mdp, final), method)
+            text = to_latex(solution) if as_latex else _rendered(solution, as_json, q, stages)
+            if certificate is not None:
+                options.require_another_file(certificate, model)
+                save_certificate(solution, certificate)
+        else:
+            long_run = solve_average(mdp) if criterion == "average" else solve_blackwell(mdp)
+            text = to_latex(long_run) if as_latex else long_run_to_json(long_run) if as_json else to_table(long_run)
     print(text, flush=True)
 
 
@@ -87,7 +105,9 @@ def evaluate(
     """Find the values of a policy, in closed form if anything is a symbol."""
     with show_progress():
         mdp = options.read_model(model, settings, objective, start, terminals, normalize)
-        result = api.evaluate(mdp, options.read_policy(mdp, policy), gamma, horizon, options.read_final(mdp, final))
+        result = evaluation.evaluate(
+            mdp, options.read_policy(mdp, policy), gamma, horizon, options.read_final(mdp, final)
+        )
         text = _rendered(result, as_json, q, stages)
     print(text, flush=True)
 
@@ -120,7 +140,7 @@ def latex(
         subject: Any
         if solution:
             setting = gamma, horizon, options.read_final(mdp, final)
-            subject = api.solve(mdp, *setting) if chosen is None else api.evaluate(mdp, chosen, *setting)
+            subject = api.solve(mdp, *setting) if chosen is None else evaluation.evaluate(mdp, chosen, *setting)
         else:
             subject = (
                 matrix_form(mdp, chosen, gamma) if form == "matrix" else bellman_equations(mdp, chosen, gamma, form)
@@ -129,7 +149,7 @@ def latex(
     print(text, flush=True)
 
 
-for command in (learn, improve, check):
+for command in (regions, learn, improve, check):
     app.command()(command)
 
 

@@ -33,6 +33,7 @@ Policy = Annotated[
     ),
 ]
 Json = Annotated[bool, Option("--json", help="Print JSON, with every number whole.")]
+Latex = Annotated[bool, Option("--latex", help="Print LaTeX.")]
 ActionValues = Annotated[bool, Option("--q", help="Add a table of the action values.")]
 Stages = Annotated[bool, Option("--stages", help="Show every step of the horizon, not just the first.")]
 Settings = Annotated[

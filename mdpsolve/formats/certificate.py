@@ -45,6 +45,8 @@ def save_certificate(solution: Solution, path: PathLike) -> None:
     """Write a result of `solve` so that anyone can check it without trusting the solver."""
     if type(solution) is not Solution or (solution.horizon and solution.final is None):
         raise MDPError("a certificate is for a whole result of solve. Pass that, and not a stage or another result.")
+    if solution.table.expressions or not solution.gamma.is_Rational:
+        raise MDPError("a certificate holds only fractions. Set the symbols to fractions, and solve again.")
     table, names, file = solution.table, Namer(solution.table), as_path(path)
     states = list(names.states.values())
     fields = {

@@ -28,7 +28,7 @@ from mdpsolve.solvers.question import Question
 
 _STEPS_PER_PAIR, _LEAST_DEFAULT_STEPS, _MOST_DEFAULT_STEPS = 150_000, 4 * 10**6, 3 * 10**7
 # With exploring starts a cut-off is a new start, and so the way to reach what the behaviour seldom does.
-_STEP_LIMIT_TO_EXPLORE, _STEP_LIMIT_IF_ENDLESS, _STEP_LIMIT_TO_END = 10, 100, 10_000
+_STEPS_PER_START, _STEP_LIMIT_IF_ENDLESS, _STEP_LIMIT_TO_END = 10, 100, 10_000
 _MOST_CHECKPOINTS, _LEAST_CHECKPOINTS = 40, 4
 _NUMBERS_IN_HISTORY, _MOST_NUMBERS = 2**24, 2**26
 
@@ -83,7 +83,7 @@ def learn(
         runs=whole_number("runs", runs, 1, MOST_RUNS),
         seed=int(np.random.default_rng().integers(2**32)) if seed is None else whole_number("seed", seed, 0, math.inf),
         exploring_starts=bool(exploring_starts),
-        step_limit=_step_limit(course, algorithm, options["n"], step_limit, exploring_starts and unit == "steps"),
+        step_limit=_step_limit(course, algorithm, options, step_limit, exploring_starts, unit),
         initial="as given" if isinstance(initial, Mapping | list | tuple | np.ndarray) else str(initial),
         **options,
     )
@@ -92,7 +92,7 @@ def learn(
     from mdpsolve.learning.runs import make_world, take_runs  # Numba takes long to import
 
     world = make_world(course, float(question.gamma), chances)
-    jobs = -1 if workers is None else whole_number("workers", workers, 1, MOST_RUNS)
+    jobs = -1 if workers is None or workers == -1 else whole_number("workers", workers, 1, MOST_RUNS)
     done = take_runs(world, settings, table.sign * start_values, stops, jobs)
     history = np.stack([run.history for run in done], axis=1)
     history *= table.sign
@@ -126,7 +126,10 @@ def _initial_values(course: Episodes, initial: Any, predicts: bool) -> Array:
     return values.astype(np.float64)
 
 
-def _step_limit(course: Episodes, algorithm: str, n: float, given: int | None, restarts: bool) -> int:
+def _step_limit(
+    course: Episodes, algorithm: str, options: dict[str, Any], given: int | None, exploring_starts: bool, unit: str
+) -> int:
+    n, fading = options["n"], 1 - options["lambda_"]
     if given is not None:
         return whole_number("step_limit", given, 1, LONGEST_REMEMBERED_EPISODE if n > 10**6 else MOST_STEPS)
     endless = [course.table.states[state] for state in np.flatnonzero(course.endless())]
@@ -135,13 +138,18 @@ def _step_limit(course: Episodes, algorithm: str, n: float, given: int | None, r
             f"{algorithm} learns from whole episodes, and none can end once it is in {listed(endless)}. Give "
             "step_limit= (--step-limit) to cut episodes off and bootstrap there, or use a TD learner."
         )
-    return (
-        _STEP_LIMIT_TO_EXPLORE
-        if restarts and math.isfinite(n)
-        else _STEP_LIMIT_IF_ENDLESS
-        if endless
-        else _STEP_LIMIT_TO_END
-    )
+    # A cut-off must not be what decides how far a return or a trace reaches.
+    reach = _STEPS_PER_START * (n if algorithm != "sarsa_lambda" else 1 / fading if fading else math.inf)
+    across = 2 * len(course.table.states)
+    if math.isinf(reach):
+        limit = max(_STEP_LIMIT_TO_END, across)
+    elif exploring_starts and unit == "steps":
+        limit = round(reach)
+    else:
+        limit = max(
+            _STEP_LIMIT_IF_ENDLESS if endless and unit == "episodes" else _STEP_LIMIT_TO_END, across, round(reach)
+        )
+    return min(limit, LONGEST_REMEMBERED_EPISODE)
 
 
 def _checkpoints(settings: Settings, columns: int) -> Array:

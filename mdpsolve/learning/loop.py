@@ -24,7 +24,8 @@ CURSOR = np.dtype(
     + [(name, np.int64) for name in ("steps", "episodes", "cut_offs", "age", "held", "next_check", "checks")],
     align=True,
 )
-"""Where a run stands. `age` counts the steps of this episode, and `held` the keys in its memory."""
+"""Where a run stands. `age` counts the steps of this episode, and `held` the keys in its memory.
+`outcome` is that of the last step, so that a run can be followed one step at a time."""
 
 
 class World(NamedTuple):

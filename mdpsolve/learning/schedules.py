@@ -7,7 +7,7 @@ from mdpsolve.errors import MDPError, quoted
 from mdpsolve.model.number_text import decimal_text, exact_text
 from mdpsolve.model.numbers import Number, NumberLike, exact, is_symbolic
 
-_NUMBER = r"[0-9.]+(?:/[0-9]+)?"
+_NUMBER = r"[0-9.]+(?:e-?[0-9]+|/[0-9]+)?"
 _COUNT = r"(?P<count>[kN])(?:\((?:s|s,a)\))?"
 _FORMS = [
     re.compile(rf"(?P<scale>{_NUMBER})/{_COUNT}(?:\^\(?(?P<power>{_NUMBER})\)?)?"),
@@ -43,7 +43,7 @@ def read_schedule(name: str, given: NumberLike) -> Schedule:
     >>> str(read_schedule("alpha", "N(s,a)**-0.7"))
     '1/N^0.7'
     """
-    text = re.sub(r"\s", "", given).replace("**", "^") if isinstance(given, str) else ""
+    text = re.sub(r"\s", "", str(given)).replace("**", "^") if isinstance(given, str) or is_symbolic(given) else ""
     parts = next((match.groupdict() for form in _FORMS if (match := form.fullmatch(text))), None)
     try:
         scale = exact(given if parts is None else parts["scale"] or 1)

@@ -2,9 +2,9 @@
 
 import math
 from dataclasses import dataclass
-from numbers import Integral
 from typing import Any, NamedTuple
 
+import numpy as np
 import sympy as sp
 
 from mdpsolve.errors import MDPError, did_you_mean, listed, quoted
@@ -102,15 +102,15 @@ def find_learner(algorithm: Any) -> Learner:
 
 def whole_number(name: str, value: Any, lowest: int, highest: float) -> int:
     """1e6 is as good as 1_000_000."""
-    whole = isinstance(value, Integral) or (isinstance(value, float) and value.is_integer())
-    if isinstance(value, bool) or not whole or not lowest <= value <= highest:
+    number = named(name, value)
+    if isinstance(value, bool) or is_symbolic(number) or number.denominator != 1 or not lowest <= number <= highest:
         upper = "" if math.isinf(highest) else f" to {highest:,}"
         raise MDPError(f"{name} is {quoted(value)}. Give a whole number from {lowest}{upper}.")
-    return int(value)
+    return int(number)
 
 
 def flag(name: str, value: Any) -> bool:
-    if value not in (True, False):
+    if not isinstance(value, np.bool_ | int) or value not in (True, False):
         raise MDPError(f"{name} is {quoted(value)}. Give True or False.")
     return bool(value)
 
@@ -132,7 +132,7 @@ def read_options(algorithm: str, **given: Any) -> dict[str, Any]:
     if options["policy"] is not None:
         options["epsilon"] = None
     n = given.get("n", DEFAULT_N if "n" in learner.options else math.inf if learner.rule == "N_STEP" else 1)
-    options["n"] = math.inf if str(n) in ("inf", "oo") else whole_number("n", n, 1, math.inf)
+    options["n"] = math.inf if str(n) in ("inf", "oo") else whole_number("n", n, 1, MOST_STEPS)
     lambda_ = named("lambda", given.get("lambda_", DEFAULT_LAMBDA))
     if is_symbolic(lambda_) or outside_unit_interval(lambda_):
         raise MDPError(f"lambda is {short_text(lambda_)}. Give a number from 0 to 1.")

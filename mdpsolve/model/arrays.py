@@ -90,6 +90,7 @@ def float_table(table: Table, given: Any, option: str, *, by_pair: bool, missing
             if array.shape != shape:
                 raise MDPError(f"it has shape {array.shape}, and the model needs {shape}.")
             return array[places] if by_pair else array[list(row_of.values())]
+        actions = set(table.actions)
         values = np.full(len(table.actions if by_pair else table.states), missing)
         for key, entry in given.items():
             if not by_pair:
@@ -98,11 +99,18 @@ def float_table(table: Table, given: Any, option: str, *, by_pair: bool, missing
             if key not in table.index and isinstance(key, tuple) and len(key) == 2:
                 key, entry = key[0], {key[1]: entry}
             state = table.find_state(key)
-            if not isinstance(entry, Mapping):
-                entry = {table.actions[pair]: entry[places[1][pair]] for pair in table.pairs(state)}
-            # Learners often keep a row for terminals, too.
-            for action, value in entry.items() if table.pairs(state) else ():
-                values[table.find_pair(state, action)] = float(value)
+            own = {table.actions[pair]: pair for pair in table.pairs(state)}
+            if own and not isinstance(entry, Mapping):
+                if len(entry) not in (len(own), pair_shape[1]):
+                    raise MDPError(
+                        f"{place_of(key)} has {len(entry)} numbers, and the model has {pair_shape[1]} actions."
+                    )
+                columns = [places[1][pair] for pair in own.values()] if len(entry) == pair_shape[1] else range(len(own))
+                entry = {action: entry[column] for action, column in zip(own, columns, strict=True)}
+            # Learners often keep entries for terminals, and for actions that only other states have.
+            for action, value in entry.items() if own else ():
+                if action in own or action not in actions:
+                    values[table.find_pair(state, action)] = float(value)
     except MDPError as error:
         raise MDPError(f"{option}: {error}") from None
     except (TypeError, ValueError, IndexError, OverflowError):

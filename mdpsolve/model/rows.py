@@ -3,7 +3,8 @@
     q[pair] = (reward[pair] + gamma * weights[pair] . v) / scale[pair]
 
 For a rational model, `scale` is the common denominator of a row's probabilities, so the weights are
-integers. For floats and for rational functions it is 1. Payments are counted in units that make them
+integers. With one symbol they may all be polynomials instead.
+For floats and for rational functions it is 1. Payments are counted in units that make them
 integers too, and that are negative for costs.
 """
 
@@ -12,13 +13,15 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
 
+from mdpsolve.algebra import polynomials
+from mdpsolve.algebra.polynomials import PolynomialRing
 from mdpsolve.algebra.rational_functions import FunctionField
-from mdpsolve.algebra.sparse import Array, Sparse, bits, groups_of, objects
+from mdpsolve.algebra.sparse import Array, Sparse, bits, boxed, groups_of, objects
 from mdpsolve.algebra.system import System, Vector
 from mdpsolve.model.table import Table
 
@@ -47,7 +50,10 @@ def _parts(fractions: Array) -> tuple[Array, Array]:
     return objects(int(x.numerator) for x in distinct)[code], objects(int(x.denominator) for x in distinct)[code]
 
 
-def fraction_parts(gamma: Any) -> tuple[Any, int]:
+def fraction_parts(gamma: Any) -> tuple[Any, Any]:
+    """A gamma of polynomials comes as the pair already."""
+    if isinstance(gamma, tuple):
+        return gamma
     if hasattr(gamma, "denominator"):
         return int(gamma.numerator), int(gamma.denominator)
     return gamma, 1
@@ -60,15 +66,17 @@ class Rows:
     scale: Array
     reward: Array
     stop_value: Array
-    unit: int
+    unit: Any
     """What the user's rewards and values were multiplied by."""
-    field: FunctionField | None = None
+    field: FunctionField | PolynomialRing | None = None
     """Where the numbers live, if they hold symbols."""
     machine: Rows | None = None
     """The same rows in 64-bit integers, if they fit."""
 
     @classmethod
-    def of(cls, table: Table, field: FunctionField | None = None, unit: int | None = None) -> Rows:
+    def of(cls, table: Table, field: FunctionField | PolynomialRing | None = None, unit: Any = None) -> Rows:
+        if isinstance(field, PolynomialRing) and not table.expressions and (rows := cls.of(table, None, unit)).machine:
+            return replace(rows, field=field, machine=None)  # integers are polynomials too
         first, pair = table.first_outcome[:-1], groups_of(table.first_outcome)
         payments, whole = np.append(table.reward, table.terminal_value), False
         if field is None:
@@ -79,6 +87,13 @@ class Rows:
             unit = unit or table.sign * (common_multiple(below) or 1)
             whole = not any(unit % divisor for divisor in set(below))
             payments = above * (unit // below) if whole else payments * unit
+        elif isinstance(field, PolynomialRing):
+            above, below = field.all_parts(table.probability)
+            scale = np.frompyfunc(polynomials.lcm, 2, 1).reduceat(below, first)
+            weight = above * (scale[pair] // below)
+            above, below = field.all_parts(payments)
+            unit = unit or table.sign * reduce(polynomials.lcm, below)
+            payments = above * (boxed(unit) // below)
         else:
             unit, scale = table.sign, np.ones(len(first), dtype=object)
             weight, payments = (
@@ -184,15 +199,15 @@ class Rows:
         """
         above, below = fraction_parts(gamma)
         expected = self.weights.take(pairs).dot(values.scaled)
-        totals = self.reward[pairs] * (below * values.denominator) + expected * above
-        return totals, self.scale[pairs] * below
+        totals = self.reward[pairs] * boxed(below * values.denominator) + expected * boxed(above)
+        return totals, self.scale[pairs] * boxed(below)
 
     def system(self, policy: Array, gamma: Any) -> System:
         """The Bellman expectation equations of a policy."""
         above, below = fraction_parts(gamma)
         acting = policy != STOP
         diagonal, constant = np.ones(self.state_count, dtype=self.scale.dtype), self.stop_value.copy()
-        diagonal[acting] = self.scale[policy[acting]] * below
-        constant[acting] = self.reward[policy[acting]] * below
+        diagonal[acting] = self.scale[policy[acting]] * boxed(below)
+        constant[acting] = self.reward[policy[acting]] * boxed(below)
         moves = self.weights.take(policy)
-        return System(diagonal, moves.with_entries(moves.entry * above), constant)
+        return System(diagonal, moves.with_entries(moves.entry * boxed(above)), constant)

@@ -52,6 +52,7 @@ class Namer:
 
     def __init__(self, table: Table) -> None:
         self._table = table
+        self.no_actions = table.is_reward_process
         self.states = distinct_texts(table.states)
         self.actions: dict[Hashable, str] = {None: ""} if table.is_reward_process else distinct_texts(table.actions)
 

@@ -17,7 +17,7 @@ from mdpsolve.verify.improvement import Improvement
 from mdpsolve.verify.report import Report
 
 
-def _exact_table(table: Mapping[Any, Mapping[Any, Any]], names: Namer) -> dict[str, dict[str, str]]:
+def exact_table(table: Mapping[Any, Mapping[Any, Any]], names: Namer) -> dict[str, dict[str, str]]:
     texts: dict[str, dict[str, str]] = {}
     for state, row in table.items():
         progress.report("reducing fractions", len(texts), len(table))
@@ -26,7 +26,7 @@ def _exact_table(table: Mapping[Any, Mapping[Any, Any]], names: Namer) -> dict[s
 
 
 def _step(result: Evaluation, names: Namer) -> dict[str, Any]:
-    fields = answer_as_json(result, names) | {"q": _exact_table(result.q, names)}
+    fields = answer_as_json(result, names) | {"q": exact_table(result.q, names)}
     if isinstance(result, Solution):
         fields["looping_actions"] = names.lists_as_text(result.looping_actions)
     return fields
@@ -106,7 +106,7 @@ def _improvement(report: Improvement) -> dict[str, Any]:
         },
         "v_before": answer_as_json(report.before, names)["v"],
         "v_after": report.after and answer_as_json(report.after, names)["v"],
-        "improved": _exact_table(report.improved, names),
+        "improved": exact_table(report.improved, names),
     }
 
 

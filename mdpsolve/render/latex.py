@@ -5,6 +5,7 @@ from fractions import Fraction
 from typing import Any
 
 import sympy as sp
+from sympy.logic.boolalg import Boolean
 
 from mdpsolve import progress
 from mdpsolve.bellman.equations import bellman_equations
@@ -12,21 +13,19 @@ from mdpsolve.bellman.matrix import MatrixForm
 from mdpsolve.errors import MDPError
 from mdpsolve.model.distributions import read_distribution
 from mdpsolve.model.mdp import MDP
-from mdpsolve.model.number_text import exact_text, rounded
-from mdpsolve.model.numbers import exact, to_sympy
+from mdpsolve.model.numbers import to_sympy
 from mdpsolve.model.table import place_of
 from mdpsolve.model.unknowns import Namer, distinct_texts
-from mdpsolve.render.tex_layout import RELATION_WIDTH, Box, aligned, joined, prefixed, separated
-from mdpsolve.render.tex_math import bracketed, quantity, typeset
+from mdpsolve.render.region_latex import conditions_latex, long_run_latex, regions_latex
+from mdpsolve.render.tex_layout import Box, aligned, joined, prefixed
+from mdpsolve.render.tex_math import EQUALS, Statement, action_set, bracketed, quantity, typeset, value_box
 from mdpsolve.render.tex_text import escaped, label, paragraph
 from mdpsolve.render.wording import LOOPING_NOTE, infinite_note, objective
-from mdpsolve.solvers.results import Evaluation, LazyMapping, Solution
-
-Statement = tuple[Box, Box]
+from mdpsolve.solvers.regions import Regions
+from mdpsolve.solvers.results import Evaluation, LazyMapping, LongRun, Solution
 
 # In em: the text of a plain article, and that of our own document.
 _FRAGMENT_WIDTH, _DOCUMENT_WIDTH = 34.0, 45.0
-_EQUALS = Box("= ", RELATION_WIDTH)
 _MOST_MATRIX_ROWS = 20
 _PREAMBLE = "\\documentclass{article}\n\\usepackage{amsmath}\n\\usepackage[textwidth=16cm,vmargin=2.5cm]{geometry}\n"
 
@@ -55,6 +54,12 @@ def _display(anything: Any, width: float) -> str:
         anything = bellman_equations(anything, gamma="gamma" if anything.gamma is None else None)
     if isinstance(anything, Evaluation):
         return _result(anything, width)
+    if isinstance(anything, Regions):
+        return regions_latex(anything, width)
+    if isinstance(anything, LongRun):
+        return long_run_latex(anything, width)
+    if isinstance(anything, Boolean) and not isinstance(anything, sp.Eq | sp.Symbol):
+        return conditions_latex(anything, width)
     if isinstance(anything, MatrixForm):
         return _matrix_form(anything, width)
     if isinstance(anything, Mapping):
@@ -74,32 +79,8 @@ def _display(anything: Any, width: float) -> str:
     statements: list[Statement] = []
     for equation in equations:
         progress.report("typesetting", len(statements), len(equations))
-        statements.append((typeset(equation.lhs), prefixed(_EQUALS, typeset(equation.rhs))))
+        statements.append((typeset(equation.lhs), prefixed(EQUALS, typeset(equation.rhs))))
     return aligned(statements, width)
-
-
-def _decimal(number: sp.Rational, digits: int) -> Box:
-    text, power = rounded(number, digits)
-    relation = "=" if to_sympy(exact(text) * exact(10) ** power) == number else r"\approx"
-    scale = rf" \cdot 10^{{{power}}}" if power else ""
-    return Box(f" {relation} {text}{scale}", RELATION_WIDTH + 0.55 * len(text) + (4 if power else 0))
-
-
-def _value(value: sp.Expr, width: float) -> Box:
-    """The exact value beside its decimal. A fraction too long for a line gives way to its size."""
-    room = 0.55 * width
-    box = prefixed(_EQUALS, typeset(value, room))
-    if value.is_Rational and box.width > room + 2:
-        counts = "/".join(str(len(part)) for part in exact_text(abs(value)).split("/"))
-        return joined([_decimal(value, 15), prefixed(Box(r" \quad ", 1), label(f"({counts} digits)"))])
-    return joined([box, _decimal(value, 6)]) if value.is_Rational and value.q > 1 else box
-
-
-def _actions(state: str, subscript: str, actions: list[Box]) -> Statement:
-    if len(actions) == 1:
-        return quantity("pi", subscript, state), prefixed(_EQUALS, actions[0])
-    choices = bracketed(separated(actions, Box(r",\ ", 0.65)), r"\{", r"\}")
-    return quantity("pi", subscript, state), prefixed(Box(r"\in ", RELATION_WIDTH), choices)
 
 
 def _mapping(mapping: Mapping[Hashable, Any], width: float) -> Iterator[Statement]:
@@ -110,9 +91,12 @@ def _mapping(mapping: Mapping[Hashable, Any], width: float) -> Iterator[Statemen
             yield from _mapping(entry, width)
         elif isinstance(mapping, LazyMapping):
             letter, subscript, *state = mapping.name
-            yield quantity(letter, subscript, *state, *([] if state and key is None else [text])), _value(entry, width)
+            yield (
+                quantity(letter, subscript, *state, *([] if state and key is None else [text])),
+                value_box(entry, width),
+            )
         elif isinstance(key, sp.Symbol) and isinstance(entry, sp.Expr):
-            yield typeset(key), _value(entry, width)
+            yield typeset(key), value_box(entry, width)
         else:
             yield from _choice(text, entry)
 
@@ -126,25 +110,25 @@ def _choice(state: str, choice: Any) -> Iterator[Statement]:
         except MDPError as error:
             raise MDPError(f"{place_of(state)}: {error} {mend}") from None
         for action, chance in zip(choice, chances, strict=True):
-            yield quantity("pi", "", str(action), state), prefixed(_EQUALS, typeset(to_sympy(chance)))
+            yield quantity("pi", "", str(action), state), prefixed(EQUALS, typeset(to_sympy(chance)))
     elif isinstance(choice, float | Fraction | sp.Expr) and not isinstance(choice, sp.Symbol):
         raise MDPError(f"{place_of(state)} has a number in place of an action. {mend}")
     elif choice is not None:
         actions = choice if isinstance(choice, list) and choice else [choice]
-        yield _actions(state, "", [label(str(action)) for action in actions])
+        yield action_set(state, "", [label(str(action)) for action in actions])
 
 
 def _result(result: Evaluation, width: float) -> str:
     table, names = result.table, Namer(result.table)
     subscript = result.subscript
-    values = [(typeset(names.value(subscript, state)), _value(v, width)) for state, v in result.v.items()]
+    values = [(typeset(names.value(subscript, state)), value_box(v, width)) for state, v in result.v.items()]
     gamma = typeset(result.gamma)
     if gamma.tex != r"\gamma":
-        values.insert(0, (Box(r"\gamma", 0.7), prefixed(_EQUALS, gamma)))
+        values.insert(0, (Box(r"\gamma", 0.7), prefixed(EQUALS, gamma)))
     blocks = [f"\\noindent {escaped(objective(result))}.", aligned(values, width)]
     if not table.is_reward_process:
         q = [value for row in result.q.values() for value in row.values()]
-        statements = [(typeset(names.action_value(subscript, k)), _value(value, width)) for k, value in enumerate(q)]
+        statements = [(typeset(names.action_value(subscript, k)), value_box(value, width)) for k, value in enumerate(q)]
         blocks.append(aligned(statements, width))
         if isinstance(result, Solution):
             blocks += _decisions(result, names, width)
@@ -159,11 +143,11 @@ def _decisions(solution: Solution, names: Namer, width: float) -> Iterator[str]:
         return joined([box, Box(r"^\dagger", 0.5)]) if choice in solution.looping_actions.get(state, ()) else box
 
     optimal = solution.optimal_actions.items()
-    yield aligned([_actions(names.states[s], "*", [action(s, a) for a in actions]) for s, actions in optimal], width)
+    yield aligned([action_set(names.states[s], "*", [action(s, a) for a in actions]) for s, actions in optimal], width)
     if solution.looping_actions:
         yield rf"$^\dagger$ {escaped(LOOPING_NOTE)} These choices attain it:"
         chosen = [(s, a) for s, a in solution.policy.items() if len(solution.optimal_actions[s]) > 1]
-        yield aligned([_actions(names.states[s], "*", [label(names.actions[a])]) for s, a in chosen], width)
+        yield aligned([action_set(names.states[s], "*", [label(names.actions[a])]) for s, a in chosen], width)
 
 
 def _matrix(rows: Iterable[Iterable[sp.Expr]]) -> Box:
@@ -189,5 +173,5 @@ def _matrix_form(form: MatrixForm, width: float) -> str:
     states = [unknown.labels[0] for unknown in form.v]
     entries = [(quantity("R", "", state), entry) for state, entry in zip(states, form.R, strict=True) if entry != 0]
     entries += [(quantity("P", "", states[i], states[j]), entry) for (i, j), entry in sorted(form.P.todok().items())]
-    statements += [(name_box, prefixed(_EQUALS, typeset(entry))) for name_box, entry in entries]
+    statements += [(name_box, prefixed(EQUALS, typeset(entry))) for name_box, entry in entries]
     return f"{aligned(statements, width)}\nAll other entries of $R$ and $P$ are 0."

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 PICTURE_FORMATS = (".png", ".svg", ".pdf")
 _MARKERS = "os^DvP*Xph<>"
 _MOST_POINTS = 2000
+_LARGEST = 1e150  # beyond this, the arithmetic of the axes overflows
 
 
 def picture_path(path: Any) -> Path:
@@ -73,13 +74,17 @@ def plot_learning(runs: Any, path: Any = None, norm: str = "max") -> "Figure":
         style = {"color": f"C{number}", "marker": _MARKERS[number % len(_MARKERS)], "markersize": 4}
         _error_curves(over_time, report, name, norm, style)
         _estimates(against_truth, report, style)
-    for tolerance in {report.tolerance for report in reports if report.tolerance} if norm == "max" else ():
+    for tolerance in (
+        {report.tolerance for report in reports if 0 < report.tolerance < _LARGEST} if norm == "max" else ()
+    ):
         over_time.axhline(tolerance, color="0.3", linewidth=0.8)
         over_time.annotate(
             "tolerance ", (1, tolerance), xycoords=("axes fraction", "data"), va="bottom", ha="right", color="0.3"
         )
+    steps = np.concatenate([report.steps for report in reports])
+    over_time.set_xlim(0.8 * steps.min(), 1.25 * steps.max())
     over_time.set(xscale="log", xlabel="steps", ylabel="largest error" if norm == "max" else "RMS error")
-    if any(0 < error < np.inf for report in reports for error in report.max_error.flat):
+    if any(0 < error < _LARGEST for report in reports for error in report.max_error.flat):
         over_time.set_yscale("log")
         low, high = over_time.get_ylim()
         over_time.set_ylim(max(low, high * 1e-5), high)  # an estimate that becomes exact would squash the rest
@@ -94,7 +99,7 @@ def plot_learning(runs: Any, path: Any = None, norm: str = "max") -> "Figure":
 def _error_curves(axes: "Axes", report: Comparison, name: str, norm: str, style: dict[str, Any]) -> None:
     def errors_of(report: Comparison) -> Any:
         errors = report.max_error if norm == "max" else report.rms_error
-        return np.percentile(np.where(np.isfinite(errors), errors, np.nan), [10, 50, 90], axis=1)
+        return np.percentile(np.where(errors < _LARGEST, errors, np.nan), [10, 50, 90], axis=1)
 
     low, median, high = errors_of(report)
     axes.plot(
@@ -116,6 +121,6 @@ def _estimates(axes: "Axes", report: Comparison, style: dict[str, Any]) -> None:
     half = _MOST_POINTS // 2
     shown = entries[:half] + entries[half :: len(entries) // half + 1]
     exact, mean, high = np.array([(entry.exact, entry.mean, entry.high) for entry in shown]).T
-    finite = np.isfinite(exact) & np.isfinite(mean)
+    finite = (np.abs(exact) < _LARGEST) & (np.abs(mean) < _LARGEST)
     margin = np.nan_to_num(high[finite] - mean[finite], posinf=0)
     axes.errorbar(exact[finite], mean[finite], margin, linestyle="", fillstyle="none", elinewidth=0.8, **style)

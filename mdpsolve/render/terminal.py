@@ -6,11 +6,12 @@ import sympy as sp
 from rich.cells import cell_len
 
 from mdpsolve import progress
-from mdpsolve.errors import MDPError
 from mdpsolve.model.number_text import decimal_text, exact_text, short_text
+from mdpsolve.model.table import Table
 from mdpsolve.model.unknowns import Namer
 from mdpsolve.render.wording import LOOPING_NOTE, infinite_note, objective
-from mdpsolve.solvers.results import Evaluation, Solution
+from mdpsolve.solvers.regions import Region
+from mdpsolve.solvers.results import Evaluation, LongRun, Solution
 from mdpsolve.solvers.teaching import Step
 from mdpsolve.verify.comparison import Comparison
 from mdpsolve.verify.improvement import Improvement
@@ -43,7 +44,7 @@ def columns(header: Sequence[str], rows: Sequence[Sequence[str]], numeric: Seque
     return "\n".join("  ".join(row).rstrip() for row in zip(*padded, strict=True))
 
 
-def _number(value: sp.Expr) -> list[str]:
+def number_cells(value: sp.Expr) -> list[str]:
     if value is sp.nan:
         return ["undefined", ""]
     return [short_text(value), decimal_text(value) if value.is_Rational else ""]
@@ -52,17 +53,20 @@ def _number(value: sp.Expr) -> list[str]:
 def _state_rows(result: Evaluation, names: Namer) -> Iterator[list[str]]:
     for count, state in enumerate(result.v):
         progress.report("reducing fractions", count, len(result.v))
-        yield [names.states[state], *_number(result.v[state]), *_decision(result, state, names)]
+        yield [names.states[state], *number_cells(result.v[state]), *decision_cells(result, state, names)]
 
 
-def _decision(result: Evaluation, state: Hashable, names: Namer) -> list[str]:
-    if not isinstance(result, Solution | Step) or result.table.is_reward_process or state not in result.policy:
+def decision_cells(result: Evaluation | LongRun | Region, state: Hashable, names: Namer) -> list[str]:
+    if not isinstance(result, Solution | Step | LongRun | Region) or state not in result.policy or names.no_actions:
         return ["", ""]
     if isinstance(mix := result.policy[state], dict):
         return [", ".join(f"{short_text(chance)} {names.actions[action]}" for action, chance in mix.items()), ""]
     if isinstance(result, Step):
         return [names.actions[result.policy[state]], ""]
-    looping, chosen = result.looping_actions.get(state, ()), result.policy[state]
+    looping, chosen = (
+        result.looping_actions.get(state, ()) if isinstance(result, Solution) else (),
+        result.policy[state],
+    )
     texts = {action: names.actions[action] + "*" * (action in looping) for action in result.optimal_actions[state]}
     return [texts.pop(chosen), ", ".join(texts.values())]
 
@@ -72,12 +76,16 @@ def _some(texts: Sequence[str]) -> str:
     return ", ".join(texts[:_MOST_LISTED]) + more
 
 
-def _notes(result: Evaluation, names: Namer) -> Iterator[str]:
-    table = result.table
+def terminals_note(table: Table, names: Namer) -> Iterator[str]:
     if table.terminals:
         yield f"Terminals: {_some([names.states[state] for state in table.terminals])}"
+
+
+def _notes(result: Evaluation, names: Namer) -> Iterator[str]:
+    table = result.table
+    yield from terminals_note(table, names)
     if table.start:
-        fraction, decimal = _number(result.start_value)
+        fraction, decimal = number_cells(result.start_value)
         yield f"Value at the start: {fraction}" + (f" ({decimal})" if decimal not in ("", fraction) else "")
     if isinstance(result, Solution) and result.looping_actions:
         yield f"* {LOOPING_NOTE} The policy shown attains it."
@@ -86,10 +94,7 @@ def _notes(result: Evaluation, names: Namer) -> Iterator[str]:
         yield f"Mended sums: {len(table.adjustments)}. The first is {table.adjustments[0]}."
 
 
-def to_table(result: Evaluation, *, q: bool = False) -> str:
-    """A result of `solve` or `evaluate` as the command prints it. `q=True` adds the action values."""
-    if not isinstance(result, Evaluation):
-        raise MDPError(f"to_table takes a result of solve or evaluate, not a {type(result).__name__}.")
+def evaluation_table(result: Evaluation, q: bool) -> str:
     names, name = Namer(result.table), result.table.name
     heading = [name] if name else []
     heading.append(f"{objective(result)}, gamma = {short_text(result.gamma)}")
@@ -100,7 +105,7 @@ def to_table(result: Evaluation, *, q: bool = False) -> str:
     ]
     if q and result.q:
         rows = [
-            [names.states[state], names.actions[action], *_number(value)]
+            [names.states[state], names.actions[action], *number_cells(value)]
             for state, values in result.q.items()
             for action, value in values.items()
         ]

@@ -6,12 +6,15 @@ from functools import lru_cache
 import sympy as sp
 from sympy.printing.latex import LatexPrinter
 
-from mdpsolve.model.number_text import exact_text
+from mdpsolve.model.number_text import exact_text, rounded
+from mdpsolve.model.numbers import exact, to_sympy
 from mdpsolve.model.unknowns import Quantity
-from mdpsolve.render.tex_layout import OPERATOR_WIDTH, Box, joined, prefixed, separated, suffixed
+from mdpsolve.render.tex_layout import OPERATOR_WIDTH, RELATION_WIDTH, Box, joined, prefixed, separated, suffixed
 from mdpsolve.render.tex_text import GREEK, label
 
 WIDEST_FRACTION = 20.0
+EQUALS = Box("= ", RELATION_WIDTH)
+Statement = tuple[Box, Box]
 _DIGITS_PER_PIECE = 20
 _SUBSCRIPTS = {"": "", "*": "_*", "pi": r"_\pi"}
 _MINUS, _SIGN = Box(" - ", OPERATOR_WIDTH), Box("-", 0.78)
@@ -161,3 +164,27 @@ def _is_as_built(expression: sp.Expr) -> bool:
     if any(_is_as_built(part) for part in expression.args if part.is_Add or part.is_Mul):
         return True
     return bool(expression.func(*expression.args).args != expression.args)
+
+
+def _decimal(number: sp.Rational, digits: int) -> Box:
+    text, power = rounded(number, digits)
+    relation = "=" if to_sympy(exact(text) * exact(10) ** power) == number else r"\approx"
+    scale = rf" \cdot 10^{{{power}}}" if power else ""
+    return Box(f" {relation} {text}{scale}", RELATION_WIDTH + 0.55 * len(text) + (4 if power else 0))
+
+
+def value_box(value: sp.Expr, width: float) -> Box:
+    """The exact value beside its decimal. A fraction too long for a line gives way to its size."""
+    room = 0.55 * width
+    box = prefixed(EQUALS, typeset(value, room))
+    if value.is_Rational and box.width > room + 2:
+        counts = "/".join(str(len(part)) for part in exact_text(abs(value)).split("/"))
+        return joined([_decimal(value, 15), prefixed(Box(r" \quad ", 1), label(f"({counts} digits)"))])
+    return joined([box, _decimal(value, 6)]) if value.is_Rational and value.q > 1 else box
+
+
+def action_set(state: str, subscript: str, actions: list[Box]) -> Statement:
+    if len(actions) == 1:
+        return quantity("pi", subscript, state), prefixed(EQUALS, actions[0])
+    choices = bracketed(separated(actions, Box(r",\ ", 0.65)), r"\{", r"\}")
+    return quantity("pi", subscript, state), prefixed(Box(r"\in ", RELATION_WIDTH), choices)

@@ -1,7 +1,8 @@
 """The sentences that every printed result shares."""
 
 from mdpsolve.model.number_text import short_text
-from mdpsolve.solvers.results import Evaluation, Solution
+from mdpsolve.solvers.regions import Regions
+from mdpsolve.solvers.results import Evaluation, LongRun, Solution
 from mdpsolve.solvers.soft import SoftSolution
 from mdpsolve.solvers.teaching import Step, Sweep
 
@@ -25,5 +26,18 @@ def objective(result: Evaluation) -> str:
 
 def infinite_note(result: Evaluation) -> list[str]:
     if result.infinite:
-        return ["An infinite value is a total without bound. For the payment per step, use solve_average."]
+        return ["An infinite value is an unbounded total. solve_average (--criterion average) gives the mean per step."]
     return []
+
+
+def long_run_objective(result: LongRun) -> str:
+    payment = "reward" if result.objective == "max" else "cost"
+    then = "the best bias" if result.threshold is None else "the best for every gamma near 1"
+    return f"Objective {result.objective}: best long-run average {payment}, and then {then}"
+
+
+def regions_objective(answer: Regions) -> str:
+    first, gamma = answer.regions[0].result, answer.problem.question.discount
+    setting = "" if isinstance(first, LongRun) or gamma == answer.symbol else f", gamma = {short_text(gamma)}"
+    aim = long_run_objective(first) if isinstance(first, LongRun) else objective(first)
+    return f"{aim}{setting}, for each {answer.symbol}"

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from mdpsolve.algebra.rational_functions import FunctionField
 from mdpsolve.algebra.sparse import Array, objects
 from mdpsolve.algebra.system import Vector
 from mdpsolve.errors import MDPError
@@ -23,7 +24,7 @@ _UNKNOWN_SIGN = 2
 
 
 def _signs(rows: Rows, numbers: Array) -> Array:
-    if rows.field is None:
+    if not isinstance(rows.field, FunctionField):
         return signs(numbers)
     expressions = (rows.field.element(number).to_sympy() for number in numbers)
     return np.array(
@@ -35,7 +36,7 @@ def chain_values(table: Table, rows: Rows, taken: Array, chain: Rows, gamma: Any
     """The finite values, and the states that are oo and -oo, of the chain that takes some pairs of a model."""
     step, everywhere = chain.first_marked(chain.all_pairs()), chain.all_pairs()
     winning = losing = np.zeros(chain.state_count, dtype=bool)
-    if not gamma - 1:
+    if not isinstance(gamma, tuple) and not gamma - 1:
         closed_pairs, component = end_components(chain, everywhere)
         closed = chain.states_of(closed_pairs)
         if closed.any():

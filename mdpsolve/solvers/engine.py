@@ -9,7 +9,9 @@ import gmpy2
 import numpy as np
 
 from mdpsolve.algebra.linear import solve_exactly
-from mdpsolve.algebra.sparse import Array, objects
+from mdpsolve.algebra.polynomial_systems import solve_polynomial
+from mdpsolve.algebra.polynomials import PolynomialRing
+from mdpsolve.algebra.sparse import Array, boxed, objects
 from mdpsolve.algebra.system import Vector
 from mdpsolve.model.numbers import Number
 from mdpsolve.model.rows import STOP, Rows
@@ -26,8 +28,11 @@ _WORST_ADVANTAGE = -1e200
 def checked_values(rows: Rows, policy: Array, gamma: Any) -> Vector:
     """The values of a policy that stops or is discounted, after substitution into its Bellman equations."""
     system = rows.system(policy, gamma)
-    values = solve_exactly(system, symbolic=rows.field is not None)
-    if any(system.apply(values.scaled) - system.constant * values.denominator):
+    if isinstance(rows.field, PolynomialRing):
+        values = solve_polynomial(system, rows.field)
+    else:
+        values = solve_exactly(system, symbolic=rows.field is not None)
+    if any(system.apply(values.scaled) - system.constant * boxed(values.denominator)):
         raise AssertionError("a solution failed its own Bellman equations")
     return values
 
@@ -69,15 +74,19 @@ class Engine:
         self._float_gamma = 1.0 if gamma == 1 else min(float(gamma), _LARGEST_FLOAT_DISCOUNT)
         self._trust_floats = True
 
-    def __call__(self, task: Task) -> Optimum:
-        self._task, rows, policy = task, self._rows, task.start
+    def guess(self, task: Task) -> Array:
+        self._task, rows = task, self._rows
         choices = np.bincount(rows.owner[task.allowed], minlength=rows.state_count) + task.may_stop
         if choices.max() > 1:
             # Rewards beyond the floats skip this guess. Later ones work on advantages, which are rescaled.
             with suppress(OverflowError):
                 numbers = rows.machine or rows
                 reward = numbers.reward.astype(np.float64) / numbers.scale.astype(np.float64)
-                policy = self._guesser(reward, numbers.stop_value.astype(np.float64)).guess(policy, cold=True)
+                return self._guesser(reward, numbers.stop_value.astype(np.float64)).guess(task.start, cold=True)
+        return task.start
+
+    def __call__(self, task: Task) -> Optimum:
+        rows, policy = self._rows, self.guess(task)
         policy, last, endless = iterate(rows, task, self, policy)
         tight = task.allowed & (last.gap_sign == 0)
         if endless is None and not tight[policy[policy != STOP]].all():

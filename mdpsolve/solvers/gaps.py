@@ -18,7 +18,7 @@ def signs(numbers: Array) -> Array:
     return np.asarray((numbers > 0).astype(np.int8) - (numbers < 0))
 
 
-def _gap(rows: Rows, values: Vector, gamma: Any, pairs: Array | slice) -> tuple[Array, Array]:
+def gap_of(rows: Rows, values: Vector, gamma: Any, pairs: Array | slice) -> tuple[Array, Array]:
     totals, divisors = rows.backup(values, gamma, pairs)
     return totals - divisors * values.scaled[rows.owner[pairs]], divisors
 
@@ -26,7 +26,7 @@ def _gap(rows: Rows, values: Vector, gamma: Any, pairs: Array | slice) -> tuple[
 def gaps(rows: Rows, values: Vector, gamma: Any, pairs: Array) -> Iterator[tuple[Array, Array, Array]]:
     """Batches of the pairs, each with q - v as numerators and divisors over the values' denominator."""
     for batch in progress.batches("checking actions", len(pairs)):
-        yield pairs[batch], *_gap(rows, values, gamma, pairs[batch])
+        yield pairs[batch], *gap_of(rows, values, gamma, pairs[batch])
 
 
 def gap_signs(rows: Rows, values: Vector, gamma: Any, allowed: Array) -> Array:
@@ -36,7 +36,7 @@ def gap_signs(rows: Rows, values: Vector, gamma: Any, allowed: Array) -> Array:
     unit of the last place, so a gap of a unit or more has the right sign. The rest need the whole numbers.
     """
     short_rows, short_values = _cut_off(rows, values, gamma)
-    gap, one_unit = _gap(short_rows, short_values, gamma, slice(None))
+    gap, one_unit = gap_of(short_rows, short_values, gamma, slice(None))
     sign = signs(gap)
     for pairs, exact_gap, _ in gaps(rows, values, gamma, np.flatnonzero(allowed & (abs(gap) < one_unit))):
         unequal = exact_gap != 0

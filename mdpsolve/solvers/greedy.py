@@ -21,7 +21,9 @@ Chances = dict[Hashable, dict[Hashable, sp.Expr]]
 
 def _comparable(value: Any, place: str) -> Any:
     """Floats are compared as they stand: rounding them to what was meant could make a tie that a learner lacks."""
-    if is_float(value) or value in (sp.oo, -sp.oo, sp.nan):
+    if isinstance(value, np.ndarray):
+        value = value.mean()  # over the runs of a learner
+    if is_float(value) or (isinstance(value, sp.Expr) and value in (sp.oo, -sp.oo, sp.nan)):
         return mpq(float(value)) if math.isfinite(value) else float(value)
     number = named(place, value)
     if is_symbolic(number):
@@ -47,11 +49,30 @@ def spread(actions: Sequence[Hashable], favoured: Sequence[Hashable], epsilon: N
     return dict.fromkeys(actions, floor) | dict.fromkeys(favoured, floor + bonus)
 
 
+def _nested(table: Any) -> Any:
+    """`{state: {action: q}}` from that, from `{(state, action): q}`, or from rows indexed by action."""
+    nested: dict[Hashable, dict[Hashable, Any]] = {}
+    try:
+        for key, row in table.items() if isinstance(table, Mapping) else enumerate(table):
+            if isinstance(row, Mapping):
+                nested[key] = dict(row)
+            elif np.iterable(row) and not isinstance(row, str):
+                nested[key] = {action: value for action, value in enumerate(row) if value == value}
+            elif isinstance(key, tuple):
+                state, action = key
+                nested.setdefault(state, {})[action] = row
+            else:
+                raise TypeError
+    except (TypeError, ValueError):
+        raise MDPError("give a result, {state: {action: q}}, or a states-by-actions array.") from None
+    return {state: row for state, row in nested.items() if row}
+
+
 def epsilon_greedy(values: Any, epsilon: NumberLike, objective: str | None = None) -> Chances:
     """The epsilon-greedy policy, as `{state: {action: probability}}` over every action.
 
-    `values` is a result, a mapping `{state: {action: q}}`, or a states-by-actions array with NaN for an action
-    that a state lacks. A table is maximised unless `objective="min"`.
+    `values` is a result, a learner's estimates (their mean), a mapping `{state: {action: q}}`, or a states-by-actions
+    array with NaN for an action that a state lacks. A table is maximised unless `objective="min"`.
 
     >>> epsilon_greedy({"s": {"a": 4, "b": 9, "c": 9}}, 0.3)
     {'s': {'a': 1/10, 'b': 9/20, 'c': 9/20}}
@@ -61,13 +82,9 @@ def epsilon_greedy(values: Any, epsilon: NumberLike, objective: str | None = Non
         require_choice("objective", objective, ("max", "min"))
     if isinstance(values, Evaluation):
         q, objective = values.q, objective or values.objective
-    elif isinstance(values, np.ndarray) and values.ndim == 2:
-        rows = ({action: value for action, value in enumerate(row) if value == value} for row in values)
-        q = {state: row for state, row in enumerate(rows) if row}  # type: ignore[misc]
-    elif isinstance(values, Mapping) and all(isinstance(row, Mapping) for row in values.values()):
-        q = {state: row for state, row in values.items() if row}
     else:
-        raise MDPError("give a result of solve or evaluate, {state: {action: q}}, or a states-by-actions array.")
+        q = _nested(getattr(values, "q", values))
+        objective = objective or getattr(getattr(values, "mdp", None), "objective", None)
     if isinstance(values, Solution) and objective == values.objective:
         greedy = values.optimal_actions
     else:

@@ -15,7 +15,9 @@ from mdpsolve.model.table import Table
 from mdpsolve.solvers.iteration import Optimiser, Task
 from mdpsolve.solvers.reachability import end_components, head_for, nearest_first
 
-WITHOUT_A_TOTAL = "Use a gamma below 1 or a horizon, or ask for the long-run average with solve_average."
+WITHOUT_A_TOTAL = (
+    "Use a gamma below 1 or a horizon, or ask for the long-run average with solve_average (--criterion average)."
+)
 _MOST_PAIRS_NAMED = 6
 
 

@@ -15,7 +15,8 @@ from mdpsolve import progress
 from mdpsolve.errors import MDPError
 from mdpsolve.model.mdp import MDP
 from mdpsolve.model.numbers import NumberLike
-from mdpsolve.solvers.api import evaluate, solve
+from mdpsolve.solvers.api import solve
+from mdpsolve.solvers.evaluation import evaluate
 from mdpsolve.solvers.policy_order import order_of
 from mdpsolve.solvers.question import Question
 from mdpsolve.solvers.reachability import end_components
@@ -53,6 +54,10 @@ class _Ties:
                     (self.doubtful if any(at_zero) else self.traps).append(group)
             if winning.any():
                 self.doubtful.append(np.flatnonzero(winning).tolist())
+                for state in self.doubtful[-1]:
+                    # Staying put without a gain is never worth oo. The known answer goes first, to be found at once.
+                    useful = [k for k in self.pairs[state] if not self.rows.stays_put[k] or self.rows.reward[k] > 0]
+                    self.pairs[state] = sorted(useful, key=int(self.best.choices.policy[state]).__ne__)
 
     def masks(self, trap: list[int]) -> dict[int, int]:
         """For each optimal pair of a trap, its successors as bits."""
@@ -115,7 +120,7 @@ def _ways_out(options: dict[int, list[int]]) -> int:
 def _too_many() -> MDPError:
     return MDPError(
         "the tied actions form loops too intricate to count the optimal policies within the limit. "
-        "optimal_policies still lists them one by one, and a gamma below 1 makes the count a product."
+        "optimal_policies can list some of them, and a gamma below 1 makes the count a product."
     )
 
 
@@ -150,9 +155,16 @@ def _backtrack(ties: _Ties) -> Iterator[Policy]:
     closes = {group[-1]: group for group in ties.doubtful}
     order = list(dict.fromkeys([*(state for group in ties.doubtful for state in group), *ties.pairs]))
     chosen: dict[int, int] = {}
+    trials = 0
 
     def still_possible(state: int) -> bool:
+        nonlocal trials
         if state in closes:
+            progress.report("trying policies", trials := trials + 1)
+            if trials > MOST_TRIALS:
+                raise MDPError(
+                    f"{MOST_TRIALS:,} trials, the limit, found no further optimal policy. There may be more."
+                )
             return ties.attains({member: chosen[member] for member in closes[state]})
         if state not in trap_of:
             return True
@@ -165,6 +177,7 @@ def _backtrack(ties: _Ties) -> Iterator[Policy]:
         if len(untried) < len(order):
             untried.append(iter(ties.pairs[order[len(untried)]]))
         else:
+            trials = 0
             yield ties.labelled({state: chosen[state] for state in ties.pairs})
         while untried:
             state = order[len(untried) - 1]

@@ -9,7 +9,8 @@ import sympy as sp
 from mdpsolve.model.mdp import MDP
 from mdpsolve.model.numbers import NumberLike, to_sympy
 from mdpsolve.model.policies import PolicyLike
-from mdpsolve.solvers.api import evaluate, solve
+from mdpsolve.solvers.api import solve
+from mdpsolve.solvers.evaluation import evaluate
 from mdpsolve.solvers.question import Question
 from mdpsolve.solvers.results import Evaluation, LazyMapping
 from mdpsolve.solvers.values import Quotient, Value, as_sympy
@@ -36,7 +37,7 @@ def order_of(first: Evaluation, second: Evaluation) -> Ordering:
     better_in, worse_in = [], []
     for number, state in enumerate(first.table.states):
         lead = _lead(first, second, number)
-        ahead = lead.above * (1 if lead.below > 0 else -1) if isinstance(lead, Quotient) else lead
+        ahead = lead.above * (1 if lead.below > 0 else -1) if isinstance(lead, Quotient) else as_sympy(lead)
         if ahead > 0:
             better_in.append(state)
         elif ahead < 0:

@@ -7,8 +7,10 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import Any
 
+import numpy as np
 import sympy as sp
 
+from mdpsolve.algebra.polynomials import PolynomialRing
 from mdpsolve.algebra.rational_functions import FunctionField
 from mdpsolve.algebra.sparse import Array, objects
 from mdpsolve.algebra.system import Vector
@@ -33,8 +35,15 @@ class Question:
     """Gamma for the user; `gamma` is the same number for computing."""
     gamma: Any
     policies: Sequence[Array]
-    given_values: Array
-    """The final or initial values, if the call has any, in the unit of the rows."""
+    given: Array
+    """The final or initial values, if the call has any."""
+
+    @property
+    def given_values(self) -> Array:
+        """`given`, in the numbers and the unit of the rows."""
+        field = self.rows.field
+        given = objects(map(field.element, self.given)) if isinstance(field, FunctionField) else self.given
+        return np.asarray(given * self.rows.unit)
 
     @classmethod
     def of(
@@ -45,11 +54,14 @@ class Question:
         given_values: tuple[str, Any] | None = None,
         *,
         has_horizon: bool = False,
+        polynomial: bool = False,
+        callers: Sequence[sp.Symbol] = (),
     ) -> Question:
-        """`given_values` is an option's name and its value."""
+        """`given_values` is an option's name and its value. `polynomial` asks for polynomials, if one symbol is all."""
         table = table_of(mdp)
-        table, numbers = with_shared_symbols(
+        table, (_, *numbers) = with_shared_symbols(
             table,
+            callers,
             [gamma_for(table, gamma, has_horizon=has_horizon)],
             [] if given_values is None else state_values(table, given_values[1], given_values[0]),
             *(read_policy(table, policy) for policy in policies),
@@ -58,9 +70,11 @@ class Question:
         expressions = table.expressions.union(filter(is_symbolic, chain(*numbers)))
         rows = rational_rows_of(mdp)
         if rows is not None and not expressions:
-            return cls(table, rows, to_sympy(discount), discount, chances, values * rows.unit)
+            return cls(table, rows, to_sympy(discount), discount, chances, values)
         field = FunctionField(expressions)
-        values = objects(map(field.element, values)) * table.sign
+        if polynomial and len(field.indeterminates) == 1:
+            ring = PolynomialRing(field.indeterminates[0])
+            return cls(table, Rows.of(table, ring), to_sympy(discount), ring.parts(discount), chances, values)
         return cls(table, Rows.of(table, field), to_sympy(discount), field.element(discount), chances, values)
 
     def require_rational(self, purpose: str = "the best action") -> Question:
@@ -70,7 +84,8 @@ class Question:
             raise MDPError(
                 f"{purpose} depends on {listed(symbols)}, with no value set. Give each a number, as in "
                 f"mdp.subs({{{symbols[0]!r}: '1/2'}}) or --set {symbols[0]}=1/2; gamma has its own option. "
-                "evaluate and bellman_equations work with symbols."
+                "For every value of one symbol use solve_parametric (mdpsolve regions); "
+                "for several, optimality_conditions."
             )
         if parts:
             raise MDPError(

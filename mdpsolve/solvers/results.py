@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from typing import Generic, Self, TypeVar
 
 import numpy as np
@@ -54,6 +55,14 @@ class LazyMapping(Mapping[Hashable, T], Generic[T]):
         return "{" + ", ".join(f"{label!r}: {text}" for label, text in zip(self, texts, strict=True)) + "}"
 
 
+def by_pair(table: Table, q: Callable[[int], sp.Expr], subscript: str) -> Mapping[Hashable, Mapping[Hashable, sp.Expr]]:
+    def of_state(state: int) -> Mapping[Hashable, sp.Expr]:
+        pairs = {table.actions[pair]: pair for pair in table.pairs(state)}
+        return LazyMapping(pairs, q, ("q", subscript, str(table.states[state])))
+
+    return LazyMapping(table.deciding, of_state, ("q", subscript))
+
+
 def _as_float(value: Value) -> float:
     try:
         return float(value)
@@ -70,6 +79,8 @@ class Evaluation:
     horizon: int | None
     numbers: Values
     """v and q by number, for the other layers."""
+    chances: Array | None = None
+    """The probability of each pair, if these are the values of one stationary policy."""
     final: Mapping[Hashable, sp.Expr] | None = None
     """Each state's value after the horizon."""
     _make_stages: Callable[[], Sequence[Self]] | None = None
@@ -82,13 +93,7 @@ class Evaluation:
     @cached_property
     def q(self) -> Mapping[Hashable, Mapping[Hashable, sp.Expr]]:
         """`q[state][action]`, for the states that have actions."""
-
-        def of_state(state: int) -> Mapping[Hashable, sp.Expr]:
-            pairs = {self.table.actions[pair]: pair for pair in self.table.pairs(state)}
-            name = ("q", self.subscript, str(self.table.states[state]))
-            return LazyMapping(pairs, lambda pair: as_sympy(self.numbers.q(pair)), name)
-
-        return LazyMapping(self.table.deciding, of_state, ("q", self.subscript))
+        return by_pair(self.table, lambda pair: as_sympy(self.numbers.q(pair)), self.subscript)
 
     @cached_property
     def stages(self) -> Sequence[Self]:
@@ -150,15 +155,11 @@ class Evaluation:
         return array
 
     def __repr__(self) -> str:
-        shown = self.table.states[:_MOST_STATES_IN_REPR]
-        values = [f"{state!r}: {short_text(self.v[state])}" for state in shown]
-        if len(shown) < len(self.v):
-            values.append("...")
         horizon = "" if self.horizon is None else f", horizon {self.horizon}"
         terminals = f", terminals {listed(self.terminals)}" if self.terminals else ""
         setting = f"objective {self.objective}, gamma {short_text(self.gamma)}{horizon}{terminals}"
         average = "; solve_average gives the payment per step" if self.infinite else ""
-        return f"<{type(self).__name__} ({setting}): v = {{{', '.join(values)}}}{average}>"
+        return f"<{type(self).__name__} ({setting}): v = {_some(self.v)}{average}>"
 
 
 @dataclass(frozen=True, eq=False)
@@ -170,15 +171,11 @@ class Choices:
     looping: Array | None = None
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Solution(Evaluation):
-    """The optimal values, and the decisions that attain them."""
+class Decisions:
+    """The labelled view of a result's choices."""
 
+    table: Table
     choices: Choices
-
-    @property
-    def subscript(self) -> str:
-        return "*"
 
     @cached_property
     def policy(self) -> dict[Hashable, Hashable]:
@@ -203,3 +200,49 @@ class Solution(Evaluation):
         for pair, state in zip(pairs.tolist(), table.owner[pairs].tolist(), strict=True):
             actions.setdefault(table.states[state], []).append(table.actions[pair])
         return actions
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Solution(Evaluation, Decisions):
+    """The optimal values, and the decisions that attain them."""
+
+    choices: Choices
+
+    @property
+    def subscript(self) -> str:
+        return "*"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class LongRun(Decisions):
+    """The best `gain`, a payment per step, and given that the best `bias`, whose long-run mean is 0.
+
+    `policy` attains both. `optimal_actions` satisfy their equations, though one that can loop may miss the bias.
+    """
+
+    table: Table
+    gains: Values
+    biases: Values
+    choices: Choices
+    threshold: sp.Expr | None = None
+    """From `solve_blackwell`: the least gamma from which `policy` stays optimal."""
+
+    @cached_property
+    def gain(self) -> Mapping[Hashable, sp.Expr]:
+        return LazyMapping(self.table.index, lambda state: as_sympy(self.gains.v(state)), ("g", "*"))
+
+    @cached_property
+    def bias(self) -> Mapping[Hashable, sp.Expr]:
+        return LazyMapping(self.table.index, lambda state: as_sympy(self.biases.v(state)), ("h", "*"))
+
+    @property
+    def objective(self) -> str:
+        return self.table.objective
+
+    def __repr__(self) -> str:
+        return f"<LongRun (objective {self.objective}): gain = {_some(self.gain)}, bias = {_some(self.bias)}>"
+
+
+def _some(values: Mapping[Hashable, sp.Expr]) -> str:
+    texts = [f"{state!r}: {short_text(values[state])}" for state in islice(values, _MOST_STATES_IN_REPR)]
+    return "{" + ", ".join(texts + ["..."] * (len(texts) < len(values))) + "}"

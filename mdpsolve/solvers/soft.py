@@ -17,7 +17,8 @@ from mdpsolve.errors import MDPError
 from mdpsolve.model.mdp import MDP
 from mdpsolve.model.numbers import Number, NumberLike, exploration_rate, is_symbolic, to_sympy
 from mdpsolve.model.table import Table
-from mdpsolve.solvers.api import evaluate, solve
+from mdpsolve.solvers.api import solve
+from mdpsolve.solvers.evaluation import evaluate
 from mdpsolve.solvers.greedy import greedy_actions, spread
 from mdpsolve.solvers.question import Question
 from mdpsolve.solvers.results import Choices, Solution

@@ -17,7 +17,8 @@ from mdpsolve.model.mdp import MDP
 from mdpsolve.model.numbers import NumberLike, to_sympy
 from mdpsolve.model.policies import PolicyLike
 from mdpsolve.model.rows import STOP, Rows
-from mdpsolve.solvers.api import evaluate, solve
+from mdpsolve.solvers.api import solve
+from mdpsolve.solvers.evaluation import evaluate
 from mdpsolve.solvers.greedy import greedy_actions
 from mdpsolve.solvers.question import Question
 from mdpsolve.solvers.reachability import trapped

@@ -12,7 +12,6 @@ from mdpsolve.algebra.sparse import Array, starts_of
 from mdpsolve.model.rows import STOP, Rows
 from mdpsolve.model.table import Table
 from mdpsolve.solvers.discounted import solve_discounted
-from mdpsolve.solvers.gaps import signs
 from mdpsolve.solvers.iteration import Optimiser, Optimum, Task
 from mdpsolve.solvers.loops import both_ways_error, find_loops, first_of, sharing_a_component, unsettled_error
 from mdpsolve.solvers.reachability import end_components, head_for, reaching, surely_reaching
@@ -22,11 +21,10 @@ from mdpsolve.solvers.values import UnboundedValues, Values
 
 def likeliest_way(rows: Rows, pairs: Array, targets: Array) -> Array:
     """Head for the targets by likely moves. A path of unlikely ones could take too long for floats to evaluate."""
-    return head_for(rows, pairs, targets, 1 / np.maximum(rows.float_chances.entry, 1e-9))
+    return head_for(rows, pairs, targets, None if rows.field else 1 / np.maximum(rows.float_chances.entry, 1e-9))
 
 
-def solve_total(table: Table, rows: Rows, optimise: Optimiser) -> tuple[Values, Choices]:
-    reward_sign = signs((rows.machine or rows).reward)
+def solve_total(table: Table, rows: Rows, optimise: Optimiser, reward_sign: Array) -> tuple[Values, Choices]:
     loops = find_loops(rows, reward_sign, optimise)
     if not loops.pairs.any():
         return solve_discounted(rows, optimise)  # every policy ends, which is all that discounting is for

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Protocol, TypeAlias
 import sympy as sp
 from gmpy2 import mpq
 
+from mdpsolve.algebra.polynomials import Formula
 from mdpsolve.algebra.sparse import Array
 from mdpsolve.algebra.system import Vector
 from mdpsolve.model.numbers import to_sympy
@@ -32,11 +33,11 @@ class Quotient(NamedTuple):
             return math.inf if (self.above > 0) == (self.below > 0) else -math.inf
 
 
-Value: TypeAlias = Quotient | sp.Expr
+Value: TypeAlias = Quotient | Formula | sp.Expr
 
 
 def as_sympy(value: Value) -> sp.Expr:
-    return value.to_sympy() if isinstance(value, Quotient) else value
+    return value.to_sympy() if isinstance(value, Quotient | Formula) else value
 
 
 class Values(Protocol):
@@ -70,15 +71,13 @@ class RowValues:
         if self._rows.field is None:
             return RowValues, (self._rows, self._gamma, self._now, self._ahead)
         # FLINT's polynomials cannot be pickled.
-        return ListedValues, (
-            [*map(self.v, range(self._rows.state_count))],
-            [*map(self.q, range(self._rows.pair_count))],
-        )
+        v, q = map(self.v, range(self._rows.state_count)), map(self.q, range(self._rows.pair_count))
+        return ListedValues, (list(map(as_sympy, v)), list(map(as_sympy, q)))
 
     def _value(self, above: Any, below: Any) -> Value:
         if self._rows.field is None:
             return Quotient(above, below * self._rows.unit)
-        return (self._rows.field.element(above) / (below * self._rows.unit)).to_sympy()
+        return self._rows.field.quotient(above, below * self._rows.unit)
 
     def v(self, state: int) -> Value:
         return self._value(self._now.scaled[state], self._now.denominator)

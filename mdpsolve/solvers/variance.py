@@ -14,7 +14,7 @@ from mdpsolve.errors import MDPError, listed
 from mdpsolve.model.mdp import MDP
 from mdpsolve.model.numbers import NumberLike, add, from_sympy, is_symbolic, multiply
 from mdpsolve.model.policies import PolicyLike
-from mdpsolve.solvers.api import evaluate
+from mdpsolve.solvers.evaluation import evaluate
 from mdpsolve.solvers.results import Evaluation
 from mdpsolve.solvers.values import Value, as_sympy
 

@@ -54,7 +54,8 @@ class Errors:
 
     def _differences(self, checkpoint: int) -> Array:
         with np.errstate(all="ignore"):
-            sizes = np.abs(self.history[checkpoint][:, self.judged] - self.exact[self.judged])
+            estimates, exact = self.history[checkpoint][:, self.judged], self.exact[self.judged]
+            sizes = np.where(estimates == exact, 0, np.abs(estimates - exact))
         return np.where(np.isnan(sizes), np.inf, sizes)
 
     @cached_property

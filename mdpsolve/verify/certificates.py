@@ -3,11 +3,15 @@
 from collections import Counter
 from typing import Any
 
+from gmpy2 import mpq
+
 from mdpsolve import checker
 from mdpsolve.errors import MDPError, quoted
 from mdpsolve.formats.certificate import model_as_json
 from mdpsolve.formats.text_files import PathLike, as_path, read_text
 from mdpsolve.model.mdp import MDP, table_of
+from mdpsolve.model.number_text import short_text
+from mdpsolve.model.numbers import NumberLike, discount
 from mdpsolve.verify.report import Report
 
 
@@ -29,8 +33,11 @@ def _difference(certified: dict[str, Any], mdp: MDP) -> str | None:
     return next((f"state {quoted(state)}" for state in differing), None)
 
 
-def check_certificate(path: PathLike, mdp: MDP | None = None) -> Report:
-    """Check a certificate. Without `mdp`, a pass speaks only of the model that the file itself holds."""
+def check_certificate(path: PathLike, mdp: MDP | None = None, gamma: NumberLike | None = None) -> Report:
+    """Check a certificate. Without `mdp`, a pass speaks only of the model that the file itself holds.
+
+    `gamma` also requires that it answers for that gamma, with no horizon.
+    """
     try:
         certificate = checker.parse(read_text(as_path(path)))
         checker.check(certificate)
@@ -40,13 +47,15 @@ def check_certificate(path: PathLike, mdp: MDP | None = None) -> Report:
         return Report(str(path), "fail", (f"At {error}.",))
     if mdp is not None and (difference := _difference(certificate["model"], mdp)):
         return Report(str(path), "fail", (f"It is about another model: they differ in {difference}.",))
-    gamma, horizon = certificate["gamma"], certificate.get("horizon")
-    setting = f"gamma = {gamma:.60}" + ("" if horizon is None else f" and horizon {horizon}, with its final values")
-    return Report(
-        str(path),
-        "pass",
-        (
-            f"Its v is the {certificate['model']['objective']} at {setting}, and its policy attains v.",
-            "Its model is the given one." if mdp else "This is for the model inside it; give yours to compare the two.",
-        ),
-    )
+    certified, horizon = mpq(*checker.ratio(certificate["gamma"])), certificate.get("horizon")
+    setting = f"gamma = {short_text(certified)}" + ("" if horizon is None else f" and horizon {horizon}")
+    if gamma is not None and (discount(gamma) != certified or horizon):
+        return Report(str(path), "fail", (f"It answers another question: {setting}.",))
+    reasons = [f"Its v is the {certificate['model']['objective']} at {setting}, and its policy attains v."]
+    if mdp is None:
+        reasons.append("This is for the model inside it; give yours to compare the two.")
+    else:
+        reasons.append("Its transitions and payments are those of the given model.")
+        if gamma is None and mdp.gamma is not None and table_of(mdp).gamma != certified:
+            reasons.append(f"The model's own gamma is {short_text(mdp.gamma)}. To insist on a gamma, give it.")
+    return Report(str(path), "pass", tuple(reasons))

@@ -14,7 +14,8 @@ from mdpsolve.errors import MDPError, quoted
 from mdpsolve.learning.estimates import Estimates
 from mdpsolve.model.mdp import MDP
 from mdpsolve.model.number_text import decimal_text, exact_text
-from mdpsolve.solvers.api import evaluate, solve
+from mdpsolve.solvers.api import solve
+from mdpsolve.solvers.evaluation import evaluate
 from mdpsolve.solvers.gaps import signs
 from mdpsolve.solvers.policy_order import regret_between
 from mdpsolve.solvers.reachability import end_components

@@ -11,12 +11,12 @@ from typing import Any
 
 import numpy as np
 
-from mdpsolve.algebra.sparse import Array
 from mdpsolve.errors import MDPError, quoted
 from mdpsolve.learning.episodes import Episodes
 from mdpsolve.learning.estimates import Estimates
 from mdpsolve.learning.settings import Settings
 from mdpsolve.model.arrays import float_table
+from mdpsolve.model.number_text import short_text
 from mdpsolve.model.numbers import NumberLike, is_symbolic, named
 from mdpsolve.model.rows import Rows
 from mdpsolve.solvers.results import Evaluation
@@ -79,6 +79,8 @@ def _compare_runs(estimates: Estimates, given: Evaluation | None, tol: NumberLik
         f"The target is {name_of(target, by_pair)}, as {own.why if given is None else 'given'}.",
         f"{within} of {settings.runs} runs end within the tolerance of {tolerance:.4g}; {needs}.",
     ]
+    if target.gamma != settings.gamma or target.horizon:
+        reasons.append(f"The target has another gamma or a horizon; the runs used gamma {short_text(settings.gamma)}.")
 
     def report(verdict: Verdict, other: Evaluation | None = None) -> Comparison:
         return Comparison(
@@ -122,6 +124,12 @@ def _advice(estimates: Estimates, errors: Errors, tolerance: float) -> Iterator[
     if (estimates.visits[:, judged] < SELDOM).any():
         remedy = "turn on exploring starts, or " * (not settings.exploring_starts)
         yield f"Some pairs are starved of visits: {remedy}explore more, as with a larger epsilon or 1/sqrt(N)."
+    course = estimates.course
+    states, pairs = course.reachable(settings.step_limit)
+    if (course.reachable()[0] & ~states).any():
+        yield "The step limit cuts episodes off before states whose values are needed. Raise step_limit."
+    if settings.learner.off_policy and (states[course.rows.owner] & ~pairs).any():
+        yield "The behaviour never tries some actions, so their values cannot be learnt. Give each a chance."
     yield from _schedule_advice(settings)
     yield f"More {settings.unit} may settle it."
 
@@ -137,30 +145,34 @@ def _schedule_advice(settings: Settings) -> Iterator[str]:
 
 
 def _holds_pairs(table: Any, target: Evaluation) -> bool:
-    if not isinstance(table, Mapping):
-        return np.ndim(np.array(table, dtype=object)) == 2
+    entries = table.items() if isinstance(table, Mapping) else enumerate(table if np.iterable(table) else ())
     return any(
-        isinstance(entry, Mapping) or np.ndim(entry) > 0 or (isinstance(key, tuple) and key not in target.v)
-        for key, entry in table.items()
+        (np.iterable(entry) and not isinstance(entry, str)) or (isinstance(key, tuple) and key not in target.v)
+        for key, entry in entries
     )
 
 
 def _compare_table(given: Any, target: Evaluation, tol: NumberLike | None) -> Comparison:
     table, by_pair = target.table, _holds_pairs(given, target)
     exact = target.floats(by_pair)
-    absent = np.finfo(float).tiny  # no learner ends on this, and unlike NaN it tells a gap from a blow-up
-    values = float_table(table, given, "the table", by_pair=by_pair, missing=absent)
-    course = Episodes.of(table, Rows.of(table), exploring_starts=not table.start)
-    errors = Errors(values[None, None], exact, np.flatnonzero(course.reachable()[by_pair]))
-    tolerance, gaps = _tolerance(tol, errors), errors.judged[values[errors.judged] == absent]
-    present: Array = np.setdiff1d(errors.judged, gaps)
-    largest = Errors(errors.history, exact, present).largest[-1, 0] if len(present) else 0.0
+    values, other_fill = (float_table(table, given, "the table", by_pair=by_pair, missing=fill) for fill in (0.0, 1.0))
+    absent = (values == 0) & (other_fill == 1)
+    course = Episodes.of(table, Rows.of(table), exploring_starts=not table.start, chances=target.chances)
+    # What no episode reaches may be left at 0 or left out. If the table says more, it must be right.
+    deciding = ~course.ending[table.owner] if by_pair else ~course.ending
+    counts = course.reachable()[by_pair] | (deciding & (values != 0))
+    errors = Errors(values[None, None], exact, np.flatnonzero(counts & ~absent))
+    tolerance, gaps = (
+        _tolerance(tol, Errors(errors.history, exact, np.flatnonzero(counts))),
+        np.flatnonzero(counts & absent),
+    )
+    if not len(errors.judged):
+        raise MDPError("the table has no entry for anything that an episode can reach. Check its keys.")
+    largest = errors.largest[-1, 0]
     verdict: Verdict = "fail" if largest > tolerance else "inconclusive" if len(gaps) else "pass"
     reasons = [
         f"Its largest error against {name_of(target, by_pair)} is {largest:.4g}; the tolerance is {tolerance:.4g}."
     ]
     if len(gaps):
-        reasons.append(
-            f"It has no entry for {named_labels([label_of(table, by_pair, gap) for gap in gaps])}. Add those."
-        )
+        reasons.append(f"It has no entry for {named_labels([label_of(table, by_pair, gap) for gap in gaps.tolist()])}.")
     return Comparison("the table", verdict, tuple(reasons), target, tolerance, None, None, by_pair, errors)

@@ -26,7 +26,7 @@ from mdpsolve.model.number_text import decimal_text, short_text
 from mdpsolve.model.numbers import Number, NumberLike, exploration_rate, is_symbolic
 from mdpsolve.model.policies import PolicyLike
 from mdpsolve.model.table import Table, place_of
-from mdpsolve.solvers.api import evaluate
+from mdpsolve.solvers.evaluation import evaluate
 from mdpsolve.solvers.greedy import Chances, greedy_actions, spread
 from mdpsolve.solvers.policy_order import Ordering, order_of
 from mdpsolve.solvers.question import Question

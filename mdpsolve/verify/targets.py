@@ -11,7 +11,8 @@ from mdpsolve.errors import MDPError
 from mdpsolve.learning.estimates import Estimates
 from mdpsolve.model.number_text import short_text
 from mdpsolve.model.table import Table
-from mdpsolve.solvers.api import evaluate, solve
+from mdpsolve.solvers.api import solve
+from mdpsolve.solvers.evaluation import evaluate
 from mdpsolve.solvers.results import Evaluation, Solution
 from mdpsolve.solvers.soft import SoftSolution, solve_epsilon_soft
 

@@ -6,6 +6,7 @@ def test_a_certificate_goes_from_solve_to_check(run):
     assert run("check proof.json")[0] == run("check proof.json --model world_4x3 --set r=-1/25")[0] == 0
     status, out, _ = run("check proof.json --model world_4x3 --set r=-0.05 --json")
     assert (status, json.loads(out)["verdict"]) == (1, "fail")
+    assert [run(f"check proof.json --gamma {gamma}")[0] for gamma in (1, 0.9)] == [0, 1]
     assert run("check proof.json --model world_4x3")[0] == run("check nowhere.json")[0] == 2
 
 

@@ -16,6 +16,11 @@ def test_several_learners_and_schedules_in_one_command(run, tmp_path):
     assert "n_step_sarsa, epsilon 0.2" in (tmp_path / "p.svg").read_text()
 
 
+def test_infinite_targets_can_be_plotted(run, tmp_path):
+    assert run("learn gridworld_5x5 q_learning --gamma 1 --steps 100 --plot p.svg")[0] == 1
+    assert "inconclusive" in (tmp_path / "p.svg").read_text()
+
+
 def test_a_verdict_other_than_pass_exits_with_status_1(run):
     status, out, _ = run("learn student q_learning --steps 10 --q")
     assert status == 1

@@ -32,6 +32,12 @@ def test_the_ends_of_a_family_are_its_named_members(first, options, second, othe
     np.testing.assert_allclose(final(first, **options), final(second, **others), rtol=1e-12, atol=1e-12)
 
 
+def test_the_default_step_limit_leaves_room_for_long_returns():
+    learners = [("n_step_td", {"n": 16}), ("n_step_td", {"n": 64}), ("sarsa_lambda", {"lambda_": 0.95})]
+    runs = [ms.learn(STUDENT, name, steps=1, runs=1, **options) for name, options in learners]
+    assert [run.settings.step_limit for run in runs] == [160, 640, 200]
+
+
 def test_a_seed_decides_the_numbers_whatever_the_workers():
     alone = final("sarsa", seed=5, workers=1)
     np.testing.assert_array_equal(alone, final("sarsa", seed=5, workers=3))
@@ -139,6 +145,7 @@ def test_schedules_can_be_typed(text, meaning):
         ("sarsa", {"initial": [1, 2]}, "initial: it has shape"),
         ("sarsa", {"exploring_starts": False}, "no start state"),
         ("glie_mc", {"epsilon": 0.1}, "defined by epsilon = 1/k"),
+        ("n_step_td", {"n": 10**400}, "n is 1000"),
         ("n_step_td", {"n": 0}, "n is 0"),
         ("sarsa_lambda", {"lambda_": 2}, "lambda is 2"),
     ],

@@ -150,3 +150,15 @@ def test_long_numbers_fit(tmp_path):
     huge = model_of([("s", "a", "s", 1, 7**900), ("s", "b", "s", 1, 10**6000)])
     text, _ = compiled(tmp_path, *map(ms.to_latex, [wide, ms.solve(wide, 0.9), huge, ms.solve(huge, 0.7)]))
     assert "digits" in text
+
+
+@needs_tex
+def test_regions_long_runs_and_conditions_fit(tmp_path):
+    robot, coupled = ms.load("recycling_robot"), model_of(coupled_rows(6, seed=3))
+    fixed = robot.subs({"alpha": 0.8, "r_search": 2, "r_wait": 1})
+    parts = [ms.solve_parametric(mdp) for mdp in (machine(), coupled, ms.load("student"))]
+    parts += [ms.solve_parametric(ms.load("world_4x3"), "r"), ms.solve_parametric(fixed, "beta", criterion="average")]
+    parts += [ms.solve_average(coupled), ms.solve_blackwell(coupled), ms.solve_blackwell(machine())]
+    parts += [ms.optimality_conditions(robot, {"high": "search", "low": low}) for low in robot.actions("low")]
+    text, _ = compiled(tmp_path, *map(ms.to_latex, parts))
+    assert "a root of degree" in text

@@ -59,6 +59,7 @@ def test_very_many_policies_are_counted_and_listed_lazily():
     assert all(ms.regret(mdp, policy, 1).is_optimal for policy in islice(ms.optimal_policies(mdp, 1), 5))
 
 
-def test_a_count_past_the_limit_is_an_error():
+def test_a_count_past_the_limit_is_an_error_but_a_listing_starts_at_once():
+    assert ms.regret(ms.load("gridworld_5x5"), next(ms.optimal_policies(ms.load("gridworld_5x5"), 1)), 1).is_optimal
     with pytest.raises(ms.MDPError, match="within the limit"):
         ms.count_optimal_policies(ms.load("world_4x3").subs({"r": 1}))

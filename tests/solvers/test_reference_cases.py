@@ -35,6 +35,21 @@ def test_textbook_values_ties_and_certificates(tmp_path, path, method):
         assert ms.evaluate(mdp, policy, check["gamma"]).v == expected
 
 
+@cases("textbook")
+def test_textbook_long_runs_and_breakpoints(path):
+    mdp, case = ms.load(path.with_suffix(".csv")), json.loads(path.read_text())
+    best = ms.solve_average(mdp)
+    for check in case["checks"]:
+        if "gain" in check:
+            assert set(best.gain.values()) == {sp.Rational(check["gain"])}
+            assert best.bias == {state: sp.Rational(value) for state, value in check["bias"].items()}
+            assert best.optimal_actions == check["optimal_actions"]
+        elif check["gamma"] == "1" and check["policy"] == "optimal":
+            assert best.bias == {state: sp.Rational(value) for state, value in check["values"].items()}
+    if "gamma_breakpoints" in case:
+        assert ms.solve_parametric(mdp).breakpoints == list(map(sp.Rational, case["gamma_breakpoints"]))
+
+
 @cases("qvbs")
 def test_verification_benchmark_values_and_certificates(tmp_path, path):
     case = json.loads(path.read_text())

@@ -19,6 +19,8 @@ def test_tied_greedy_actions_share_the_greedy_mass():
     }
     assert ms.epsilon_greedy(q, 0, objective="min")["s"] == {"a": 0, "b": 1, "c": 0, "d": 0}
     assert ms.epsilon_greedy(np.array([[1, np.nan, 2], [np.nan] * 3]), 1) == {0: {0: R(1, 2), 2: R(1, 2)}}
+    for table in ([[1, 2]], {(0, 0): 1, (0, 1): 2}, {0: np.array([1, 2])}, {0: {0: np.ones(3), 1: np.array([0, 4])}}):
+        assert ms.epsilon_greedy(table, 0) == {0: {0: 0, 1: 1}}
     epsilon = sp.Symbol("epsilon")
     assert ms.epsilon_greedy(ms.solve(ms.load("student")), epsilon)["class3"]["study"] == 1 - epsilon / 2
 

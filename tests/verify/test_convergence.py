@@ -115,6 +115,18 @@ def test_verdicts_are_calibrated():
     assert (verdicts["correct"]["fail"], verdicts["biased"]["pass"], verdicts["early"]["pass"]) == (0, 0, 0)
 
 
+def test_a_table_may_leave_at_zero_what_its_policy_never_reaches():
+    rows = [("s", "l", "a", 1, 0), ("s", "r", "b", 1, 0), ("a", "x", "end", 1, 1), ("b", "x", "end", 1, 5)]
+    target = ms.evaluate(model_of(rows, start="s"), {"s": "l"}, 1)
+    assert [ms.compare({"s": 1, "a": 1, "b": b}, target=target).verdict for b in (0, 5, 3)] == ["pass", "pass", "fail"]
+
+
+def test_a_step_limit_that_hides_states_is_named():
+    ring = model_of([(s, "go", (s + 1) % 9, 1, s == 7) for s in range(9)], start=0)
+    report = ms.compare(ms.learn(ring, "td0", 0.9, steps=1000, exploring_starts=False, step_limit=3))
+    assert "Raise step_limit" in str(report)
+
+
 def test_a_table_made_elsewhere_is_judged_by_its_error():
     best = ms.solve(machine(), 0.9)
     nested = {"good": {"run": 29.0}, "worn": {"run": 22.7, "fix": 24.1}}
@@ -134,6 +146,8 @@ def test_a_table_made_elsewhere_is_judged_by_its_error():
     [
         ([1, 2], {"target": None}, "Pass target="),
         ([1, 2, 3], {}, "shape"),
+        ({"good": np.zeros(32)}, {}, "has 32 numbers"),
+        ({}, {}, "no entry"),
         ({"goood": 1}, {}, "Did you mean 'good'"),
         ({"good": "x"}, {}, "not a table of numbers"),
         ([1, 2], {"tol": -1}, "tol is -1"),

@@ -1,0 +1,50 @@
+"""`evaluate`: the values of a given policy."""
+
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+from mdpsolve.algebra.sparse import Array
+from mdpsolve.errors import MDPError
+from mdpsolve.model.mdp import MDP, gamma_for, table_of
+from mdpsolve.model.numbers import NumberLike
+from mdpsolve.model.policies import PolicyLike
+from mdpsolve.solvers.chains import chain_values
+from mdpsolve.solvers.horizon import first_stage, policy_stages, read_horizon
+from mdpsolve.solvers.question import Question
+from mdpsolve.solvers.results import Evaluation
+from mdpsolve.solvers.values import UnboundedValues, Values
+
+
+def evaluate(
+    mdp: MDP,
+    policy: PolicyLike = None,
+    gamma: NumberLike | None = None,
+    horizon: int | None = None,
+    final: Any = None,
+) -> Evaluation:
+    """The exact values of a policy, in closed form if anything is symbolic.
+
+    With a horizon, `policy` may also be a list of mappings, one for each step.
+
+    >>> import mdpsolve as ms
+    >>> evaluate(ms.load("left_right"), {"top": "right"}, gamma="gamma").v["top"]
+    2*gamma/(1 - gamma**2)
+    """
+    steps = read_horizon(horizon, final)
+    if not steps:
+        question = Question.of(mdp, gamma, [policy], polynomial=gamma_for(table_of(mdp), gamma) != 1)
+        return Evaluation(
+            question.table, question.discount, None, policy_values(question, question.policies[0]), question.policies[0]
+        )
+    per_step = isinstance(policy, list | tuple) and all(isinstance(part, Mapping) for part in policy)
+    if per_step and len(policy) != steps:
+        raise MDPError(f"there are {len(policy)} policies for a horizon of {steps}. Give one, or one for each step.")
+    question = Question.of(mdp, gamma, policy if per_step else [policy], ("final", final), has_horizon=True)
+    return first_stage(question, partial(policy_stages, question, steps))
+
+
+def policy_values(question: Question, chances: Array) -> Values:
+    table, rows = question.table, question.rows
+    finite, winning, losing = chain_values(table, rows, chances != 0, question.chain(chances), question.gamma)
+    return UnboundedValues.over(question.values(finite, finite), rows, table.sign, winning, losing)

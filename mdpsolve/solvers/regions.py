@@ -1,0 +1,201 @@
+"""What `solve_parametric` returns."""
+
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import pairwise
+
+import sympy as sp
+
+from mdpsolve.algebra.real_roots import Real
+from mdpsolve.errors import MDPError, quoted
+from mdpsolve.model.mdp import MDP
+from mdpsolve.model.number_text import short_text
+from mdpsolve.model.numbers import NumberLike, to_sympy
+from mdpsolve.model.table import Table
+from mdpsolve.solvers.api import solve
+from mdpsolve.solvers.average import solve_average
+from mdpsolve.solvers.near_point import Problem, Result, agree
+from mdpsolve.solvers.parameter import Span, read_point
+from mdpsolve.solvers.results import LazyMapping, LongRun, by_pair
+from mdpsolve.solvers.values import Value, Values, as_sympy
+
+
+@dataclass(frozen=True, eq=False)
+class Cell:
+    span: Span
+    result: Result
+
+
+def _joined(first: Span, last: Span) -> Span:
+    return Span(first.low, last.high, first.has_low, last.has_high)
+
+
+def merged(pieces: Iterable[tuple[Span, Value]]) -> list[tuple[Span, Value]]:
+    """Neighbours that have one formula become one piece."""
+    kept: list[tuple[Span, Value]] = []
+    for span, value in pieces:
+        if kept and (kept[-1][0].has_high or span.has_low) and agree(kept[-1][1], value):
+            span = _joined(kept.pop()[0], span)
+        kept.append((span, value))
+    return kept
+
+
+def _piecewise(symbol: sp.Symbol, pieces: Sequence[tuple[Span, Value]]) -> sp.Piecewise:
+    def condition(span: Span) -> sp.Basic:
+        bounds = [(sp.Ge if span.has_low else sp.Gt)(symbol, span.low.as_sympy, evaluate=False)] if span.low else []
+        bounds += [(sp.Le if span.has_high else sp.Lt)(symbol, span.high.as_sympy, evaluate=False)] if span.high else []
+        return sp.And(*bounds)
+
+    return sp.Piecewise(*((as_sympy(value), condition(span)) for span, value in pieces), evaluate=False)
+
+
+def main_values(result: Result) -> Values:
+    return result.gains if isinstance(result, LongRun) else result.numbers
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Region:
+    """An `interval` on which `policy` is optimal and the values are the formulas `v`."""
+
+    symbol: sp.Symbol
+    cells: tuple[Cell, ...]
+
+    @property
+    def span(self) -> Span:
+        return _joined(self.cells[0].span, self.cells[-1].span)
+
+    @cached_property
+    def interval(self) -> sp.Interval:
+        return self.span.as_sympy()
+
+    @property
+    def result(self) -> Result:
+        return self.cells[0].result
+
+    @property
+    def policy(self) -> dict[Hashable, Hashable]:
+        return self.result.policy
+
+    @cached_property
+    def optimal_actions(self) -> dict[Hashable, list[Hashable]]:
+        """The actions that are optimal throughout."""
+        tied = [cell.result.optimal_actions for cell in self.cells]
+        return {s: [action for action in tied[0][s] if all(action in other[s] for other in tied)] for s in tied[0]}
+
+    @property
+    def v(self) -> Mapping[Hashable, sp.Expr]:
+        """For the average criterion, the gain."""
+        return self.result.gain if isinstance(self.result, LongRun) else self.result.v
+
+    @cached_property
+    def q(self) -> Mapping[Hashable, Mapping[Hashable, sp.Expr]]:
+        """With a horizon, an action that is not optimal may have a `Piecewise` of its own."""
+        if isinstance(self.result, LongRun):
+            raise MDPError("the average criterion has no q. Read gain and bias.")
+
+        def q(pair: int) -> sp.Expr:
+            pieces = merged((cell.span, main_values(cell.result).q(pair)) for cell in self.cells)
+            return as_sympy(pieces[0][1]) if len(pieces) == 1 else _piecewise(self.symbol, pieces)
+
+        return by_pair(self.result.table, q, "*")
+
+    def long_run(self) -> LongRun:
+        if not isinstance(self.result, LongRun):
+            raise MDPError("only the average criterion has a gain and a bias. Pass criterion='average'.")
+        return self.result
+
+    @property
+    def gain(self) -> Mapping[Hashable, sp.Expr]:
+        return self.long_run().gain
+
+    @property
+    def bias(self) -> Mapping[Hashable, sp.Expr]:
+        return self.long_run().bias
+
+    def __repr__(self) -> str:
+        return f"<Region of {self.symbol} in {span_text(self.span)}>"
+
+
+def point_text(point: Real) -> str:
+    """Exact where that is short. A root of a long polynomial is rounded."""
+    exact = short_text(point.as_sympy) if point.minimal.degree() <= 2 else ""
+    return exact if 0 < len(exact) <= 40 else f"~{float(point):.10g}"
+
+
+def span_text(span: Span) -> str:
+    low, high = point_text(span.low) if span.low else "-oo", point_text(span.high) if span.high else "oo"
+    return f"{'[' if span.has_low else '('}{low}, {high}{']' if span.has_high else ')'}"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Regions:
+    """The `regions` in increasing order, and the `breakpoints` between them."""
+
+    regions: list[Region]
+    mdp: MDP
+    problem: Problem
+    span: Span
+
+    @property
+    def symbol(self) -> sp.Symbol:
+        return self.problem.ring.symbol
+
+    @property
+    def table(self) -> Table:
+        return self.problem.question.table
+
+    @property
+    def interval(self) -> sp.Interval:
+        return self.span.as_sympy()
+
+    @cached_property
+    def crossings(self) -> list[tuple[Real, dict[Hashable, tuple[Hashable, Hashable]]]]:
+        """Each breakpoint as an algebraic number of ours, with its changes."""
+        wide = [region for region in self.regions if region.span.low is None or region.span.low != region.span.high]
+        return [
+            (below.span.high, {s: (a, above.policy[s]) for s, a in below.policy.items() if a != above.policy[s]})
+            for below, above in pairwise(wide)
+            if below.span.high
+        ]
+
+    @cached_property
+    def breakpoints(self) -> list[sp.Expr]:
+        """The points strictly inside the range at which the formula of v* changes in some state."""
+        return [point.as_sympy for point, _ in self.crossings]
+
+    @cached_property
+    def changes(self) -> dict[sp.Expr, dict[Hashable, tuple[Hashable, Hashable]]]:
+        """For each breakpoint, the states that change action, as `{state: (action below, action above)}`."""
+        return {point.as_sympy: changes for point, changes in self.crossings}
+
+    def pieces(self, state: int) -> list[tuple[Span, Value]]:
+        return merged((region.span, main_values(region.result).v(state)) for region in self.regions)
+
+    @cached_property
+    def v(self) -> Mapping[Hashable, sp.Piecewise]:
+        """Each state's optimal value, or gain, over the whole range."""
+        name = ("g" if self.problem.average else "v", "*")
+        return LazyMapping(self.table.index, lambda state: _piecewise(self.symbol, self.pieces(state)), name)
+
+    def at(self, value: NumberLike) -> Result:
+        """The result of `solve`, or of `solve_average`, at one value. It may be an irrational breakpoint."""
+        known = (point for point, _ in self.crossings if isinstance(value, sp.Expr) and point.as_sympy == value)
+        point = next(known, None) or read_point(str(self.symbol), value)
+        if not self.span.touches(point):
+            raise MDPError(f"{quoted(value)} is outside {span_text(self.span)}. Widen between=, or use subs and solve.")
+        problem, question = self.problem, self.problem.question
+        if not point.is_rational:
+            nearby = next((region for region in self.regions if region.span.touches(point)), self.regions[0])
+            return problem.in_numbers(problem.solve_at(point, nearby.result.choices.policy), point)
+        setting = {self.symbol: point.as_sympy}
+        mdp = MDP.from_table(replace(self.table, gamma=None, start={}))
+        mdp = mdp.subs(setting) if mdp.symbols else mdp
+        if problem.average:
+            return solve_average(mdp)
+        final = {s: to_sympy(x).xreplace(setting) for s, x in zip(mdp.states, question.given, strict=True)}
+        return solve(mdp, question.discount.xreplace(setting), problem.horizon, final if problem.horizon else None)
+
+    def __repr__(self) -> str:
+        points = ", ".join(point_text(point) for point, _ in self.crossings) or "none"
+        return f"<Regions of {self.symbol} in {span_text(self.span)}: breakpoints {points}>"

@@ -1,0 +1,29 @@
+"""Against SymPy's own root isolation."""
+
+import random
+
+import sympy as sp
+from flint import fmpz_poly
+
+from mdpsolve.algebra.real_roots import Real, next_root
+
+x = sp.Symbol("x")
+
+
+def test_walking_visits_every_root_in_order_with_the_right_signs():
+    for seed in range(25):
+        rng = random.Random(seed)
+        factors = [fmpz_poly([*(rng.randint(-9, 9) for _ in range(rng.randint(1, 4))), 3]) for _ in range(4)]
+        polynomials = [rng.choice(factors) * rng.choice(factors) for _ in range(6)]
+        written = [sp.Poly(list(map(int, p.coeffs()[::-1])), x) for p in polynomials]
+        point = None
+        for expected in sp.prod(written).sqf_part().real_roots():
+            point = next_root(polynomials, point, None)
+            near = sp.Rational(str(expected.evalf(40)))
+            assert abs(point.as_sympy.evalf(40) - near) < 1e-30
+            assert Real.from_sympy(expected) == point
+            for polynomial, twin in zip(polynomials, written, strict=True):
+                left, right = (sp.sign(twin.eval(near + side * sp.Rational(1, 10**20))) for side in (-1, 1))
+                here = 0 if abs(twin.eval(near)) < 1e-25 else right
+                assert [point.sign_of(polynomial, side) for side in (-1, 0, 1)] == [left, here, right]
+        assert next_root(polynomials, point, None) is None

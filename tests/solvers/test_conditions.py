@@ -1,0 +1,53 @@
+import random
+from itertools import product
+
+import pytest
+import sympy as sp
+from sympy import Rational as R
+
+import mdpsolve as ms
+from tests.support import machine, model_of
+
+ROBOT = ms.load("recycling_robot")
+
+
+def test_the_robots_conditions_hold_exactly_where_a_policy_is_optimal():
+    rng, optimal = random.Random(0), set()
+    policies = [{"high": high, "low": low} for high, low in product(ROBOT.actions("high"), ROBOT.actions("low"))]
+    conditions = [ms.optimality_conditions(ROBOT, policy) for policy in policies]
+    for _ in range(120):
+        values = {name: R(rng.randint(0, 4), 4) for name in ("alpha", "beta")} | {"gamma": R(rng.randint(0, 3), 4)}
+        values |= {name: rng.randint(-4, 4) for name in ("r_search", "r_wait")}
+        best = ms.solve(ROBOT.subs(values)).optimal_actions
+        for policy, condition in zip(policies, conditions, strict=True):
+            truth = all(action in best[state] for state, action in policy.items())
+            assert bool(condition.xreplace({sp.Symbol(name): sp.S(x) for name, x in values.items()})) == truth
+            optimal |= {policy["low"]} if truth else set()
+    assert optimal == {"search", "wait", "recharge"}
+
+
+def test_conditions_are_simplified():
+    beta, gamma, search, wait = sp.symbols("beta gamma r_search r_wait")
+    waiting = ms.optimality_conditions(ROBOT, {"high": "wait", "low": "wait"})
+    assert set(waiting.args) == {wait >= 0, wait >= search, wait >= beta * search + 3 * beta - 3}
+    assert ms.optimality_conditions(machine(), {"worn": "fix"}, gamma) == (gamma >= R(4, 7))
+    assert ms.optimality_conditions(machine(), {"worn": "fix"}, 0.9) is sp.true
+
+
+def test_at_gamma_1_loops_must_be_sure_to_lose():
+    with pytest.raises(ms.MDPError, match="sure to lose"):
+        ms.optimality_conditions(ms.load("world_4x3"), "uniform")
+    r, world = sp.Symbol("r", negative=True), ms.load("world_4x3")
+    condition = ms.optimality_conditions(world.subs({"r": r}), ms.solve(world.subs({"r": -0.04})).policy)
+    low, high, hair = R(-165632, 3694415), R(-544, 19885), R(1, 10**12)
+    assert [bool(condition.subs(r, x)) for x in (low - hair, low, high, high + hair)] == [False, True, True, False]
+
+
+def test_solve_answers_where_assumptions_settle_every_comparison():
+    bonus, gamma = sp.Symbol("bonus", positive=True), sp.Symbol("gamma")
+    mdp = model_of([("s", "plain", "s", 1, 1), ("s", "better", "s", 1, 1 + bonus), ("s", "same", "s", 1, 1 + bonus)])
+    best = ms.solve(mdp, gamma)
+    assert (best.v["s"], best.optimal_actions["s"]) == ((bonus + 1) / (1 - gamma), ["better", "same"])
+    for unsettled in (model_of([("s", "a", "t", 1, 1), ("s", "b", "t", 1, bonus)]), mdp.subs({"bonus": "b"})):
+        with pytest.raises(ms.MDPError, match=r"solve_parametric.*optimality_conditions"):
+            ms.solve(unsettled, 0.5)
