@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Sequence
-from functools import cache, cmp_to_key, reduce
+from functools import cache, reduce
 from typing import Any, NamedTuple
 
 import sympy as sp
@@ -15,7 +15,6 @@ from mdpsolve.algebra.sparse import Array, objects
 from mdpsolve.algebra.system import Vector
 
 ONE, X = fmpz_poly([1]), fmpz_poly([0, 1])
-_SYMPY_ORDER = cmp_to_key(sp.Basic.compare)
 
 
 def lcm(first: Any, second: Any) -> fmpz_poly:
@@ -33,7 +32,6 @@ class PolynomialRing:
         self.symbol, self.indeterminates = symbol, [symbol]
         self.fractions = FunctionField([symbol])
         self.parts = cache(self._parts)
-        self._written: dict[tuple[int, ...], sp.Expr] = {}
 
     def _parts(self, number: Any) -> tuple[fmpz_poly, fmpz_poly]:
         """A numerator and a denominator that is never negative, so that dividing by it keeps signs."""
@@ -58,24 +56,8 @@ class PolynomialRing:
         return Formula(ONE * above, ONE * below, self)
 
     def write(self, polynomial: fmpz_poly, at: sp.Expr) -> sp.Expr:
-        """Assembled as SymPy would leave it, since its own constructors take ten times as long as the solving."""
-        coefficients = tuple(map(int, polynomial.coeffs()))
-        if at is not self.symbol or not at.is_Symbol:
-            return sp.Add(*(coefficient * at**power for power, coefficient in enumerate(coefficients)))
-        if coefficients not in self._written:
-            powers = ((c, at**power) for power, c in enumerate(coefficients) if c and power)
-            terms = [
-                x if c == 1 else sp.Mul._from_args((sp.Integer(c), x), True) for c, x in sorted(powers, key=_first)
-            ]
-            constant = [sp.Integer(c) for c in coefficients[:1] if c]
-            self._written = dict(list(self._written.items())[-3:])  # denominators recur at once
-            self._written[coefficients] = sp.Add._from_args(constant + sorted(terms, key=_SYMPY_ORDER), True)
-        self._written[coefficients] = self._written.pop(coefficients)
-        return self._written[coefficients]
-
-
-def _first(pair: tuple[int, Any]) -> int:
-    return pair[0]
+        terms = tuple(((power,), int(c)) for power, c in enumerate(polynomial.coeffs()) if c)
+        return self.fractions.written(terms) if at is self.symbol else sp.Add(*(c * at**power for (power,), c in terms))
 
 
 class Formula(NamedTuple):

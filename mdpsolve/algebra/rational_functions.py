@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Iterator
+from functools import cache, cmp_to_key, lru_cache
+from operator import itemgetter
 from typing import Any
 
 import sympy as sp
@@ -52,6 +54,8 @@ class FunctionField:
         self.indeterminates: list[sp.Expr] = sorted(found, key=sp.default_sort_key)
         self._ring = fmpz_mpoly_ctx.get(("x", max(len(found), 1)), "deglex")
         self._generators = dict(zip(self.indeterminates, self._ring.gens(), strict=False))
+        self.monomial = cache(self._monomial)
+        self.written = lru_cache(maxsize=4)(self._written)  # values share their denominator
 
     def element(self, value: Any) -> RationalFunction:
         """The element equal to an exact number or a SymPy expression."""
@@ -79,11 +83,27 @@ class FunctionField:
         return (self.element(above) / below).to_sympy()
 
     def polynomial_to_sympy(self, polynomial: Any) -> sp.Expr:
-        terms = (
-            sp.Mul(int(coefficient), *(x ** int(k) for x, k in zip(self.indeterminates, powers, strict=False)))
-            for powers, coefficient in polynomial.terms()
+        return self.written(
+            tuple((tuple(map(int, powers)), int(coefficient)) for powers, coefficient in polynomial.terms())
         )
-        return sp.Add(*terms)
+
+    def _monomial(self, powers: tuple[int, ...]) -> sp.Expr:
+        return sp.Mul(*(x**k for x, k in zip(self.indeterminates, powers, strict=False)))
+
+    def _written(self, terms: tuple[tuple[tuple[int, ...], int], ...]) -> sp.Expr:
+        """Assembled as SymPy would leave it, since its own constructors take ten times as long as the solving."""
+        if not all(x.is_Symbol for x in self.indeterminates):
+            return sp.Add(*(coefficient * self.monomial(powers) for powers, coefficient in terms))
+        constant, others = [], []
+        for powers, coefficient in sorted(terms, key=itemgetter(1)):  # nearly SymPy's order, which is slow to find
+            monomial, number = self.monomial(powers), sp.Integer(coefficient)
+            if not any(powers):
+                constant.append(number)
+            else:
+                others.append(
+                    monomial if coefficient == 1 else sp.Mul._from_args((number, *sp.Mul.make_args(monomial)))
+                )
+        return sp.Add._from_args(constant + sorted(others, key=cmp_to_key(sp.Basic.compare)))
 
 
 class RationalFunction:

@@ -160,9 +160,10 @@ def next_root(polynomials: Iterable[fmpz_poly], after: Real | None, before: Real
     # Short endpoints keep the coefficients short. Roots that this lets in are dropped by exact comparison.
     low = -bound if after is None else fmpq((after.low * _COARSE).floor(), _COARSE)
     high = bound if before is None else fmpq((before.high * _COARSE).ceil(), _COARSE)
+    limit = high if before else None  # a root there does not count, and at gamma = 1 nearly all have one
 
     def search(candidates: Sequence[fmpz_poly], low: fmpq, high: fmpq, depth: int) -> Real | None:
-        candidates = [p for p in candidates if p(high) == 0 or _variations(p, low, high)]
+        candidates = [p for p in candidates if (high != limit and p(high) == 0) or _variations(p, low, high)]
         if len(candidates) > _FEW_CANDIDATES and depth < _MOST_JOINT_HALVINGS:
             middle = (low + high) / 2
             return search(candidates, low, middle, depth + 1) or search(candidates, middle, high, depth + 1)

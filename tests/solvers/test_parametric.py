@@ -194,9 +194,9 @@ def test_bad_questions_are_named(mdp, options, message):
         ms.solve_parametric(mdp, **options)
 
 
-def test_closed_forms_in_one_symbol_are_sympys_own_expressions():
-    for size in (5, 70):
-        mdp = model_of(coupled_rows(size, seed=2, actions=1))
-        value = ms.evaluate(mdp, gamma=gamma).v[0]
-        assert value.subs(gamma, R(2, 3)) == ms.evaluate(mdp, gamma="2/3").v[0]
-        assert all(part == sp.Add(*(sp.Mul(*term.as_coeff_Mul()) for term in part.args)) for part in sp.fraction(value))
+@pytest.mark.parametrize(("size", "bonus"), [(5, 0), (70, 0), (5, r * p)])
+def test_closed_forms_are_sympys_own_expressions(size, bonus):
+    mdp = model_of([(*row[:4], row[4] + bonus * row[0]) for row in coupled_rows(size, seed=2, actions=1)])
+    value = ms.evaluate(mdp, gamma=gamma).v[0]
+    assert sp.expand(value.subs(gamma, R(2, 3)) - ms.evaluate(mdp, gamma="2/3").v[0]) == 0
+    assert all(part == sp.Add(*(sp.Mul(*sp.Mul.make_args(term)) for term in part.args)) for part in sp.fraction(value))
