@@ -13,22 +13,18 @@ from mdpsolve.verify.certificates import check_certificate
 from mdpsolve.verify.improvement import check_improvement
 
 
+@options.with_source
 def improve(
-    model: options.Model,
+    source: options.Source,
     epsilon: Annotated[str, Option(metavar="NUMBER", help="The chance of exploring.")] = "0.1",
     policy: options.Policy = "uniform",
     gamma: options.Gamma = None,
     iterate: Annotated[bool, Option("--iterate", help="Go on improving until nothing changes.")] = False,
     as_json: options.Json = False,
-    settings: options.Settings = None,
-    objective: options.Objective = None,
-    start: options.Start = None,
-    terminals: options.Terminals = None,
-    normalize: options.Normalize = None,
 ) -> None:
     """Check epsilon-greedy improvement, line by line and state by state. The exit status is 1 unless it passes."""
     with show_progress():
-        mdp = options.read_model(model, settings, objective, start, terminals, normalize)
+        mdp = source.load()
         reports = [check_improvement(mdp, options.read_policy(mdp, policy), epsilon, gamma)]
         while iterate and reports[-1] and reports[-1].ordering and reports[-1].ordering.better_in:
             reports.append(check_improvement(mdp, reports[-1].improved, epsilon, gamma))
@@ -51,7 +47,7 @@ def check(
     """Check a certificate, without solving anything. The exit status is 1 unless it passes."""
     if model is None and (settings or objective or terminals or normalize):
         raise MDPError("those options say how to read a model. Give it with --model.")
-    mdp = None if model is None else options.read_model(model, settings, objective, None, terminals, normalize)
+    mdp = None if model is None else options.Source(model, settings, objective, None, terminals, normalize).load()
     report = check_certificate(file, mdp, gamma)
     print(report_to_json(report) if as_json else report_text(report), flush=True)
     if not report:

@@ -35,8 +35,9 @@ def _variants(algorithms: list[str], given: dict[str, list[Any]]) -> list[tuple[
     return variants
 
 
+@options.with_source
 def learn(
-    model: options.Model,
+    source: options.Source,
     algorithms: Annotated[list[str], Argument(metavar="ALGORITHM...", help=", ".join(LEARNERS))],
     gamma: options.Gamma = None,
     steps: Annotated[float | None, Option(metavar="COUNT", help="Steps per run, such as 1e6.")] = None,
@@ -59,18 +60,13 @@ def learn(
     norm: Annotated[str, Option(metavar="max|rms", help="The error that the figure shows.")] = "max",
     as_json: options.Json = False,
     q: Annotated[bool, Option("--q", help="Add a table of every estimate.")] = False,
-    settings: options.Settings = None,
-    objective: options.Objective = None,
-    start: options.Start = None,
-    terminals: options.Terminals = None,
-    normalize: options.Normalize = None,
 ) -> None:
     """Run learners, and say whether they converged and to what. The exit status is 1 unless all pass."""
     require_choice("--target", target, ("own", "optimal"))
     require_choice("--norm", norm, ("max", "rms"))
     picture = None if plot is None else picture_path(plot)
     with show_progress():
-        mdp = options.read_model(model, settings, objective, start, terminals, normalize)
+        mdp = source.load()
         single = {"policy": options.read_policy(mdp, policy), "n": n, "lambda_": lambda_, "first_visit": first_visit}
         given = {name: [value] for name, value in single.items() if value is not None}
         given |= {name: values for name, values in (("alpha", alpha), ("epsilon", epsilon)) if values}

@@ -46,8 +46,9 @@ def _rendered(result: Evaluation, as_json: bool, q: bool, stages: bool) -> str:
 
 
 @app.command()
+@options.with_source
 def solve(
-    model: options.Model,
+    source: options.Source,
     gamma: options.Gamma = None,
     horizon: options.Horizon = None,
     final: options.Final = None,
@@ -58,11 +59,6 @@ def solve(
     as_latex: options.Latex = False,
     q: options.ActionValues = False,
     stages: options.Stages = False,
-    settings: options.Settings = None,
-    objective: options.Objective = None,
-    start: options.Start = None,
-    terminals: options.Terminals = None,
-    normalize: options.Normalize = None,
 ) -> None:
     """Find the optimal values, a policy, and every tied action."""
     require_choice("--criterion", criterion, ("total", "average", "blackwell"))
@@ -73,12 +69,12 @@ def solve(
             f"--criterion {criterion} has no gamma, horizon, q, certificate or other method. Leave those out."
         )
     with show_progress():
-        mdp = options.read_model(model, settings, objective, start, terminals, normalize)
+        mdp = source.load()
         if criterion == "total":
             solution = api.solve(mdp, gamma, horizon, options.read_final(mdp, final), method)
             text = to_latex(solution) if as_latex else _rendered(solution, as_json, q, stages)
             if certificate is not None:
-                options.require_another_file(certificate, model)
+                source.require_another_file(certificate)
                 save_certificate(solution, certificate)
         else:
             long_run = solve_average(mdp) if criterion == "average" else solve_blackwell(mdp)
@@ -87,8 +83,9 @@ def solve(
 
 
 @app.command()
+@options.with_source
 def evaluate(
-    model: options.Model,
+    source: options.Source,
     policy: options.Policy = None,
     gamma: options.Gamma = None,
     horizon: options.Horizon = None,
@@ -96,15 +93,10 @@ def evaluate(
     as_json: options.Json = False,
     q: options.ActionValues = False,
     stages: options.Stages = False,
-    settings: options.Settings = None,
-    objective: options.Objective = None,
-    start: options.Start = None,
-    terminals: options.Terminals = None,
-    normalize: options.Normalize = None,
 ) -> None:
     """Find the values of a policy, in closed form if anything is a symbol."""
     with show_progress():
-        mdp = options.read_model(model, settings, objective, start, terminals, normalize)
+        mdp = source.load()
         result = evaluation.evaluate(
             mdp, options.read_policy(mdp, policy), gamma, horizon, options.read_final(mdp, final)
         )
@@ -113,8 +105,9 @@ def evaluate(
 
 
 @app.command()
+@options.with_source
 def latex(
-    model: options.Model,
+    source: options.Source,
     policy: options.Policy = None,
     gamma: options.Gamma = None,
     form: Annotated[str, Option(metavar="v|q|matrix", help="The unknowns of the equations.")] = "v",
@@ -122,11 +115,6 @@ def latex(
     horizon: options.Horizon = None,
     final: options.Final = None,
     standalone: Annotated[bool, Option("--standalone", help="Print a whole document for pdflatex.")] = False,
-    settings: options.Settings = None,
-    objective: options.Objective = None,
-    start: options.Start = None,
-    terminals: options.Terminals = None,
-    normalize: options.Normalize = None,
 ) -> None:
     """Typeset the optimality equations or, with --policy, the expectation equations."""
     require_choice("--form", form, ("v", "q", "matrix"))
@@ -135,7 +123,7 @@ def latex(
     if solution and form != "v":
         raise MDPError("--solution shows both v and q. Leave out --form.")
     with show_progress():
-        mdp = options.read_model(model, settings, objective, start, terminals, normalize)
+        mdp = source.load()
         chosen = options.read_policy(mdp, policy)
         subject: Any
         if solution:

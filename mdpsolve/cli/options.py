@@ -1,8 +1,11 @@
 """The options that commands share, and what their text means."""
 
-import os
+import inspect
 import re
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -62,17 +65,41 @@ def assignments(option: str, texts: Iterable[str]) -> dict[str, str]:
     return pairs
 
 
-def read_model(
-    model: str,
-    settings: list[str] | None,
-    objective: str | None,
-    start: str | None,
-    terminals: list[str] | None,
-    normalize: str | None,
-) -> MDP:
-    ends = [state for text in terminals for state in _items(text)] if terminals else None
-    mdp = load(model, objective=objective, start=start, terminals=ends, normalize=normalize)
-    return mdp.subs(assignments("--set", settings)) if settings else mdp
+@dataclass(frozen=True)
+class Source:
+    """A model, and the options that say how to read it."""
+
+    model: Model
+    settings: Settings = None
+    objective: Objective = None
+    start: Start = None
+    terminals: Terminals = None
+    normalize: Normalize = None
+
+    def load(self) -> MDP:
+        ends = [state for text in self.terminals for state in _items(text)] if self.terminals else None
+        mdp = load(self.model, self.objective, self.start, ends, self.normalize)
+        return mdp.subs(assignments("--set", self.settings)) if self.settings else mdp
+
+    def require_another_file(self, output: str) -> None:
+        with suppress(OSError):
+            if Path(output).samefile(self.model):
+                raise MDPError(f"{output} is the model itself, which would be lost. Write to another file.")
+
+
+def with_source(command: Callable[..., None]) -> Callable[..., None]:
+    """Show Typer the fields of `Source` in place of the command's first parameter."""
+    shared = inspect.signature(Source).parameters
+
+    @wraps(command)
+    def run(**given: Any) -> None:
+        command(Source(**{name: given.pop(name) for name in shared}), **given)
+
+    model, *reading = shared.values()
+    parameters = [model, *list(inspect.signature(command).parameters.values())[1:], *reading]
+    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return run
 
 
 def _by_text(given: Any, labels: Iterable[Hashable]) -> Any:
@@ -109,8 +136,3 @@ def read_policy(mdp: MDP, text: str | None) -> Any:
         state: _by_text(choice, mdp.actions(state)) if state in states else choice
         for state, choice in _by_text(given, states).items()
     }
-
-
-def require_another_file(output: str, model: str) -> None:
-    if os.path.realpath(output) == os.path.realpath(model) and os.path.exists(model):  # noqa: PTH110
-        raise MDPError(f"{output} is the model itself, which would be lost. Write to another file.")

@@ -30,8 +30,9 @@ def _conditions_text(conditions: sp.Basic, as_json: bool) -> str:
     )
 
 
+@options.with_source
 def regions(
-    model: options.Model,
+    source: options.Source,
     over: Annotated[str | None, Option(metavar="SYMBOL", help="What varies. Default: gamma.")] = None,
     between: Annotated[tuple[str, str] | None, Option(metavar="LOW HIGH", help="Its range; oo is allowed.")] = None,
     gamma: options.Gamma = None,
@@ -42,11 +43,6 @@ def regions(
     plot: Annotated[str | None, Option(metavar="FILE", help="Save a figure as .png, .svg or .pdf.")] = None,
     as_json: options.Json = False,
     latex: options.Latex = False,
-    settings: options.Settings = None,
-    objective: options.Objective = None,
-    start: options.Start = None,
-    terminals: options.Terminals = None,
-    normalize: options.Normalize = None,
 ) -> None:
     """Find exactly where the best decision changes or, with --policy, when that policy is optimal."""
     if policy is not None and (over or between or horizon or final or plot or criterion != "total"):
@@ -55,7 +51,7 @@ def regions(
         )
     picture = None if plot is None else picture_path(plot)
     with show_progress():
-        mdp = options.read_model(model, settings, objective, start, terminals, normalize)
+        mdp = source.load()
         if policy is not None:
             discount = "gamma" if gamma is None and mdp.gamma is None else gamma
             conditions = optimality_conditions(mdp, options.read_policy(mdp, policy), discount)

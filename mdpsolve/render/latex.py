@@ -21,8 +21,10 @@ from mdpsolve.render.tex_layout import Box, aligned, joined, prefixed
 from mdpsolve.render.tex_math import EQUALS, Statement, action_set, bracketed, quantity, typeset, value_box
 from mdpsolve.render.tex_text import escaped, label, paragraph
 from mdpsolve.render.wording import LOOPING_NOTE, infinite_note, objective
+from mdpsolve.solvers.lazy import LazyMapping
 from mdpsolve.solvers.regions import Regions
-from mdpsolve.solvers.results import Evaluation, LazyMapping, LongRun, Solution
+from mdpsolve.solvers.results import Evaluation, LongRun, Solution
+from mdpsolve.solvers.soft import SoftSolution
 
 # In em: the text of a plain article, and that of our own document.
 _FRAGMENT_WIDTH, _DOCUMENT_WIDTH = 34.0, 45.0
@@ -130,7 +132,9 @@ def _result(result: Evaluation, width: float) -> str:
         q = [value for row in result.q.values() for value in row.values()]
         statements = [(typeset(names.action_value(subscript, k)), value_box(value, width)) for k, value in enumerate(q)]
         blocks.append(aligned(statements, width))
-        if isinstance(result, Solution):
+        if isinstance(result, SoftSolution):
+            blocks.append(_display(result.policy, width))
+        elif isinstance(result, Solution):
             blocks += _decisions(result, names, width)
     if table.terminals:
         blocks.append(paragraph(f"Terminals: {', '.join(names.states[state] for state in table.terminals)}."))

@@ -13,6 +13,7 @@ from mdpsolve.render.wording import LOOPING_NOTE, infinite_note, objective
 from mdpsolve.solvers.regions import Region
 from mdpsolve.solvers.results import Evaluation, LongRun, Solution
 from mdpsolve.solvers.teaching import Step
+from mdpsolve.solvers.variance import Variance
 from mdpsolve.verify.comparison import Comparison
 from mdpsolve.verify.improvement import Improvement
 from mdpsolve.verify.report import Report
@@ -84,7 +85,7 @@ def terminals_note(table: Table, names: Namer) -> Iterator[str]:
 def _notes(result: Evaluation, names: Namer) -> Iterator[str]:
     table = result.table
     yield from terminals_note(table, names)
-    if table.start:
+    if table.start and not isinstance(result, Variance):
         fraction, decimal = number_cells(result.start_value)
         yield f"Value at the start: {fraction}" + (f" ({decimal})" if decimal not in ("", fraction) else "")
     if isinstance(result, Solution) and result.looping_actions:

@@ -5,6 +5,7 @@ from mdpsolve.solvers.regions import Regions
 from mdpsolve.solvers.results import Evaluation, LongRun, Solution
 from mdpsolve.solvers.soft import SoftSolution
 from mdpsolve.solvers.teaching import Step, Sweep
+from mdpsolve.solvers.variance import Variance
 
 LOOPING_NOTE = "A greedy policy that takes a marked action can loop forever and miss its value."
 
@@ -13,6 +14,8 @@ def objective(result: Evaluation) -> str:
     payment = "reward" if result.objective == "max" else "cost"
     total = "discounted" if result.gamma != 1 else "total"
     horizon = "" if result.horizon is None else f" over a horizon of {result.horizon}"
+    if isinstance(result, Variance):
+        return f"The variance of the {total} {payment}"
     whose = "best" if isinstance(result, Solution) and not result.table.is_reward_process else "the"
     detail = ""
     if isinstance(result, Sweep | Step):

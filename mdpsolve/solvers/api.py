@@ -39,7 +39,7 @@ def solve(
     require_choice("method", method, METHODS)
     steps = read_horizon(horizon, final)
     question = Question.of(mdp, gamma, (), ("final", final) if steps else None, has_horizon=bool(steps))
-    if question.rows.field and not steps and (settled := settled_solution(question)):
+    if question.rows.field and not steps and method == "fast" and (settled := settled_solution(question)):
         return settled
     table, rows = question.require_rational().table, question.rows
     reference = Reference(mdp, question) if method == "sympy" else None

@@ -12,8 +12,9 @@ import sympy as sp
 from mdpsolve import progress
 from mdpsolve.algebra.system import Vector
 from mdpsolve.errors import MDPError, quoted
+from mdpsolve.solvers.lazy import LazyMapping
 from mdpsolve.solvers.question import Question
-from mdpsolve.solvers.results import Choices, Evaluation, LazyMapping, Solution
+from mdpsolve.solvers.results import Choices, Evaluation, Solution
 from mdpsolve.solvers.sweeps import Sweeper
 from mdpsolve.solvers.values import Values, as_sympy
 

@@ -11,8 +11,9 @@ from mdpsolve.model.numbers import NumberLike, to_sympy
 from mdpsolve.model.policies import PolicyLike
 from mdpsolve.solvers.api import solve
 from mdpsolve.solvers.evaluation import evaluate
+from mdpsolve.solvers.lazy import LazyMapping
 from mdpsolve.solvers.question import Question
-from mdpsolve.solvers.results import Evaluation, LazyMapping
+from mdpsolve.solvers.results import Evaluation
 from mdpsolve.solvers.values import Quotient, Value, as_sympy
 
 

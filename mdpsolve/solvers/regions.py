@@ -15,9 +15,10 @@ from mdpsolve.model.numbers import NumberLike, to_sympy
 from mdpsolve.model.table import Table
 from mdpsolve.solvers.api import solve
 from mdpsolve.solvers.average import solve_average
+from mdpsolve.solvers.lazy import LazyMapping, by_pair
 from mdpsolve.solvers.near_point import Problem, Result, agree
 from mdpsolve.solvers.parameter import Span, read_point
-from mdpsolve.solvers.results import LazyMapping, LongRun, by_pair
+from mdpsolve.solvers.results import LongRun
 from mdpsolve.solvers.values import Value, Values, as_sympy
 
 

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
-from typing import Generic, Self, TypeVar
+from typing import Self
 
 import numpy as np
 import sympy as sp
@@ -14,53 +14,13 @@ import sympy as sp
 from mdpsolve.algebra.sparse import Array
 from mdpsolve.errors import MDPError, listed
 from mdpsolve.model.arrays import axis, pair_places
-from mdpsolve.model.number_text import exact_text, short_text
+from mdpsolve.model.number_text import short_text
 from mdpsolve.model.numbers import to_sympy
 from mdpsolve.model.table import Table
+from mdpsolve.solvers.lazy import LazyMapping, by_pair
 from mdpsolve.solvers.values import UnboundedValues, Value, Values, as_sympy
 
-T = TypeVar("T")
 _MOST_STATES_IN_REPR = 8
-
-
-class LazyMapping(Mapping[Hashable, T], Generic[T]):
-    """A read-only dict whose values are made on first use. `dict(mapping)` gives a plain one."""
-
-    def __init__(self, numbers: Mapping[Hashable, int], make: Callable[[int], T], name: tuple[str, ...]) -> None:
-        self._numbers, self._make = numbers, make
-        self.name = name
-        """The letter, subscript and any leading argument under which its entries are typeset."""
-        self._made: dict[int, T] = {}
-
-    def __getitem__(self, label: Hashable) -> T:
-        number = self._numbers[label]
-        if number not in self._made:
-            self._made[number] = self._make(number)
-        return self._made[number]
-
-    def __contains__(self, label: object) -> bool:
-        return label in self._numbers
-
-    def __iter__(self) -> Iterator[Hashable]:
-        return iter(self._numbers)
-
-    def __len__(self) -> int:
-        return len(self._numbers)
-
-    def __reduce__(self) -> tuple[type, tuple[dict[Hashable, T]]]:
-        return dict, (dict(self),)
-
-    def __repr__(self) -> str:
-        texts = (exact_text(value) if isinstance(value, sp.Expr) else repr(value) for value in self.values())
-        return "{" + ", ".join(f"{label!r}: {text}" for label, text in zip(self, texts, strict=True)) + "}"
-
-
-def by_pair(table: Table, q: Callable[[int], sp.Expr], subscript: str) -> Mapping[Hashable, Mapping[Hashable, sp.Expr]]:
-    def of_state(state: int) -> Mapping[Hashable, sp.Expr]:
-        pairs = {table.actions[pair]: pair for pair in table.pairs(state)}
-        return LazyMapping(pairs, q, ("q", subscript, str(table.states[state])))
-
-    return LazyMapping(table.deciding, of_state, ("q", subscript))
 
 
 def _as_float(value: Value) -> float:

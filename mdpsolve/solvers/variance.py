@@ -19,6 +19,14 @@ from mdpsolve.solvers.results import Evaluation
 from mdpsolve.solvers.values import Value, as_sympy
 
 
+class Variance(Evaluation):
+    """Its `v` and `q` are variances of the return, not its means."""
+
+    @property
+    def subscript(self) -> str:
+        return r"\mathrm{Var}"
+
+
 @dataclass(frozen=True)
 class _Variances:
     means: Evaluation
@@ -35,7 +43,7 @@ class _Variances:
         return variance if variance.is_Number or variance.has(sp.oo) else sp.cancel(variance)
 
 
-def return_variance(mdp: MDP, policy: PolicyLike = None, gamma: NumberLike | None = None) -> Evaluation:
+def return_variance(mdp: MDP, policy: PolicyLike = None, gamma: NumberLike | None = None) -> Variance:
     """The variance of the return under a policy: from each state as `v`, and after each action as `q`.
 
     >>> import mdpsolve as ms
@@ -62,4 +70,4 @@ def return_variance(mdp: MDP, policy: PolicyLike = None, gamma: NumberLike | Non
         expressions=frozenset(filter(is_symbolic, [*table.probability, *squares])),
     )
     values = _Variances(means, evaluate(MDP.from_table(derived), policy, means.gamma**2))
-    return Evaluation(table, means.gamma, None, values)
+    return Variance(table, means.gamma, None, values)

@@ -28,9 +28,10 @@ from mdpsolve.model.policies import PolicyLike
 from mdpsolve.model.table import Table, place_of
 from mdpsolve.solvers.evaluation import evaluate
 from mdpsolve.solvers.greedy import Chances, greedy_actions, spread
+from mdpsolve.solvers.lazy import LazyMapping
 from mdpsolve.solvers.policy_order import Ordering, order_of
 from mdpsolve.solvers.question import Question
-from mdpsolve.solvers.results import Evaluation, LazyMapping
+from mdpsolve.solvers.results import Evaluation
 from mdpsolve.solvers.values import Quotient
 from mdpsolve.verify.report import Report, Verdict
 

@@ -90,6 +90,12 @@ def test_an_expression_reads_back_as_itself(text):
     assert sp.cancel(sp.sympify(as_python(ms.to_latex(expression))) - expression) == 0
 
 
+def test_soft_optima_and_variances_are_not_called_what_they_are_not():
+    soft = ms.to_latex(ms.solve_epsilon_soft(machine(), 0.2, 0.9))
+    assert (r"\pi(\text{fix} \mid \text{worn}) &= \frac{9}{10}" in soft, "_*" in soft) == (True, False)
+    assert "The variance of" in ms.to_latex(ms.return_variance(machine(), "uniform", 0.9))
+
+
 def test_a_mapping_is_never_misnamed():
     best = ms.solve(ms.load("student"))
     assert r"q_*(\text{class3}, \text{study}) &= 10" in ms.to_latex(best.q["class3"])
