@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copyreg
 import math
 from collections.abc import Iterable, Sequence
 from functools import cache, reduce
@@ -15,6 +16,9 @@ from mdpsolve.algebra.sparse import Array, objects
 from mdpsolve.algebra.system import Vector
 
 ONE, X = fmpz_poly([1]), fmpz_poly([0, 1])
+
+# Results must survive pickling, and FLINT's polynomials do not by themselves.
+copyreg.pickle(fmpz_poly, lambda polynomial: (fmpz_poly, (list(map(int, polynomial.coeffs())),)))
 
 
 def lcm(first: Any, second: Any) -> fmpz_poly:
@@ -32,6 +36,9 @@ class PolynomialRing:
         self.symbol, self.indeterminates = symbol, [symbol]
         self.fractions = FunctionField([symbol])
         self.parts = cache(self._parts)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return PolynomialRing, (self.symbol,)
 
     def _parts(self, number: Any) -> tuple[fmpz_poly, fmpz_poly]:
         """A numerator and a denominator that is never negative, so that dividing by it keeps signs."""
@@ -81,6 +88,21 @@ class Formula(NamedTuple):
         above, below, ring = self.reduced()
         point = ring.symbol if at is None else at
         return ring.write(above, point) / ring.write(below, point)
+
+    def __str__(self) -> str:
+        """In Python's notation, from the constant term up. SymPy's printer takes a hundred times as long."""
+        above, below, ring = self.reduced()
+
+        def text(polynomial: fmpz_poly) -> str:
+            powers = ["", f"*{ring.symbol}", *(f"*{ring.symbol}**{k}" for k in range(2, polynomial.length()))]
+            terms = [f"{c}{power}" for c, power in zip(polynomial.coeffs(), powers, strict=False) if c]
+            terms = [term.replace("1*", "", 1) if term.startswith(("1*", "-1*")) else term for term in terms]
+            return " + ".join(terms).replace("+ -", "- ") or "0"
+
+        top, bottom = text(above), text(below)
+        if below == 1:
+            return top
+        return (f"({top})" if " " in top else top) + "/" + (bottom if below.degree() == 0 else f"({bottom})")
 
     def float_at(self, point: float) -> float:
         """Evaluated exactly and then rounded, as long polynomials cancel badly."""

@@ -33,11 +33,13 @@ def known_sign(polynomial: sp.Expr, ranges: Mapping[sp.Symbol, Range]) -> Sign |
     symbols = sorted(polynomial.free_symbols, key=str)
     if not symbols:
         return Sign(int(sp.sign(polynomial)), True)
-    if not set(symbols) <= ranges.keys() or not polynomial.is_polynomial(*symbols):
+    if not polynomial.is_polynomial(*symbols):
         return None
     mapped, corners = sp.Poly(polynomial, *symbols), []
-    for symbol in symbols:
-        end, has_zero, has_end = ranges[symbol]
+    for position, symbol in enumerate(symbols):
+        if symbol not in ranges and any(powers[position] % 2 for powers in mapped.monoms()):
+            return None
+        end, has_zero, has_end = ranges.get(symbol, Range(sp.oo))  # in even powers, its sign does not matter
         degree = mapped.degree(symbol)
         if end != sp.oo:
             terms = enumerate(sp.Poly(mapped.as_expr(), symbol).all_coeffs()[::-1])

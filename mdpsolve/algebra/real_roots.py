@@ -99,17 +99,20 @@ class Real:
         if self == other:
             return False
         while self.low <= other.high and other.low <= self.high:
-            self._halve()
-            other._halve()
+            max(self, other, key=lambda number: number.high - number.low)._halve()
         return bool(self.high < other.low)
 
     def __hash__(self) -> int:
         return hash(self.minimal.degree())
 
-    def __float__(self) -> float:
-        while (self.high - self.low) * 2**54 > abs(self.low):
+    def approximation(self, digits: int) -> sp.Rational:
+        """A fraction that is right to so many significant digits."""
+        while (self.high - self.low) * 10 ** (digits + 1) > abs(self.low):
             self._halve(16)
-        return float(sp.Rational(int(self.low.p), int(self.low.q)))
+        return sp.Rational(int(self.low.p), int(self.low.q))
+
+    def __float__(self) -> float:
+        return float(self.approximation(17))
 
     def one_minus(self) -> Real:
         return Real(self.minimal(1 - X), 1 - self.high, 1 - self.low)

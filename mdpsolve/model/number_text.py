@@ -24,6 +24,8 @@ def exact_text(number: Any) -> str:
 
 def short_text(number: Any, longest: int = 40) -> str:
     """As `exact_text`, but a long fraction loses its middle digits and says how many it has."""
+    if isinstance(number, sp.Expr) and number.is_number and number.has(sp.CRootOf):
+        return f"~{float(number):.10g}"  # its polynomial may fill pages
     text = exact_text(number)
     if len(text) <= longest or (isinstance(number, sp.Basic) and not number.is_Rational):
         return text

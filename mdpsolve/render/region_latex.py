@@ -86,7 +86,8 @@ def regions_latex(answer: Regions, width: float) -> str:
 
     def blocks() -> Iterator[str]:
         yield paragraph(f"{regions_objective(answer)}.")
-        yield aligned([(Box("", 0), where(answer.span))], width)
+        if answer.span.low or answer.span.high:
+            yield aligned([(Box("", 0), where(answer.span))], width)
         if named:
             yield aligned([_number_statement(name, point.as_sympy, width) for point, name in named.items()], width)
         for state, number in table.deciding.items():

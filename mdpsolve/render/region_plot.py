@@ -37,6 +37,8 @@ def plot_regions(answer: Regions, path: Any = None, states: Any = None) -> "Figu
     if states is None:
         changing = (state for _, changes in answer.crossings for state in changes)
         states = list(dict.fromkeys([*table.start, *changing, *table.deciding]))[:_MOST_STATES]
+    elif not isinstance(states, list | tuple) or not states:
+        raise MDPError("states is a list of the states to plot. Give at least one, or leave it out.")
     figure = new_figure(8, 4.5)
     axes = figure.subplots()
     for number, state in enumerate(states):

@@ -7,13 +7,14 @@ from typing import Any
 import sympy as sp
 
 from mdpsolve import progress
+from mdpsolve.algebra.polynomials import Formula
 from mdpsolve.model.number_text import decimal_text, exact_text, short_text
 from mdpsolve.model.unknowns import Namer
-from mdpsolve.render.json_output import exact_table
 from mdpsolve.render.terminal import columns, decision_cells, number_cells, printable, terminals_note
 from mdpsolve.render.wording import long_run_objective, regions_objective
 from mdpsolve.solvers.regions import Region, Regions, point_text, span_text
 from mdpsolve.solvers.results import LongRun
+from mdpsolve.solvers.values import Value
 
 _LONGEST_FORMULA = 90
 
@@ -21,7 +22,7 @@ _LONGEST_FORMULA = 90
 def threshold_text(threshold: sp.Expr) -> str:
     if threshold.is_Rational:
         return short_text(threshold) + (f" ({decimal_text(threshold)})" if threshold.q > 1 else "")
-    return f"~{float(threshold):.10g}" if threshold.has(sp.CRootOf) else f"{threshold} ({float(threshold):.6g})"
+    return short_text(threshold) + ("" if threshold.has(sp.CRootOf) else f" ({float(threshold):.6g})")
 
 
 def long_run_table(result: LongRun) -> str:
@@ -66,21 +67,30 @@ def long_run_to_json(result: LongRun) -> str:
     return json.dumps(fields | _decisions(result, names) | threshold, indent=2)
 
 
-def _formula(value: sp.Expr) -> str:
-    text = exact_text(value)
-    return text if len(text) <= _LONGEST_FORMULA else f"a formula of {len(text):,} characters"
+def _text(value: Value) -> str:
+    return str(value) if isinstance(value, Formula) else exact_text(value)
+
+
+def _formulas(region: Region) -> dict[str, list[str]]:
+    """Each state's v, or its gain and bias."""
+    result = region.result
+    parts = {"gain": result.gains, "bias": result.biases} if isinstance(result, LongRun) else {"v": result.numbers}
+    return {name: [_text(part.v(state)) for state in range(len(result.table.states))] for name, part in parts.items()}
 
 
 def _region_blocks(answer: Regions, names: Namer) -> Iterator[str]:
+    shortened = False
     for count, region in enumerate(answer.regions):
         progress.report("writing regions", count, len(answer.regions))
-        parts = (region.gain, region.bias) if answer.problem.average else (region.v,)
-        rows = [
-            [names.states[state], *decision_cells(region, state, names), *(_formula(part[state]) for part in parts)]
-            for state in answer.table.deciding
-        ]
-        header = ["state", "policy", "also optimal", *(("gain", "bias") if answer.problem.average else ("value",))]
-        yield f"{printable(str(answer.symbol))} in {span_text(region.span)}\n{columns(header, rows)}"
+        formulas, rows = _formulas(region), []
+        for state, number in answer.table.deciding.items():
+            texts = [column[number] if len(column[number]) <= _LONGEST_FORMULA else "" for column in formulas.values()]
+            shortened |= not all(texts)
+            rows.append([names.states[state], *decision_cells(region, state, names), *texts])
+        table = columns(["state", "policy", "also optimal", *formulas], rows)
+        yield f"{printable(str(answer.symbol))} in {span_text(region.span, answer.digits)}\n{table}"
+    if shortened:
+        yield f"Formulas of over {_LONGEST_FORMULA} characters are left out here. They are whole in --json."
 
 
 def regions_table(answer: Regions) -> str:
@@ -90,7 +100,7 @@ def regions_table(answer: Regions) -> str:
     rows = [
         [
             point_text(point) if point.minimal.degree() <= 2 else f"a root of degree {point.minimal.degree()}",
-            f"{float(point):.10g}",
+            decimal_text(point.approximation(answer.digits), answer.digits),
             "; ".join(f"{names.states[s]}: {names.actions[a]} -> {names.actions[b]}" for s, (a, b) in changes.items())
             or "only the values",
         ]
@@ -107,12 +117,20 @@ def regions_to_json(answer: Regions) -> str:
     names = Namer(answer.table)
 
     def region_fields(region: Region) -> dict[str, Any]:
+        progress.report("writing regions", answer.regions.index(region), len(answer.regions))
         low, high, low_open, high_open = region.interval.args
         fields = {"low": exact_text(low), "high": exact_text(high), "closed": [not low_open, not high_open]}
-        if answer.problem.average:
-            values: dict[str, Any] = {"gain": _by_state(region.gain, names), "bias": _by_state(region.bias, names)}
-        else:
-            values = {"v": _by_state(region.v, names), "q": exact_table(region.q, names)}
+        values: dict[str, Any] = {
+            name: dict(zip(names.states.values(), texts, strict=True)) for name, texts in _formulas(region).items()
+        }
+        if not answer.problem.average:
+            table = answer.table
+            values["q"] = {
+                names.states[state]: {
+                    names.actions[table.actions[k]]: _text(region.q_formula(k)) for k in table.pairs(number)
+                }
+                for state, number in table.deciding.items()
+            }
         return fields | _decisions(region, names) | values
 
     fields = {

@@ -22,7 +22,7 @@ from mdpsolve.model.rows import STOP
 from mdpsolve.solvers.evaluation import policy_values
 from mdpsolve.solvers.loops import describe_loop
 from mdpsolve.solvers.question import Question
-from mdpsolve.solvers.reachability import end_components, head_for
+from mdpsolve.solvers.reachability import components, end_components, head_for
 from mdpsolve.solvers.results import Choices, Solution
 from mdpsolve.solvers.values import UnboundedValues, Values, as_sympy
 
@@ -35,11 +35,14 @@ class _Comparer:
         chances = {
             to_sympy(x) for numbers in (table.probability, *question.policies) for x in numbers if is_symbolic(x)
         }
+        rows = question.rows
+        component = components(rows, rows.all_pairs())
+        acyclic = (component[rows.weights.column] != component[rows.owner[rows.weights.row]]).all()
+        # At gamma = 1, a probability of 0 could close a loop that the formulas know nothing of.
+        closed = bool(question.discount != 1 or acyclic)
         self.ranges = {}
         for x in self.symbols:
             if x == question.discount or x in chances or 1 - x in chances:
-                # At gamma = 1 the formulas hold only while no probability is 0.
-                closed = question.discount != 1
                 self.ranges[x] = Range(sp.S.One, closed and not x.is_positive, closed and x != question.discount)
             elif x.is_nonnegative or x.is_nonpositive:
                 self.ranges[x] = Range(sp.oo if x.is_nonnegative else -sp.oo, x.is_zero is None)

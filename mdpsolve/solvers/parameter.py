@@ -1,8 +1,10 @@
 """The one symbol that varies, and the range in which it does."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import sympy as sp
 from flint import fmpz_poly
 
@@ -76,9 +78,7 @@ def question_over(
             "(gamma has its own option), or ask optimality_conditions about one policy."
         )
     if odd := [part for part in parts if not part.is_Symbol]:
-        raise MDPError(
-            f"{listed(odd)} is not a rational function of {quoted(name)}. Give that part a symbol of its own."
-        )
+        raise MDPError(f"{listed(odd)} is not a rational function of {quoted(name)}. Replace it by one that is.")
     return question
 
 
@@ -129,8 +129,8 @@ class Validity:
         inside = [point for point in self.landmarks if span.touches(point) and point != span.high]
         for start in (span.low, *inside):
             if problem := self.problem(start, 1):
-                where = "for very low values" if start is None else f"just above {short_text(start.as_sympy)}"
-                raise MDPError(f"between: {where} of {self._ring.symbol}, {problem}. Narrow the range.")
+                where = "very low" if start is None else f"just above {short_text(start.as_sympy)}"
+                raise MDPError(f"between: for {self._ring.symbol} {where}, {problem}. Narrow the range.")
         return self._closed_where_valid(span)
 
 
@@ -142,15 +142,17 @@ def read_point(name: str, value: NumberLike) -> Real:
 
 
 def read_span(between: Any) -> Span:
-    closed = (not between.left_open, not between.right_open) if isinstance(between, sp.Interval) else (True, True)
-    ends = between.args[:2] if isinstance(between, sp.Interval) else between
+    closed, ends = (True, True), between.tolist() if isinstance(between, np.ndarray) else between
+    if isinstance(between, sp.Interval):
+        closed, ends = (not between.left_open, not between.right_open), (between.start, between.end)
     if not isinstance(ends, list | tuple) or len(ends) != 2:
         raise MDPError(f"between is {quoted(between)}. Give two ends, as in (-2, 0); None leaves an end unbounded.")
-    unbounded = [("None", "-oo", "-inf"), ("None", "oo", "inf")]
-    low, high = (
-        None if quoted(end).strip("'") in words else read_point("between", end)
-        for end, words in zip(ends, unbounded, strict=True)
-    )
+
+    def end(given: Any, sign: str) -> Real | None:
+        unbounded = isinstance(given, str | float | sp.Expr) and re.fullmatch(f"{sign}(oo|inf)", str(given))
+        return None if given is None or unbounded else read_point("between", given)
+
+    low, high = end(ends[0], "-"), end(ends[1], r"\+?")
     if low and high and high <= low:
         raise MDPError(f"between is {quoted(between)}. Give the lower end first, and make the two differ.")
     return Span(low, high, *closed)

@@ -49,6 +49,8 @@ def solve_parametric(
     """
     require_choice("criterion", criterion, ("total", "average"))
     steps = read_horizon(horizon, final)
+    if isinstance(over, str) and over == "gamma" and isinstance(gamma, sp.Symbol):
+        over = gamma
     question = question_over(mdp, over, gamma, steps, final, criterion == "average")
     ring = question.rows.field
     assert isinstance(ring, PolynomialRing)
@@ -60,13 +62,21 @@ def solve_parametric(
         span = replace(span, has_high=False)
     regions: list[Region] = []
     for cell in _cells(problem, validity, span):
-        last = regions[-1].cells[-1] if regions else None
-        touching = last is not None and last.span.has_high
-        if last and touching and all(map(agree, formulas(last.result), formulas(cell.result))):
+        if regions and _carries_over(regions[-1], cell):
             regions[-1] = Region(ring.symbol, (*regions[-1].cells, cell))
         else:
             regions.append(Region(ring.symbol, (cell,)))
-    return Regions(regions, mdp, problem, span)
+    return Regions(regions, problem, span, validity)
+
+
+def _carries_over(region: Region, cell: Cell) -> bool:
+    """Whether the region's formulas and policy hold in the next cell too. Equal formulas show both, unless infinite."""
+    ours, theirs = region.result, cell.result
+    if not (region.span.has_high and all(map(agree, formulas(ours), formulas(theirs)))):
+        return False
+    return not isinstance(ours, Solution) or bool(
+        (ours.choices.policy == theirs.choices.policy)[ours.unbounded()[0]].all()
+    )
 
 
 def _open_cells(problem: Problem, validity: Validity, span: Span) -> Iterator[Cell]:
@@ -100,11 +110,11 @@ def _cells(problem: Problem, validity: Validity, span: Span) -> Iterator[Cell]:
         if before:
             yield replace(before, span=replace(before.span, has_high=fits[0]))
         if own:
-            yield Cell(Span(point, point, True, True), own)
+            yield own
         before = after and replace(after, span=replace(after.span, has_low=fits[1]))
 
 
-def _fit(problem: Problem, point: Real, sides: list[Result | None]) -> tuple[Result | None, list[bool]]:
+def _fit(problem: Problem, point: Real, sides: list[Result | None]) -> tuple[Cell | None, list[bool]]:
     """The point's own answer if it needs one, and for each side whether its formulas and its policy hold there."""
     there = problem.at(point)
     if not problem.undiscounted(Near(problem.ring, point, 0)):
@@ -132,5 +142,9 @@ def _fit(problem: Problem, point: Real, sides: list[Result | None]) -> tuple[Res
             return True
         return all(agree(side.numbers.q(k), own.numbers.q(k), point) for k in range(len(own.table.actions)))
 
-    fits = [side is not None and holds(side) and has_its_q(side) and attains(side) for side in sides]
-    return None if any(fits) else problem.in_numbers(own, point), fits
+    same_values = [side is not None and holds(side) for side in sides]
+    fits = [
+        bool(side and same and has_its_q(side) and attains(side)) for side, same in zip(sides, same_values, strict=True)
+    ]
+    alone = Cell(Span(point, point, True, True), problem.in_numbers(own, point), any(same_values))
+    return None if any(fits) else alone, fits

@@ -77,7 +77,7 @@ class Question:
             return cls(table, Rows.of(table, ring), to_sympy(discount), ring.parts(discount), chances, values)
         return cls(table, Rows.of(table, field), to_sympy(discount), field.element(discount), chances, values)
 
-    def require_rational(self, purpose: str = "the best action") -> Question:
+    def require_rational(self, purpose: str = "the answer") -> Question:
         """Comparing actions, or sampling, needs numbers."""
         parts = [] if self.rows.field is None else self.rows.field.indeterminates
         if symbols := sorted({str(symbol) for part in parts for symbol in part.free_symbols}):
@@ -85,7 +85,7 @@ class Question:
                 f"{purpose} depends on {listed(symbols)}, with no value set. Give each a number, as in "
                 f"mdp.subs({{{symbols[0]!r}: '1/2'}}) or --set {symbols[0]}=1/2; gamma has its own option. "
                 "For every value of one symbol use solve_parametric (mdpsolve regions); "
-                "for several, optimality_conditions."
+                "for several, optimality_conditions. evaluate gives a policy's closed forms."
             )
         if parts:
             raise MDPError(

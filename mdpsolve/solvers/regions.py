@@ -10,22 +10,26 @@ import sympy as sp
 from mdpsolve.algebra.real_roots import Real
 from mdpsolve.errors import MDPError, quoted
 from mdpsolve.model.mdp import MDP
-from mdpsolve.model.number_text import short_text
+from mdpsolve.model.number_text import decimal_text, exact_text
 from mdpsolve.model.numbers import NumberLike, to_sympy
 from mdpsolve.model.table import Table
 from mdpsolve.solvers.api import solve
 from mdpsolve.solvers.average import solve_average
 from mdpsolve.solvers.lazy import LazyMapping, by_pair
-from mdpsolve.solvers.near_point import Problem, Result, agree
-from mdpsolve.solvers.parameter import Span, read_point
+from mdpsolve.solvers.near_point import Problem, Result, agree, formulas
+from mdpsolve.solvers.parameter import Span, Validity, read_point
 from mdpsolve.solvers.results import LongRun
 from mdpsolve.solvers.values import Value, Values, as_sympy
+
+_LEAST_DIGITS = 10
 
 
 @dataclass(frozen=True, eq=False)
 class Cell:
     span: Span
     result: Result
+    same_values: bool = False
+    """For a single point: whether it stands apart only for its policy or its q."""
 
 
 def _joined(first: Span, last: Span) -> Span:
@@ -94,12 +98,11 @@ class Region:
         """With a horizon, an action that is not optimal may have a `Piecewise` of its own."""
         if isinstance(self.result, LongRun):
             raise MDPError("the average criterion has no q. Read gain and bias.")
+        return by_pair(self.result.table, lambda pair: as_sympy(self.q_formula(pair)), "*")
 
-        def q(pair: int) -> sp.Expr:
-            pieces = merged((cell.span, main_values(cell.result).q(pair)) for cell in self.cells)
-            return as_sympy(pieces[0][1]) if len(pieces) == 1 else _piecewise(self.symbol, pieces)
-
-        return by_pair(self.result.table, q, "*")
+    def q_formula(self, pair: int) -> Value:
+        pieces = merged((cell.span, main_values(cell.result).q(pair)) for cell in self.cells)
+        return pieces[0][1] if len(pieces) == 1 else _piecewise(self.symbol, pieces)
 
     def long_run(self) -> LongRun:
         if not isinstance(self.result, LongRun):
@@ -118,14 +121,17 @@ class Region:
         return f"<Region of {self.symbol} in {span_text(self.span)}>"
 
 
-def point_text(point: Real) -> str:
+def point_text(point: Real, digits: int = _LEAST_DIGITS) -> str:
     """Exact where that is short. A root of a long polynomial is rounded."""
-    exact = short_text(point.as_sympy) if point.minimal.degree() <= 2 else ""
-    return exact if 0 < len(exact) <= 40 else f"~{float(point):.10g}"
+    exact = exact_text(point.as_sympy) if point.minimal.degree() <= 2 else ""
+    return exact if 0 < len(exact) <= 40 else f"~{decimal_text(point.approximation(digits), digits)}"
 
 
-def span_text(span: Span) -> str:
-    low, high = point_text(span.low) if span.low else "-oo", point_text(span.high) if span.high else "oo"
+def span_text(span: Span, digits: int = _LEAST_DIGITS) -> str:
+    low, high = (
+        point_text(span.low, digits) if span.low else "-oo",
+        point_text(span.high, digits) if span.high else "oo",
+    )
     return f"{'[' if span.has_low else '('}{low}, {high}{']' if span.has_high else ')'}"
 
 
@@ -134,9 +140,9 @@ class Regions:
     """The `regions` in increasing order, and the `breakpoints` between them."""
 
     regions: list[Region]
-    mdp: MDP
     problem: Problem
     span: Span
+    validity: Validity
 
     @property
     def symbol(self) -> sp.Symbol:
@@ -154,11 +160,25 @@ class Regions:
     def crossings(self) -> list[tuple[Real, dict[Hashable, tuple[Hashable, Hashable]]]]:
         """Each breakpoint as an algebraic number of ours, with its changes."""
         wide = [region for region in self.regions if region.span.low is None or region.span.low != region.span.high]
-        return [
-            (below.span.high, {s: (a, above.policy[s]) for s, a in below.policy.items() if a != above.policy[s]})
-            for below, above in pairwise(wide)
-            if below.span.high
-        ]
+        harmless = [region.span.low for region in self.regions if region.cells[0].same_values]
+        crossings = []
+        for below, above in pairwise(wide):
+            point, same = below.span.high, all(map(agree, formulas(below.result), formulas(above.result)))
+            if point and not (same and (below.span.has_high or above.span.has_low or point in harmless)):
+                crossings.append(
+                    (point, {s: (a, above.policy[s]) for s, a in below.policy.items() if a != above.policy[s]})
+                )
+        return crossings
+
+    @cached_property
+    def digits(self) -> int:
+        """Enough significant digits to tell the breakpoints apart."""
+        digits = _LEAST_DIGITS
+        while len({decimal_text(point.approximation(digits), digits) for point, _ in self.crossings}) < len(
+            self.crossings
+        ):
+            digits += 5
+        return digits
 
     @cached_property
     def breakpoints(self) -> list[sp.Expr]:
@@ -185,6 +205,8 @@ class Regions:
         point = next(known, None) or read_point(str(self.symbol), value)
         if not self.span.touches(point):
             raise MDPError(f"{quoted(value)} is outside {span_text(self.span)}. Widen between=, or use subs and solve.")
+        if invalid := self.validity.problem(point, 0):
+            raise MDPError(f"at {self.symbol} = {point_text(point)}, {invalid}. Choose another value.")
         problem, question = self.problem, self.problem.question
         if not point.is_rational:
             nearby = next((region for region in self.regions if region.span.touches(point)), self.regions[0])
@@ -198,5 +220,5 @@ class Regions:
         return solve(mdp, question.discount.xreplace(setting), problem.horizon, final if problem.horizon else None)
 
     def __repr__(self) -> str:
-        points = ", ".join(point_text(point) for point, _ in self.crossings) or "none"
+        points = ", ".join(point_text(point, self.digits) for point, _ in self.crossings) or "none"
         return f"<Regions of {self.symbol} in {span_text(self.span)}: breakpoints {points}>"

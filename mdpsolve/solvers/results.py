@@ -59,7 +59,7 @@ class Evaluation:
     def stages(self) -> Sequence[Self]:
         """The result for each step of the horizon, from step 0. They are computed on first use."""
         if self._make_stages is None:
-            raise MDPError("only a result with a horizon has stages. Pass horizon= (--horizon) to solve or evaluate.")
+            raise MDPError("stages come only with a whole result of solve or evaluate, given horizon= (--horizon).")
         return self._make_stages()
 
     def unbounded(self) -> tuple[Array, Array]:

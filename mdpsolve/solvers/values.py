@@ -9,6 +9,7 @@ import sympy as sp
 from gmpy2 import mpq
 
 from mdpsolve.algebra.polynomials import Formula
+from mdpsolve.algebra.rational_functions import FunctionField
 from mdpsolve.algebra.sparse import Array
 from mdpsolve.algebra.system import Vector
 from mdpsolve.model.numbers import to_sympy
@@ -68,9 +69,9 @@ class RowValues:
         self._batch: tuple[int, Array, Array] | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
-        if self._rows.field is None:
+        if not isinstance(self._rows.field, FunctionField):
             return RowValues, (self._rows, self._gamma, self._now, self._ahead)
-        # FLINT's polynomials cannot be pickled.
+        # FLINT's polynomials in several symbols cannot be pickled.
         v, q = map(self.v, range(self._rows.state_count)), map(self.q, range(self._rows.pair_count))
         return ListedValues, (list(map(as_sympy, v)), list(map(as_sympy, q)))
 

@@ -34,6 +34,12 @@ def test_conditions_are_simplified():
     assert ms.optimality_conditions(machine(), {"worn": "fix"}, 0.9) is sp.true
 
 
+def test_an_acyclic_model_keeps_the_edges_of_its_probabilities():
+    p = sp.Symbol("p")
+    mdp = model_of([("s", "a", "t", p, 1), ("s", "a", "u", 1 - p, 0), ("s", "b", "t", 1, 1)])
+    assert [bool(ms.optimality_conditions(mdp, {"s": "a"}, 1).subs(p, x)) for x in (R(99, 100), 1)] == [False, True]
+
+
 def test_at_gamma_1_loops_must_be_sure_to_lose():
     with pytest.raises(ms.MDPError, match="sure to lose"):
         ms.optimality_conditions(ms.load("world_4x3"), "uniform")

@@ -1,3 +1,5 @@
+import json
+import pickle
 import random
 from itertools import pairwise
 
@@ -6,6 +8,7 @@ import sympy as sp
 from sympy import Rational as R
 
 import mdpsolve as ms
+from mdpsolve.render.region_text import regions_to_json
 from tests.support import coupled_rows, machine, model_of, small_random_model
 
 gamma, p, r = sp.symbols("gamma p r")
@@ -94,6 +97,29 @@ def test_a_point_without_an_answer_is_in_no_region():
         answer.at(-1)
 
 
+@pytest.mark.parametrize("payments", [(r, 1 - r), (1 - r, r)])
+def test_an_infinite_value_is_attained_throughout_its_region_and_has_no_breakpoint(payments):
+    mdp = model_of([("s", action, "s", 1, paid) for action, paid in zip("ab", payments, strict=True)])
+    answer = ms.solve_parametric(mdp, r, (-5, 5), 1)
+    assert answer.breakpoints == []
+    for region in answer.regions:
+        assert all(ms.evaluate(mdp.subs({r: x}), region.policy, 1).v["s"] == sp.oo for x in probes(region))
+
+
+def test_an_irrational_pole_has_no_answer():
+    answer = ms.solve_parametric(model_of([("s", "a", "t", 1, 1 / (r**2 - 2)), ("s", "b", "t", 1, 0)]), r, sp.Reals, 1)
+    assert answer.breakpoints == [-sp.sqrt(2), sp.sqrt(2)]
+    with pytest.raises(ms.MDPError, match="divides by 0"):
+        answer.at(sp.sqrt(2))
+
+
+def test_regions_survive_pickling_and_print_their_formulas_truly():
+    answer = pickle.loads(pickle.dumps(ms.solve_parametric(model_of(coupled_rows(4, seed=3)))))
+    for region, printed in zip(answer.regions, json.loads(regions_to_json(answer))["regions"], strict=True):
+        read = {int(state): sp.sympify(text, {"gamma": gamma}) for state, text in printed["v"].items()}
+        assert all(sp.cancel(read[state] - region.v[state]) == 0 for state in read)
+
+
 def with_a_symbol(seed):
     """A random model with x in some rewards, terminal values or probabilities, not always linearly."""
     rng, graph, x = random.Random(seed), small_random_model(seed).graph, sp.Symbol("x")
@@ -167,6 +193,8 @@ def test_regions_of_a_symbol_agree_with_solving_at_a_number(options):
             assert options == {"gamma": 1} and "no limit" in str(error)
             continue
         assert_agrees(answer, solve_at)
+        for region in answer.regions if options == {"gamma": 1} else ():
+            assert all(ms.regret(mdp.subs({"x": x}), region.policy, 1).is_optimal for x in probes(region))
         found += len(answer.breakpoints)
     assert found > 20
 
@@ -176,7 +204,7 @@ def test_regions_of_a_symbol_agree_with_solving_at_a_number(options):
     [
         (machine(), {"over": "r", "gamma": 0.9}, "no symbol 'r'"),
         (machine(), {"gamma": 0.9}, "cannot vary"),
-        (machine(), {"between": (0, 2)}, "just above 1 of gamma, gamma is above 1"),
+        (machine(), {"between": (0, 2)}, "for gamma just above 1, gamma is above 1"),
         (machine(), {"between": (0.5, 0.2)}, "lower end first"),
         (machine(), {"criterion": "average"}, "no gamma"),
         (ms.load("world_4x3"), {}, "'r' has no value"),
