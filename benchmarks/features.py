@@ -24,6 +24,7 @@ def calls(path: Path) -> Iterator[tuple[str, Callable[[], object]]]:
     yield "`solve`", lambda: ms.solve(mdp, 0.9)
     yield "`solve`, gamma 1", lambda: ms.solve(mdp, 1)
     yield "`solve`, horizon 100", lambda: ms.solve(mdp, 0.9, 100)
+    yield "`solve_average`", lambda: ms.solve_average(mdp)
     yield "`solve` and `q_array`", lambda: ms.solve(mdp, 0.9).q_array()
     yield "`solve` and `to_table`", lambda: ms.to_table(ms.solve(mdp, 0.9))
     yield "`evaluate` uniform", lambda: ms.evaluate(mdp, "uniform", 0.9)
