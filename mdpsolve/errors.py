@@ -42,9 +42,13 @@ def quoted(value: object) -> str:
     return text if len(text) <= 60 else f"{text[:40]}...{text[-15:]}"
 
 
+def abridged(shown: Sequence[str], total: int) -> str:
+    """The first few of so many items."""
+    return ", ".join(shown) + (f" and {total - len(shown)} more" if total > len(shown) else "")
+
+
 def listed(values: Sequence[object], most: int = 8) -> str:
-    more = f" and {len(values) - most} more" if len(values) > most else ""
-    return ", ".join(map(quoted, values[:most])) + more
+    return abridged(list(map(quoted, values[:most])), len(values))
 
 
 def did_you_mean(word: object, choices: Iterable[object]) -> str:

@@ -12,7 +12,7 @@ from typing import Any
 
 from gmpy2 import lcm, mpz
 
-from mdpsolve.algebra.sparse import Array, Sparse, objects
+from mdpsolve.algebra.sparse import Array, Sparse, boxed, objects
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +29,12 @@ class System:
         """The system's matrix times a vector."""
         product: Array = self.diagonal * vector - self.coupling.dot(vector)
         return product
+
+    def checked(self, solution: Vector) -> Vector:
+        """The solution, once substitution has confirmed it."""
+        if any(self.apply(solution.scaled) - self.constant * boxed(solution.denominator)):
+            raise AssertionError("a solution failed its own equations")
+        return solution
 
     def without_self_terms(self) -> System:
         """The same system with each unknown's own term moved to the left."""

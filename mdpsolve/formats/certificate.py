@@ -36,8 +36,7 @@ def answer_as_json(result: Evaluation, names: Namer) -> dict[str, Any]:
         progress.report("reducing fractions", count, len(result.v))
         fields["v"][names.states[state]] = exact_text(result.v[state])
     if isinstance(result, Solution):
-        fields["policy"] = {names.states[state]: names.actions[action] for state, action in result.policy.items()}
-        fields["optimal_actions"] = names.lists_as_text(result.optimal_actions)
+        fields |= names.decisions_as_text(result.policy, result.optimal_actions)
     return fields
 
 

@@ -13,7 +13,7 @@ from mdpsolve.model.build import build
 from mdpsolve.model.draft import Draft
 from mdpsolve.model.graphs import read_graph, write_graph
 from mdpsolve.model.numbers import Number, NumberLike, discount, to_sympy
-from mdpsolve.model.rows import Rows
+from mdpsolve.model.rows import rational_rows
 from mdpsolve.model.substitution import substituted, symbols_of
 from mdpsolve.model.table import Adjustment, Outcome, Table
 
@@ -36,7 +36,7 @@ class MDP:
     (('served',), Outcome(next_state='served', probability=1/4, reward=5))
     """
 
-    __slots__ = ("_rows", "_table")
+    __slots__ = ("_table",)
 
     def __init__(self, graph: nx.DiGraph, normalize: NumberLike | None = None) -> None:
         self._adopt(build(read_graph(graph), normalize))
@@ -53,7 +53,8 @@ class MDP:
 
     def _adopt(self, table: Table) -> None:
         self._table = table
-        self._rows = None if table.expressions else Rows.of(table)
+        if not table.expressions:
+            rational_rows(table)  # converting is part of building a model
 
     @property
     def states(self) -> tuple[Hashable, ...]:
@@ -131,11 +132,6 @@ def table_of(mdp: MDP) -> Table:
     if not isinstance(mdp, MDP):
         raise MDPError(f"expected a model, not a {type(mdp).__name__}. Make one with MDP(graph) or load(path).")
     return mdp._table
-
-
-def rational_rows_of(mdp: MDP) -> Rows | None:
-    """None if the model has numbers that are not rational."""
-    return mdp._rows
 
 
 def gamma_for(table: Table, gamma: NumberLike | None, *, has_horizon: bool = False) -> Number:

@@ -2,10 +2,9 @@
 
     q[pair] = (reward[pair] + gamma * weights[pair] . v) / scale[pair]
 
-For a rational model, `scale` is the common denominator of a row's probabilities, so the weights are
-integers. With one symbol they may all be polynomials instead.
-For floats and for rational functions it is 1. Payments are counted in units that make them
-integers too, and that are negative for costs.
+For a rational model, `scale` is the common denominator of a row's probabilities, so the weights are integers.
+Payments are counted in a unit that makes them integers too, and that is negative for costs. With one symbol all
+of these may be polynomials instead. For floats and for rational functions, `scale` is 1.
 """
 
 from __future__ import annotations
@@ -15,6 +14,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -75,8 +75,10 @@ class Rows:
 
     @classmethod
     def of(cls, table: Table, field: FunctionField | PolynomialRing | None = None, unit: Any = None) -> Rows:
-        if isinstance(field, PolynomialRing) and not table.expressions and (rows := cls.of(table, None, unit)).machine:
-            return replace(rows, field=field, machine=None)  # integers are polynomials too
+        if isinstance(field, PolynomialRing) and not table.expressions and isinstance(unit, int | None):
+            rows = rational_rows(table) if unit is None else cls.of(table, None, unit)
+            if rows.machine:
+                return replace(rows, field=field, machine=None)  # integers are polynomials too
         first, pair = table.first_outcome[:-1], groups_of(table.first_outcome)
         payments, whole = np.append(table.reward, table.terminal_value), False
         if field is None:
@@ -211,3 +213,13 @@ class Rows:
         constant[acting] = self.reward[policy[acting]] * boxed(below)
         moves = self.weights.take(policy)
         return System(diagonal, moves.with_entries(moves.entry * boxed(above)), constant)
+
+
+_rational_rows: WeakKeyDictionary[Table, Rows] = WeakKeyDictionary()
+
+
+def rational_rows(table: Table) -> Rows:
+    """The rows of a table without symbols. They are built once, and last as long as the table does."""
+    if table not in _rational_rows:
+        _rational_rows[table] = Rows.of(table)
+    return _rational_rows[table]

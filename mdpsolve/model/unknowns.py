@@ -59,6 +59,10 @@ class Namer:
     def lists_as_text(self, actions: Mapping[Hashable, Iterable[Hashable]]) -> dict[str, list[str]]:
         return {self.states[state]: [self.actions[action] for action in some] for state, some in actions.items()}
 
+    def decisions_as_text(self, policy: Mapping[Hashable, Hashable], ties: Mapping[Hashable, Any]) -> dict[str, Any]:
+        chosen = {self.states[state]: self.actions[action] for state, action in policy.items()}
+        return {"policy": chosen, "optimal_actions": self.lists_as_text(ties)}
+
     def _pair(self, pair: int) -> tuple[str, str]:
         table = self._table
         return self.states[table.states[table.owner[pair]]], self.actions[table.actions[pair]]

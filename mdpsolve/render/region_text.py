@@ -45,13 +45,6 @@ def long_run_table(result: LongRun) -> str:
     return "\n\n".join(filter(None, blocks))
 
 
-def _decisions(result: LongRun | Region, names: Namer) -> dict[str, Any]:
-    return {
-        "policy": {names.states[state]: names.actions[action] for state, action in result.policy.items()},
-        "optimal_actions": names.lists_as_text(result.optimal_actions),
-    }
-
-
 def _by_state(values: Any, names: Namer) -> dict[str, str]:
     return {names.states[state]: exact_text(value) for state, value in values.items()}
 
@@ -64,7 +57,7 @@ def long_run_to_json(result: LongRun) -> str:
         "bias": _by_state(result.bias, names),
     }
     threshold = {} if result.threshold is None else {"threshold": exact_text(result.threshold)}
-    return json.dumps(fields | _decisions(result, names) | threshold, indent=2)
+    return json.dumps(fields | names.decisions_as_text(result.policy, result.optimal_actions) | threshold, indent=2)
 
 
 def _text(value: Value) -> str:
@@ -131,7 +124,7 @@ def regions_to_json(answer: Regions) -> str:
                 }
                 for state, number in table.deciding.items()
             }
-        return fields | _decisions(region, names) | values
+        return fields | names.decisions_as_text(region.policy, region.optimal_actions) | values
 
     fields = {
         "objective": answer.table.objective,

@@ -6,6 +6,7 @@ import sympy as sp
 from rich.cells import cell_len
 
 from mdpsolve import progress
+from mdpsolve.errors import abridged
 from mdpsolve.model.number_text import decimal_text, exact_text, short_text
 from mdpsolve.model.table import Table
 from mdpsolve.model.unknowns import Namer
@@ -72,14 +73,10 @@ def decision_cells(result: Evaluation | LongRun | Region, state: Hashable, names
     return [texts.pop(chosen), ", ".join(texts.values())]
 
 
-def _some(texts: Sequence[str]) -> str:
-    more = f" and {len(texts) - _MOST_LISTED} more" if len(texts) > _MOST_LISTED else ""
-    return ", ".join(texts[:_MOST_LISTED]) + more
-
-
 def terminals_note(table: Table, names: Namer) -> Iterator[str]:
     if table.terminals:
-        yield f"Terminals: {_some([names.states[state] for state in table.terminals])}"
+        shown = [names.states[state] for state in table.terminals[:_MOST_LISTED]]
+        yield f"Terminals: {abridged(shown, len(table.terminals))}"
 
 
 def _notes(result: Evaluation, names: Namer) -> Iterator[str]:

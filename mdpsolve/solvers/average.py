@@ -24,7 +24,7 @@ from mdpsolve.solvers.domains import Domain, Rationals, difference
 from mdpsolve.solvers.engine import Engine
 from mdpsolve.solvers.iteration import iterate
 from mdpsolve.solvers.question import Question
-from mdpsolve.solvers.reachability import end_components
+from mdpsolve.solvers.reachability import end_components, representatives
 from mdpsolve.solvers.results import Choices, LongRun
 from mdpsolve.solvers.values import RowValues
 
@@ -41,16 +41,15 @@ class Series:
         self._rows, self._policy, self._domain = rows, policy, domain
         closed_pairs, component = end_components(rows, rows.pairs_of(policy))
         self._closed = rows.states_of(closed_pairs)
-        self._homes = np.flatnonzero(self._closed)[np.unique(component[self._closed], return_index=True)[1]]
+        self._homes = representatives(component, self._closed)
         self._whole = rows.system(policy, 1)
         away = policy.copy()
         away[self._homes] = STOP
         self._away = rows.system(away, 1)
 
     def _solve(self, constants: Vector) -> Vector:
-        solved = self._domain.solve(replace(self._away, constant=constants.scaled))
-        if any(miss != 0 for miss in self._away.apply(solved.scaled) - constants.scaled * boxed(solved.denominator)):
-            raise AssertionError("a solution failed its own equations")
+        system = replace(self._away, constant=constants.scaled)
+        solved = system.checked(self._domain.solve(system))
         return Vector(solved.scaled, solved.denominator * constants.denominator)
 
     def _until_home(self, paid: Vector) -> Vector:

@@ -7,7 +7,7 @@ import sympy as sp
 from mdpsolve.algebra.polynomials import ONE, PolynomialRing, X
 from mdpsolve.algebra.real_roots import Real, next_root
 from mdpsolve.model.mdp import MDP
-from mdpsolve.model.rows import Rows
+from mdpsolve.model.rows import Rows, rational_rows
 from mdpsolve.solvers.average import Series, long_run_of, solve_average
 from mdpsolve.solvers.discounted import free_choice
 from mdpsolve.solvers.domains import Near, Rationals
@@ -34,6 +34,6 @@ def solve_blackwell(mdp: MDP) -> LongRun:
     while (point := next_root(near.asked, point, Real.rational(1))) is not None:
         if (Near(ring, point, 1).signs(formulas.gaps) > 0).any():
             break  # otherwise an action only touched the policy's value
-    rational, policy = Rows.of(table), rows.first_marked(found.tight)
+    rational, policy = rational_rows(table), rows.first_marked(found.tight)
     long_run = long_run_of(table, rational, Series(rational, policy, Rationals()), Choices(policy, found.tight))
     return replace(long_run, threshold=sp.S.Zero if point is None else point.one_minus().as_sympy)

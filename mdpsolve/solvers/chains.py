@@ -18,7 +18,7 @@ from mdpsolve.model.table import Table
 from mdpsolve.solvers.engine import checked_values
 from mdpsolve.solvers.gaps import gaps, signs
 from mdpsolve.solvers.loops import both_ways_error, describe_loop, first_of, sharing_a_component, unsettled_error
-from mdpsolve.solvers.reachability import end_components, reaching
+from mdpsolve.solvers.reachability import end_components, reaching, representatives
 
 _UNKNOWN_SIGN = 2
 
@@ -63,7 +63,7 @@ def _gain_signs(table: Table, rows: Rows, closed_pairs: Array, chain: Rows, comp
         return np.asarray(gain)
 
     # The gain has the sign of the expected reward on a round trip from any one state of the class.
-    homes = np.flatnonzero(mixed)[np.unique(component[mixed], return_index=True)[1]]
+    homes = representatives(component, mixed)
     step = chain.first_marked(mixed[chain.owner])
     home_pairs, step[homes] = step[homes], STOP
     trips = np.concatenate([gap for _, gap, _ in gaps(chain, checked_values(chain, step, 1), 1, home_pairs)])

@@ -5,6 +5,7 @@ With a discount, or where every loop loses, a policy is optimal exactly if no ac
 
 import math
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -57,7 +58,12 @@ class _Comparer:
             for factor, power in factors:
                 written = element.field.polynomial_to_sympy(factor)
                 known = known_sign(written, self.ranges)
-                if known is None and not may_vanish and self._is_a_determinant(written):
+                if (
+                    known is None
+                    and not may_vanish
+                    and self._denominators_keep_sign
+                    and written.free_symbols <= self.ranges.keys()
+                ):
                     known = known_sign(written.xreplace(self.sample()), {})
                 sign *= known.value**power if known else 1
                 if known is None and (power % 2 or may_vanish):
@@ -67,7 +73,8 @@ class _Comparer:
                     kept.append(known.value * written)
         return sign, kept, settled
 
-    def _is_a_determinant(self, factor: sp.Expr) -> bool:
+    @cached_property
+    def _denominators_keep_sign(self) -> bool:
         """A denominator that comes from solving is never 0 where the model is valid, so one point gives its sign."""
         table, x = self._question.table, self.ranges
         simple = (chance for chance in table.probability if is_symbolic(chance))
@@ -79,7 +86,6 @@ class _Comparer:
             and no_poles
             and fixed
             and not any(is_symbolic(p) for chances in self._question.policies for p in chances)
-            and factor.free_symbols <= x.keys()
         )
 
     def sample(self) -> dict[sp.Symbol, sp.Expr]:

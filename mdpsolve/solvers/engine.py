@@ -11,7 +11,7 @@ import numpy as np
 from mdpsolve.algebra.linear import solve_exactly
 from mdpsolve.algebra.polynomial_systems import solve_polynomial
 from mdpsolve.algebra.polynomials import PolynomialRing
-from mdpsolve.algebra.sparse import Array, boxed, objects
+from mdpsolve.algebra.sparse import Array, objects
 from mdpsolve.algebra.system import Vector
 from mdpsolve.model.numbers import Number
 from mdpsolve.model.rows import STOP, Rows
@@ -29,12 +29,8 @@ def checked_values(rows: Rows, policy: Array, gamma: Any) -> Vector:
     """The values of a policy that stops or is discounted, after substitution into its Bellman equations."""
     system = rows.system(policy, gamma)
     if isinstance(rows.field, PolynomialRing):
-        values = solve_polynomial(system, rows.field)
-    else:
-        values = solve_exactly(system, symbolic=rows.field is not None)
-    if any(system.apply(values.scaled) - system.constant * boxed(values.denominator)):
-        raise AssertionError("a solution failed its own Bellman equations")
-    return values
+        return system.checked(solve_polynomial(system, rows.field))
+    return system.checked(solve_exactly(system, symbolic=rows.field is not None))
 
 
 @dataclass(eq=False)

@@ -7,16 +7,14 @@ from functools import partial
 from numbers import Integral
 from typing import TypeVar
 
-import sympy as sp
-
 from mdpsolve import progress
 from mdpsolve.algebra.system import Vector
 from mdpsolve.errors import MDPError, quoted
+from mdpsolve.model.numbers import to_sympy
 from mdpsolve.solvers.lazy import LazyMapping
 from mdpsolve.solvers.question import Question
 from mdpsolve.solvers.results import Choices, Evaluation, Solution
 from mdpsolve.solvers.sweeps import Sweeper
-from mdpsolve.solvers.values import Values, as_sympy
 
 LONGEST_HORIZON = 100_000
 
@@ -36,13 +34,8 @@ def read_horizon(horizon: object, final: object) -> int | None:
 def first_stage(question: Question, stages_backwards: Callable[[], Iterator[R]]) -> R:
     """Only the first step is kept, as all stages take memory that grows with the square of the horizon."""
     [first] = deque(stages_backwards(), maxlen=1)
-    ends = question.values(Vector(question.given_values), Vector(question.given_values))
-    final = LazyMapping(first.table.index, partial(_final_value, ends), ("v", "T"))
+    final = LazyMapping(first.table.index, lambda state: to_sympy(question.given[state]), ("v", "T"))
     return replace(first, final=final, _make_stages=partial(_all_stages, stages_backwards))
-
-
-def _final_value(ends: Values, state: int) -> sp.Expr:
-    return as_sympy(ends.v(state))
 
 
 def _all_stages(stages_backwards: Callable[[], Iterator[R]]) -> Sequence[R]:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from mdpsolve.algebra.sparse import Array
-from mdpsolve.errors import MDPError, listed, quoted
+from mdpsolve.errors import MDPError, abridged, listed, quoted
 from mdpsolve.model.rows import STOP, Rows
 from mdpsolve.model.table import Table
 from mdpsolve.solvers.iteration import Optimiser, Task
@@ -76,8 +76,7 @@ def describe_loop(table: Table, rows: Rows, pairs: Array, state: int) -> str:
         f"{quoted(table.actions[pair])} in {quoted(table.states[rows.owner[pair]])}"
         for pair in members[:_MOST_PAIRS_NAMED]
     ]
-    more = f" and {len(members) - len(named)} more" if len(members) > len(named) else ""
-    return f"the loop of {', '.join(named)}{more}"
+    return f"the loop of {abridged(named, len(members))}"
 
 
 def first_reached(rows: Rows, pairs: Array, state: int, targets: Array) -> int:

@@ -37,8 +37,8 @@ class _Ties:
     """
 
     def __init__(self, mdp: MDP, gamma: NumberLike | None) -> None:
-        self.mdp, self.best = mdp, solve(mdp, gamma)
-        self.table, self.rows, optimal = self.best.table, Question.of(mdp, gamma).rows, self.best.choices.optimal
+        self.mdp, self.rows, self.best = mdp, Question.of(mdp, gamma).rows, solve(mdp, gamma)
+        self.table, optimal = self.best.table, self.best.choices.optimal
         self.pairs = {s: [pair for pair in self.table.pairs(s) if optimal[pair]] for s in self.table.deciding.values()}
         self.traps: list[list[int]] = []
         self.doubtful: list[list[int]] = []

@@ -16,10 +16,10 @@ from mdpsolve.algebra.sparse import Array, objects
 from mdpsolve.algebra.system import Vector
 from mdpsolve.errors import MDPError, listed
 from mdpsolve.model.arrays import state_values
-from mdpsolve.model.mdp import MDP, gamma_for, rational_rows_of, table_of
+from mdpsolve.model.mdp import MDP, gamma_for, table_of
 from mdpsolve.model.numbers import NumberLike, is_symbolic, to_sympy
 from mdpsolve.model.policies import PolicyLike, following, read_policy
-from mdpsolve.model.rows import Rows
+from mdpsolve.model.rows import Rows, rational_rows
 from mdpsolve.model.substitution import with_shared_symbols
 from mdpsolve.model.table import Table
 from mdpsolve.solvers.values import RowValues
@@ -68,9 +68,8 @@ class Question:
         )
         [discount], values, *chances = numbers
         expressions = table.expressions.union(filter(is_symbolic, chain(*numbers)))
-        rows = rational_rows_of(mdp)
-        if rows is not None and not expressions:
-            return cls(table, rows, to_sympy(discount), discount, chances, values)
+        if not expressions:
+            return cls(table, rational_rows(table), to_sympy(discount), discount, chances, values)
         field = FunctionField(expressions)
         if polynomial and len(field.indeterminates) == 1:
             ring = PolynomialRing(field.indeterminates[0])

@@ -11,7 +11,7 @@ import numpy as np
 from gmpy2 import mpq
 
 from mdpsolve.algebra.sparse import Array, objects
-from mdpsolve.model.rows import STOP, Rows
+from mdpsolve.model.rows import STOP, Rows, rational_rows
 from mdpsolve.solvers.engine import Engine
 from mdpsolve.solvers.iteration import Task
 from mdpsolve.solvers.reachability import end_components, nearest_first
@@ -25,7 +25,7 @@ class Witness(NamedTuple):
 
 
 def find_witness(solution: Solution) -> Witness:
-    rows, (winning, losing) = Rows.of(solution.table), solution.unbounded()
+    rows, (winning, losing) = rational_rows(solution.table), solution.unbounded()
     taken = rows.pairs_of(solution.choices.policy) & ~losing[rows.owner]
     closed = end_components(rows, taken)[0]
     policy_rank = np.zeros(rows.state_count, dtype=int)

@@ -10,7 +10,7 @@ import sympy as sp
 
 from mdpsolve import progress
 from mdpsolve.algebra.sparse import Array
-from mdpsolve.errors import MDPError, quoted
+from mdpsolve.errors import MDPError, abridged, quoted
 from mdpsolve.learning.estimates import Estimates
 from mdpsolve.model.mdp import MDP
 from mdpsolve.model.number_text import decimal_text, exact_text
@@ -39,7 +39,7 @@ def named_labels(labels: Sequence[Label], notes: Sequence[str] = ()) -> str:
         for state, action in labels[:_MOST_NAMED]
     ]
     texts = [f"{text} {note}" for text, note in zip(texts, notes, strict=False)] or texts
-    return ", ".join(texts) + (f" and {len(labels) - _MOST_NAMED} more" if len(labels) > _MOST_NAMED else "")
+    return abridged(texts, len(labels))
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from mdpsolve.algebra.rational_functions import FunctionField
 from mdpsolve.errors import MDPError, quoted
 from mdpsolve.learning.episodes import Episodes
 from mdpsolve.learning.estimates import Estimates
@@ -18,7 +19,7 @@ from mdpsolve.learning.settings import Settings
 from mdpsolve.model.arrays import float_table
 from mdpsolve.model.number_text import short_text
 from mdpsolve.model.numbers import NumberLike, is_symbolic, named
-from mdpsolve.model.rows import Rows
+from mdpsolve.model.rows import Rows, rational_rows
 from mdpsolve.solvers.results import Evaluation
 from mdpsolve.verify.accuracy import LEAST_RUNS, Errors, label_of, shows_most_runs_succeed, successes_needed
 from mdpsolve.verify.comparison import SELDOM, Comparison, named_labels
@@ -157,7 +158,8 @@ def _compare_table(given: Any, target: Evaluation, tol: NumberLike | None) -> Co
     exact = target.floats(by_pair)
     values, other_fill = (float_table(table, given, "the table", by_pair=by_pair, missing=fill) for fill in (0.0, 1.0))
     absent = (values == 0) & (other_fill == 1)
-    course = Episodes.of(table, Rows.of(table), exploring_starts=not table.start, chances=target.chances)
+    rows = Rows.of(table, FunctionField(table.expressions)) if table.expressions else rational_rows(table)
+    course = Episodes.of(table, rows, exploring_starts=not table.start, chances=target.chances)
     # What no episode reaches may be left at 0 or left out. If the table says more, it must be right.
     deciding = ~course.ending[table.owner] if by_pair else ~course.ending
     counts = course.reachable()[by_pair] | (deciding & (values != 0))

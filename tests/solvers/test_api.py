@@ -85,6 +85,13 @@ def _mix(actions, share):
     return {actions[0]: share, actions[1]: 1 - share} if len(actions) > 1 else dict.fromkeys(actions, 1)
 
 
+@pytest.mark.parametrize("action", ["a", "b"])
+def test_a_closed_form_holds_with_payments_beyond_machine_integers(action):
+    mdp = model_of([("s", "a", "s", 1, 10**400), ("s", "b", "s", 1, "1/3")])
+    paid = 10**400 if action == "a" else R(1, 3)
+    assert sp.cancel(ms.evaluate(mdp, {"s": action}, gamma).v["s"] - paid / (1 - gamma)) == 0
+
+
 def test_a_horizon_and_its_final_values_may_be_symbolic():
     value = ms.evaluate(machine(), RUN, gamma=gamma, horizon=2, final={"worn": r}).v["worn"]
     assert value == 1 + gamma + gamma**2 * r

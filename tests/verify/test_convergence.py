@@ -121,6 +121,11 @@ def test_a_table_may_leave_at_zero_what_its_policy_never_reaches():
     assert [ms.compare({"s": 1, "a": 1, "b": b}, target=target).verdict for b in (0, 5, 3)] == ["pass", "pass", "fail"]
 
 
+def test_a_table_is_judged_against_a_result_at_an_irrational_point():
+    target = ms.solve_parametric(model_of([("s", "a", "end", 1, "r")]), "r", gamma=1).at(sp.sqrt(2))
+    assert [ms.compare({"s": v}, target=target).verdict for v in (1.414, 2)] == ["pass", "fail"]
+
+
 def test_a_step_limit_that_hides_states_is_named():
     ring = model_of([(s, "go", (s + 1) % 9, 1, s == 7) for s in range(9)], start=0)
     report = ms.compare(ms.learn(ring, "td0", 0.9, steps=1000, exploring_starts=False, step_limit=3))
