@@ -15,6 +15,7 @@ import sympy as sp
 
 from mdpsolve import progress
 from mdpsolve.algebra.sparse import Array
+from mdpsolve.display import Displayed
 from mdpsolve.errors import require_choice
 from mdpsolve.model.mdp import MDP, gamma_for, table_of
 from mdpsolve.model.numbers import Number, NumberLike, to_sympy
@@ -24,7 +25,7 @@ from mdpsolve.model.table import Table
 from mdpsolve.model.unknowns import Namer
 
 
-class Equations(tuple[sp.Eq, ...]):
+class Equations(tuple[sp.Eq, ...], Displayed):
     """A sequence of `sympy.Eq`, one per unknown, in the model's order."""
 
     def __getitem__(self, index: Any) -> Any:

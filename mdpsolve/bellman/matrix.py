@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import sympy as sp
 
+from mdpsolve.display import Displayed
 from mdpsolve.model.mdp import MDP, gamma_for, table_of
 from mdpsolve.model.numbers import Number, NumberLike, add, multiply, to_sympy
 from mdpsolve.model.policies import PolicyLike, following, read_policy
@@ -12,7 +13,7 @@ from mdpsolve.model.unknowns import Namer
 
 
 @dataclass(frozen=True)
-class MatrixForm:
+class MatrixForm(Displayed):
     """SymPy matrices in the order of the states. A terminal has its value in R, and a row of zeros in P."""
 
     v: sp.ImmutableMatrix

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from mdpsolve.algebra.sparse import Array
+from mdpsolve.display import Displayed
 from mdpsolve.errors import MDPError
 from mdpsolve.learning.episodes import Episodes
 from mdpsolve.learning.settings import Settings
@@ -18,7 +19,7 @@ class NoActionValuesError(MDPError, AttributeError):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Estimates:
+class Estimates(Displayed):
     """`v[state]` and `q[state][action]` are arrays with one float per run.
 
     The other arrays have a column per state for a prediction learner, and per state-action pair otherwise.

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import sympy as sp
 
+from mdpsolve.display import Displayed
 from mdpsolve.errors import MDPError
 from mdpsolve.model.build import build
 from mdpsolve.model.draft import Draft
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
     import networkx as nx
 
 
-class MDP:
+class MDP(Displayed):
     """A finite Markov decision process, validated and frozen.
 
     Nodes of the graph are states. Each edge is one outcome, with its `action`, its probability `p`

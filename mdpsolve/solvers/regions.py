@@ -8,6 +8,7 @@ from itertools import pairwise
 import sympy as sp
 
 from mdpsolve.algebra.real_roots import Real
+from mdpsolve.display import Displayed
 from mdpsolve.errors import MDPError, quoted
 from mdpsolve.model.mdp import MDP
 from mdpsolve.model.number_text import decimal_text, exact_text
@@ -60,7 +61,7 @@ def main_values(result: Result) -> Values:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Region:
+class Region(Displayed):
     """An `interval` on which `policy` is optimal and the values are the formulas `v`."""
 
     symbol: sp.Symbol
@@ -136,7 +137,7 @@ def span_text(span: Span, digits: int = _LEAST_DIGITS) -> str:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Regions:
+class Regions(Displayed):
     """The `regions` in increasing order, and the `breakpoints` between them."""
 
     regions: list[Region]

@@ -12,6 +12,7 @@ import numpy as np
 import sympy as sp
 
 from mdpsolve.algebra.sparse import Array
+from mdpsolve.display import Displayed
 from mdpsolve.errors import MDPError, listed
 from mdpsolve.model.arrays import axis, pair_places
 from mdpsolve.model.number_text import short_text
@@ -31,7 +32,7 @@ def _as_float(value: Value) -> float:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Evaluation:
+class Evaluation(Displayed):
     """The exact values of a policy. With a horizon they are those of the first step."""
 
     table: Table
@@ -174,7 +175,7 @@ class Solution(Evaluation, Decisions):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class LongRun(Decisions):
+class LongRun(Decisions, Displayed):
     """The best `gain`, a payment per step, and given that the best `bias`, whose long-run mean is 0.
 
     `policy` attains both. `optimal_actions` satisfy their equations, though one that can loop may miss the bias.

@@ -4,11 +4,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
+from mdpsolve.display import Displayed
+
 Verdict = Literal["pass", "fail", "inconclusive"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Report:
+class Report(Displayed):
     """True only on a pass. Printing it gives the reasons."""
 
     subject: str

@@ -1,0 +1,12 @@
+"""The hook by which models and results show themselves in a notebook."""
+
+from typing import Any
+
+
+class Displayed:
+    __slots__ = ()
+
+    def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
+        from mdpsolve.render.notebook import mime_bundle
+
+        return mime_bundle(self)
