@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from array import array
+from collections.abc import Hashable, Iterable, MutableSequence, Sequence
 from dataclasses import dataclass, field
+from itertools import repeat
 from typing import Any
 
+from mdpsolve.algebra.sparse import groups_of, objects
 from mdpsolve.errors import Faults, quoted
 from mdpsolve.model.numbers import NumberLike
 from mdpsolve.model.table import Table, place_of
@@ -21,13 +24,14 @@ class Draft:
     states: dict[Hashable, int | None] = field(default_factory=dict)
     """The states declared ahead of their transitions, in order, with their lines."""
 
-    # One entry per outcome.
+    # One entry per outcome. Where equal entries are one object, an outcome costs 48 bytes and is quicker to build.
     sources: list[Hashable] = field(default_factory=list)
     actions: list[Hashable] = field(default_factory=list)
     targets: list[Hashable] = field(default_factory=list)
     probabilities: list[NumberLike] = field(default_factory=list)
     rewards: list[NumberLike] = field(default_factory=list)
-    lines: list[int | None] = field(default_factory=list)
+    lines: MutableSequence[int] = field(default_factory=lambda: array("q"))
+    """0 for an outcome that has no line."""
 
     action_order: dict[Hashable, Sequence[Hashable]] = field(default_factory=dict)
     state_rewards: dict[Hashable, NumberLike] = field(default_factory=dict)
@@ -59,7 +63,24 @@ class Draft:
         self.targets.append(next_state)
         self.probabilities.append(probability)
         self.rewards.append(reward)
-        self.lines.append(line)
+        self.lines.append(line or 0)
+
+    def extend(
+        self,
+        states: Iterable[Hashable],
+        actions: Iterable[Hashable],
+        next_states: Iterable[Hashable],
+        probabilities: Iterable[NumberLike],
+        rewards: Iterable[NumberLike],
+        lines: Iterable[int] | None = None,
+    ) -> None:
+        """Add many outcomes, column by column."""
+        self.sources += states
+        self.actions += actions
+        self.targets += next_states
+        self.probabilities += probabilities
+        self.rewards += rewards
+        self.lines.extend(repeat(0, len(self.sources) - len(self.lines)) if lines is None else lines)
 
     def fault(self, problem: object, line: int | None = None, subject: str = "") -> None:
         place = [self.file, f"line {line}" if line else "", subject]
@@ -85,9 +106,9 @@ class Draft:
     def of(cls, table: Table) -> Draft:
         """A draft from which `build` makes the same table again."""
         draft = cls(states=dict.fromkeys(table.states), marks=dict.fromkeys(table.terminals, True))
-        for pair, (state, action) in enumerate(zip(table.owner, table.actions, strict=True)):
-            for outcome in table.outcomes(pair):
-                draft.add(table.states[state], action, *outcome)
+        states, pair = objects(table.states), groups_of(table.first_outcome)
+        sources, actions = states[table.owner[pair]], objects(table.actions)[pair]
+        draft.extend(sources, actions, states[table.successor], table.probability, table.reward)
         draft.values = {state: table.terminal_value[table.index[state]] for state in table.terminals}
         draft.positions, draft.start = table.positions, table.start or UNSET
         draft.objective, draft.gamma = table.objective, table.gamma
