@@ -75,11 +75,11 @@ class Draft:
         lines: Iterable[int] | None = None,
     ) -> None:
         """Add many outcomes, column by column."""
-        self.sources += states
-        self.actions += actions
-        self.targets += next_states
-        self.probabilities += probabilities
-        self.rewards += rewards
+        self.sources.extend(states)
+        self.actions.extend(actions)
+        self.targets.extend(next_states)
+        self.probabilities.extend(probabilities)
+        self.rewards.extend(rewards)
         self.lines.extend(repeat(0, len(self.sources) - len(self.lines)) if lines is None else lines)
 
     def fault(self, problem: object, line: int | None = None, subject: str = "") -> None:
