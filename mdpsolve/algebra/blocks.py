@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
+from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
 from mdpsolve.algebra.sparse import Array, Sparse, starts_of
@@ -17,7 +18,9 @@ def strong_components(matrix: Sparse) -> Array:
 
     SciPy numbers them as its depth-first search finishes them, which is such an order.
     """
-    pattern = matrix.with_entries(np.ones(len(matrix.column))).compiled
+    columns, start = matrix.column.astype(np.int32), matrix.start.astype(np.int32)
+    pattern = csr_array((np.ones(len(columns)), columns, start), shape=(matrix.height, matrix.height))
+    pattern.sum_duplicates()  # the search never ends if a row repeats a column
     component: Array = connected_components(pattern, connection="strong")[1]
     return component
 

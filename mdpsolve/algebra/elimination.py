@@ -1,6 +1,5 @@
 """Sparse Gaussian elimination over any exact field: rationals, or rational functions of symbols."""
 
-import heapq
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, Self
@@ -9,6 +8,10 @@ from gmpy2 import mpq
 
 from mdpsolve import progress
 from mdpsolve.algebra.system import System
+
+_ONE = mpq(1)
+# Removing an unknown at this cost adds no more entries than it takes away.
+_ALWAYS_CHEAP = 4
 
 
 class FillInError(Exception):
@@ -32,44 +35,51 @@ class Equation:
 
 
 def eliminate(equations: list[Equation], most_updates: float = float("inf")) -> list[Any]:
-    """Solve, always taking the unknown whose removal updates the fewest entries (Markowitz's rule)."""
+    """Solve, taking first the unknowns whose removal updates few entries (Markowitz's rule)."""
     users: list[set[int]] = [set() for _ in equations]
     for row, equation in enumerate(equations):
-        equation.diagonal *= mpq(1)  # so that dividing by it is exact
+        equation.diagonal *= _ONE  # so that dividing by it is exact
         for unknown in equation.terms:
             users[unknown].add(row)
 
-    def cost(unknown: int) -> int:
-        return len(users[unknown]) * len(equations[unknown].terms)
-
-    queue = sorted((cost(unknown), unknown) for unknown in range(len(equations)))
-    removed: dict[int, Equation] = {}
-    while queue:
-        queued_cost, pivot = heapq.heappop(queue)
-        if pivot in removed or queued_cost != cost(pivot):
-            continue
-        most_updates -= queued_cost
-        if most_updates < 0:
-            raise FillInError
-        progress.report("eliminating", len(removed), len(equations))
-        source = removed[pivot] = equations[pivot]
-        for unknown in source.terms:
-            users[unknown].remove(pivot)
-        for row in users[pivot]:
-            target = equations[row]
-            share = target.terms.pop(pivot) / source.diagonal
-            target.constant = target.constant + share * source.constant
-            for unknown, weight in source.terms.items():
-                if unknown == row:
-                    target.diagonal = target.diagonal - share * weight
-                else:
-                    target.terms[unknown] = share * weight + target.terms.get(unknown, 0)
-                    users[unknown].add(row)
-        for touched in users[pivot].union(source.terms):
-            heapq.heappush(queue, (cost(touched), touched))
+    order: list[int] = []
+    waiting, limit = list(range(len(equations))), _ALWAYS_CHEAP
+    while waiting:
+        progress.report("eliminating", len(order), len(equations))
+        costly = []
+        for pivot in waiting:
+            source = equations[pivot]
+            cost = len(users[pivot]) * len(source.terms)
+            if cost > limit:
+                costly.append(pivot)
+                continue
+            if (most_updates := most_updates - cost) < 0:
+                raise FillInError
+            order.append(pivot)
+            for unknown in source.terms:
+                users[unknown].remove(pivot)
+            for row in users[pivot]:
+                target = equations[row]
+                terms = target.terms
+                share = terms.pop(pivot) / source.diagonal
+                if source.constant:
+                    target.constant = target.constant + share * source.constant
+                for unknown, weight in source.terms.items():
+                    if unknown == row:
+                        target.diagonal = target.diagonal - share * weight
+                    elif unknown in terms:
+                        terms[unknown] = share * weight + terms[unknown]
+                    else:
+                        terms[unknown] = share * weight
+                        users[unknown].add(row)
+        waiting = costly
+        limit = max(_ALWAYS_CHEAP, min((len(users[x]) * len(equations[x].terms) for x in waiting), default=0) * 5 // 4)
 
     solution: list[Any] = [None] * len(equations)
-    for pivot, equation in reversed(removed.items()):
-        known = (weight * solution[unknown] for unknown, weight in equation.terms.items())
-        solution[pivot] = sum(known, equation.constant) / equation.diagonal
+    for pivot in reversed(order):
+        equation = equations[pivot]
+        total = equation.constant
+        for unknown, weight in equation.terms.items():
+            total = total + weight * solution[unknown]
+        solution[pivot] = total / equation.diagonal
     return solution

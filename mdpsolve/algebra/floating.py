@@ -8,7 +8,9 @@ from scipy.sparse import csc_array
 from scipy.sparse.linalg import splu
 
 from mdpsolve.algebra.blocks import triangular_form
+from mdpsolve.algebra.relays import Bypass
 from mdpsolve.algebra.sparse import Array, Sparse
+from mdpsolve.algebra.system import System, Vector
 
 Inverse = Callable[[Array], Array]
 
@@ -70,9 +72,11 @@ def amplification(solution_for_ones: Array) -> float:
     return norm
 
 
-def approximate(coupling: Sparse, constant: Array) -> Array:
-    """Solve block by block, since one factorisation of a nearly acyclic matrix would fill in."""
-    constants = np.column_stack([constant, np.ones(len(constant))])
+def approximate(system: System) -> Array:
+    """For a diagonal of ones. Block by block, since one factorisation of a nearly acyclic matrix would fill in."""
+    if system.size > _DENSE_SIZE and (bypass := Bypass.of(system)):
+        return bypass.restored(Vector(approximate(bypass.shortened(system)))).scaled
+    coupling, constants = system.coupling, np.column_stack([system.constant, np.ones(system.size)])
     if coupling.height <= _DENSE_SIZE:
         solution = factor(coupling)(constants)
     else:

@@ -13,6 +13,7 @@ from mdpsolve.algebra.blocks import Segment, triangular_form
 from mdpsolve.algebra.elimination import Equation, FillInError, eliminate
 from mdpsolve.algebra.floating import IllConditionedError
 from mdpsolve.algebra.lifting import Division, Residues, lift
+from mdpsolve.algebra.relays import Bypass
 from mdpsolve.algebra.sparse import Sparse, objects
 from mdpsolve.algebra.system import System, Vector
 
@@ -28,9 +29,11 @@ _MOST_LARGE_WIDENINGS = 8
 
 def solve_exactly(system: System, *, symbolic: bool = False) -> Vector:
     """Solve a system whose matrix holds integers or, if `symbolic`, rational functions."""
+    if not symbolic and (bypass := Bypass.of(system)):
+        return bypass.restored(solve_exactly(bypass.shortened(system)))
     system = system.without_self_terms()
     order, segments = triangular_form(system.coupling)
-    substitution = _Substitution(system.permuted(order), symbolic)
+    substitution = _Substitution(system.permuted(order).in_objects(), symbolic)
     for segment in segments:
         if segment.large and not symbolic:
             substitution.solve_large(segment.span)
@@ -98,7 +101,10 @@ class _Substitution:
                     else:
                         equation.terms[column[k] - found] = entry[k]
                 equations.append(equation)
-            self._append(eliminate(equations))
+            if any(equation.constant for equation in equations):
+                self._append(eliminate(equations))
+            else:
+                scaled.extend(equation.constant for equation in equations)  # nothing flows in
 
     def _append(self, fractions: Sequence[Any]) -> None:
         for position, fraction in enumerate(fractions):

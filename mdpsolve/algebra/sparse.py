@@ -31,11 +31,44 @@ def bits(integers: Array) -> int:
     return int(max(integers.max(initial=0), -integers.min(initial=0))).bit_length()
 
 
+def product(factors: Array, values: Array) -> Array:
+    """Entry by entry. Each product of objects makes a new one, so machine factors of 1 are skipped."""
+    if factors.dtype == object or values.dtype != object:
+        return np.asarray(factors * values)
+    result, changed = values.copy(), np.flatnonzero(factors != 1)
+    result[changed] *= factors[changed]
+    return result
+
+
+def add_multiples(totals: Array, factors: Array, number: Any) -> Array:
+    """Add `factors * number` in place. Machine factors of 0 are skipped, and equal ones share one product."""
+    if factors.dtype == object or totals.dtype != object:
+        totals += factors * boxed(number)
+    elif len(changed := np.flatnonzero(factors)):
+        distinct = np.unique(factors[changed])
+        totals[changed] += (distinct.astype(object) * number)[np.searchsorted(distinct, factors[changed])]
+    return totals
+
+
+def marking(numbers: Array, length: int) -> Array:
+    """The mask that is true at these numbers."""
+    mask = np.zeros(length, dtype=bool)
+    mask[numbers] = True
+    return mask
+
+
 def starts_of(counts: Array) -> Array:
     """Where each of consecutive groups of these sizes starts, and where the last one ends."""
     start = np.zeros(len(counts) + 1, dtype=np.intp)
     np.cumsum(counts, out=start[1:])
     return start
+
+
+def run_starts(keys: Array) -> Array:
+    """Where each run of equal keys starts."""
+    differs = np.ones(len(keys), dtype=bool)
+    differs[1:] = keys[1:] != keys[:-1]
+    return np.flatnonzero(differs)
 
 
 def groups_of(start: Array) -> Array:
@@ -65,13 +98,18 @@ class Sparse:
         """The matrix in which entries given for the same place add up."""
         place = row * shape[1] + column
         order = np.argsort(place, kind="stable")
-        first = np.flatnonzero(np.diff(place[order], prepend=-1))
+        first = run_starts(place[order])
         start = starts_of(np.bincount(row[order[first]], minlength=shape[0]))
         return cls(start, column[order[first]], np.add.reduceat(entry[order], first), shape[1])
 
     @property
     def height(self) -> int:
         return len(self.start) - 1
+
+    @cached_property
+    def lengths(self) -> Array:
+        """The number of entries in each row."""
+        return np.asarray(self.start[1:] - self.start[:-1])
 
     @cached_property
     def row(self) -> Array:
@@ -122,16 +160,18 @@ class Sparse:
         return Sparse(block.start, block.column - span.start, block.entry, block.height), rows.keep(~inside)
 
     def dot(self, vector: Array) -> Array:
-        if self.entry.dtype != object:
-            product: Array = self.compiled @ vector
-            return product
+        if object not in (self.entry.dtype, vector.dtype):
+            return np.asarray(self.compiled @ vector)
         if self.height > _ROWS_AT_ONCE:
             lows = range(0, self.height, _ROWS_AT_ONCE)
             return np.concatenate([self.take(slice(low, low + _ROWS_AT_ONCE)).dot(vector) for low in lows])
-        product = np.zeros(self.height, dtype=object)
-        product[self._filled] = np.add.reduceat(self.entry * vector[self.column], self.start[self._filled])
-        return product
+        terms = product(self.entry, vector[self.column])
+        if len(self._filled) == self.height:
+            return np.add.reduceat(terms, self.start[:-1])
+        sums = np.zeros(self.height, dtype=object)
+        sums[self._filled] = np.add.reduceat(terms, self.start[self._filled])
+        return sums
 
     @cached_property
     def _filled(self) -> Array:
-        return np.flatnonzero(self.start[1:] > self.start[:-1])
+        return np.flatnonzero(self.lengths)

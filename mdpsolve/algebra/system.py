@@ -10,9 +10,10 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
-from gmpy2 import lcm, mpz
+import numpy as np
+from gmpy2 import lcm, mpq, mpz
 
-from mdpsolve.algebra.sparse import Array, Sparse, boxed, objects
+from mdpsolve.algebra.sparse import Array, Sparse, boxed, objects, product
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,8 +28,7 @@ class System:
 
     def apply(self, vector: Array) -> Array:
         """The system's matrix times a vector."""
-        product: Array = self.diagonal * vector - self.coupling.dot(vector)
-        return product
+        return np.asarray(product(self.diagonal, vector) - self.coupling.dot(vector))
 
     def checked(self, solution: Vector) -> Vector:
         """The solution, once substitution has confirmed it."""
@@ -39,9 +39,18 @@ class System:
     def without_self_terms(self) -> System:
         """The same system with each unknown's own term moved to the left."""
         own = self.coupling.row == self.coupling.column
+        if not own.any():
+            return self
         diagonal = self.diagonal.copy()
         diagonal[self.coupling.column[own]] -= self.coupling.entry[own]
         return System(diagonal, self.coupling.keep(~own), self.constant)
+
+    def in_objects(self) -> System:
+        """The same system in numbers that cannot overflow."""
+        diagonal, entry, constant = (
+            part.astype(object, copy=False) for part in (self.diagonal, self.coupling.entry, self.constant)
+        )
+        return System(diagonal, self.coupling.with_entries(entry), constant)
 
     def permuted(self, order: Array) -> System:
         return System(self.diagonal[order], self.coupling.permuted(order), self.constant[order])
@@ -57,6 +66,11 @@ class Vector:
     scaled: Array
     denominator: Any = 1
 
+    def is_whole(self) -> bool:
+        return mpq not in set(map(type, self.scaled.tolist()))
+
     def in_integers(self) -> Vector:
+        if self.is_whole():
+            return Vector(objects(map(mpz, self.scaled)), mpz(self.denominator))
         unit = lcm(*{value.denominator for value in self.scaled})
         return Vector(objects(map(mpz, self.scaled * unit)), self.denominator * unit)

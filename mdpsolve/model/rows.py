@@ -21,7 +21,7 @@ import numpy as np
 from mdpsolve.algebra import polynomials
 from mdpsolve.algebra.polynomials import PolynomialRing
 from mdpsolve.algebra.rational_functions import FunctionField
-from mdpsolve.algebra.sparse import Array, Sparse, bits, boxed, groups_of, objects
+from mdpsolve.algebra.sparse import Array, Sparse, add_multiples, bits, boxed, groups_of, marking, objects, run_starts
 from mdpsolve.algebra.system import System, Vector
 from mdpsolve.model.table import Table
 
@@ -107,14 +107,12 @@ class Rows:
         rows = cls(table.first_pair, weights, scale, reward, stop_value, unit, field)
         if not whole or max(map(bits, (scale, reward, stop_value))) > 62:
             return rows
-        machine = replace(
-            rows,
-            weights=weights.with_entries(weights.entry.astype(np.int64)),
-            scale=scale.astype(np.int64),
-            reward=reward.astype(np.int64),
-            stop_value=stop_value.astype(np.int64),
-        )
+        machine = rows.with_numbers(*(part.astype(np.int64) for part in (weights.entry, scale, reward, stop_value)))
         return replace(rows, machine=machine)
+
+    def with_numbers(self, weight: Array, scale: Array, reward: Array, stop_value: Array) -> Rows:
+        """Other numbers in the same places."""
+        return Rows(self.first_pair, self.weights.with_entries(weight), scale, reward, stop_value, self.unit)
 
     @property
     def state_count(self) -> int:
@@ -130,6 +128,11 @@ class Rows:
         return groups_of(self.first_pair)
 
     @cached_property
+    def source(self) -> Array:
+        """The state that each entry of `weights` leaves."""
+        return np.asarray(self.owner[self.weights.row])
+
+    @cached_property
     def terminal(self) -> Array:
         return np.asarray(self.first_pair[1:] == self.first_pair[:-1])
 
@@ -139,17 +142,26 @@ class Rows:
         rows = self.machine or self
         return rows.weights.rounded_over(rows.scale)
 
+    def narrowest(self, gamma: Any) -> Rows:
+        """The rows in machine integers, if those have room for the factors of a rational gamma."""
+        return self.machine if self.machine and self.machine.spare_bits(gamma) >= 0 else self
+
+    def spare_bits(self, gamma: Any) -> int:
+        """How long values may be if each term of a backup is to stay below 2^61."""
+        return 61 - self._longest - int(gamma.denominator.bit_length())
+
+    @cached_property
+    def _longest(self) -> int:
+        return max(bits(self.scale), bits(self.reward))
+
     def all_pairs(self) -> Array:
         return np.ones(self.pair_count, dtype=bool)
 
     def first_marked(self, pairs: Array) -> Array:
         """The policy that takes the first marked pair of each state, and stops where there is none."""
-        policy = np.full(self.state_count, STOP)
-        marked = np.flatnonzero(pairs)
-        owners = self.owner[marked]
-        first = np.ones(len(marked), dtype=bool)
-        first[1:] = owners[1:] != owners[:-1]
-        policy[owners[first]] = marked[first]
+        policy, marked = np.full(self.state_count, STOP), np.flatnonzero(pairs)
+        first = marked[run_starts(self.owner[marked])]
+        policy[self.owner[first]] = first
         return policy
 
     def best(self, q: Array, otherwise: Array) -> Array:
@@ -158,7 +170,7 @@ class Rows:
         if self._pairs_by_rank is None:
             best[self._deciding] = np.maximum.reduceat(q, self.first_pair[self._deciding])
         else:
-            best[self._deciding] = q[self._pairs_by_rank].max(axis=0)
+            best[self._deciding] = np.maximum.reduce(q[self._pairs_by_rank])
         return best
 
     @cached_property
@@ -174,17 +186,15 @@ class Rows:
 
     def pairs_of(self, policy: Array) -> Array:
         """Marks the pairs that a policy takes."""
-        taken = np.zeros(self.pair_count, dtype=bool)
-        taken[policy[policy != STOP]] = True
-        return taken
+        return marking(policy[policy != STOP], self.pair_count)
 
     def states_of(self, pairs: Array) -> Array:
         """Marks the states that own a marked pair."""
-        return np.asarray(np.bincount(self.owner[pairs], minlength=self.state_count) > 0)
+        return marking(self.owner[pairs], self.state_count)
 
     def pairs_with(self, entries: Array) -> Array:
         """Marks the pairs that have a marked entry of `weights`."""
-        return np.asarray(np.bincount(self.weights.row[entries], minlength=self.pair_count) > 0)
+        return marking(self.weights.row[entries], self.pair_count)
 
     def entering(self, states: Array) -> Array:
         """Marks the pairs that can lead to a marked state."""
@@ -192,7 +202,7 @@ class Rows:
 
     @cached_property
     def stays_put(self) -> Array:
-        return ~self.pairs_with(self.weights.column != self.owner[self.weights.row])
+        return ~self.pairs_with(self.weights.column != self.source)
 
     def backup(self, values: Vector, gamma: Any, pairs: Array | slice = slice(None)) -> tuple[Array, Array]:
         """The Bellman backup r + gamma * E[v(s')] of some pairs, without a division.
@@ -201,7 +211,8 @@ class Rows:
         """
         above, below = fraction_parts(gamma)
         expected = self.weights.take(pairs).dot(values.scaled)
-        totals = self.reward[pairs] * boxed(below * values.denominator) + expected * boxed(above)
+        discounted = expected if above == 1 else expected * boxed(above)
+        totals = add_multiples(discounted, self.reward[pairs], below * values.denominator)
         return totals, self.scale[pairs] * boxed(below)
 
     def system(self, policy: Array, gamma: Any) -> System:

@@ -1,7 +1,7 @@
 """The fast engine: floats propose a policy, and exact policy iteration accepts it or goes on from it."""
 
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -16,7 +16,7 @@ from mdpsolve.algebra.system import Vector
 from mdpsolve.model.numbers import Number
 from mdpsolve.model.rows import STOP, Rows
 from mdpsolve.solvers.gaps import gap_signs, gaps, signs
-from mdpsolve.solvers.guess import Guesser
+from mdpsolve.solvers.guess import Guesser, choice_counts, first_guess
 from mdpsolve.solvers.iteration import Optimum, Task, iterate
 from mdpsolve.solvers.values import RowValues
 
@@ -72,13 +72,13 @@ class Engine:
 
     def guess(self, task: Task) -> Array:
         self._task, rows = task, self._rows
-        choices = np.bincount(rows.owner[task.allowed], minlength=rows.state_count) + task.may_stop
-        if choices.max() > 1:
+        if choice_counts(rows, task).max() > 1:
             # Rewards beyond the floats skip this guess. Later ones work on advantages, which are rescaled.
             with suppress(OverflowError):
                 numbers = rows.machine or rows
                 reward = numbers.reward.astype(np.float64) / numbers.scale.astype(np.float64)
-                return self._guesser(reward, numbers.stop_value.astype(np.float64)).guess(task.start, cold=True)
+                floats = self._in_floats(reward, numbers.stop_value.astype(np.float64))
+                return first_guess(floats, self._float_gamma, task)
         return task.start
 
     def __call__(self, task: Task) -> Optimum:
@@ -90,18 +90,12 @@ class Engine:
         values = RowValues(rows, self._gamma, last.values, last.values)
         return Optimum(policy, values, tight, signs(last.values.scaled), endless)
 
-    def _guesser(self, reward: Array, stop_value: Array) -> Guesser:
-        rows = replace(
-            self._rows,
-            weights=self._rows.float_chances,
-            scale=np.ones(len(reward)),
-            reward=reward,
-            stop_value=stop_value,
-        )
-        return Guesser(rows, self._float_gamma, self._task)
+    def _in_floats(self, reward: Array, stop_value: Array) -> Rows:
+        return self._rows.with_numbers(self._rows.float_chances.entry, np.ones(len(reward)), reward, stop_value)
 
     def evaluate(self, policy: Array) -> _Round:
-        return _Round(self._rows, self._gamma, self._task, solve_exactly(self._rows.system(policy, self._gamma)))
+        system = self._rows.narrowest(self._gamma).system(policy, self._gamma)
+        return _Round(self._rows, self._gamma, self._task, solve_exactly(system))
 
     def improve(self, policy: Array, values: _Round) -> Array:
         rows = self._rows
@@ -118,7 +112,7 @@ class Engine:
         """With advantages for rewards the best policy is the same, and floats see 50 bits further."""
         if not self._trust_floats:
             return improved
-        guesser = self._guesser(*values.advantages)
+        guesser = Guesser(self._in_floats(*values.advantages), self._float_gamma, self._task)
         bolder = guesser.guess(improved)
         self._trust_floats = not guesser.failed
         return bolder

@@ -6,21 +6,29 @@ from typing import Any
 import numpy as np
 
 from mdpsolve import progress
-from mdpsolve.algebra.sparse import Array, bits
+from mdpsolve.algebra.sparse import Array, bits, product
 from mdpsolve.algebra.system import Vector
-from mdpsolve.model.rows import Rows, fraction_parts
+from mdpsolve.model.rows import Rows
 
-_LEAST_USEFUL_PLACES = 12
-_PLACES_WITHOUT_A_WORD_LIMIT = 64
+_LEAST_USEFUL_BITS = 20
+_BITS_WITHOUT_A_WORD_LIMIT = 128
+# With fewer pairs per state than this, nearly all are the policy's own, whose gap of 0 no leading bits can show.
+_FEW_PAIRS = 1.25
 
 
 def signs(numbers: Array) -> Array:
     return np.asarray((numbers > 0).astype(np.int8) - (numbers < 0))
 
 
+def _sides(rows: Rows, values: Vector, gamma: Any, pairs: Array | slice) -> tuple[Array, Array, Array]:
+    """q and v of some pairs as numerators, with their divisors over the values' denominator."""
+    q, divisors = rows.backup(values, gamma, pairs)
+    return q, product(divisors, values.scaled[rows.owner[pairs]]), divisors
+
+
 def gap_of(rows: Rows, values: Vector, gamma: Any, pairs: Array | slice) -> tuple[Array, Array]:
-    totals, divisors = rows.backup(values, gamma, pairs)
-    return totals - divisors * values.scaled[rows.owner[pairs]], divisors
+    q, v, divisors = _sides(rows, values, gamma, pairs)
+    return q - v, divisors
 
 
 def gaps(rows: Rows, values: Vector, gamma: Any, pairs: Array) -> Iterator[tuple[Array, Array, Array]]:
@@ -30,30 +38,35 @@ def gaps(rows: Rows, values: Vector, gamma: Any, pairs: Array) -> Iterator[tuple
 
 
 def gap_signs(rows: Rows, values: Vector, gamma: Any, allowed: Array) -> Array:
-    """The sign of q - v for each allowed pair.
-
-    Most pairs are settled by the leading bits of v alone. Cutting v off moves both q and v down by less than one
-    unit of the last place, so a gap of a unit or more has the right sign. The rest need the whole numbers.
-    """
-    short_rows, short_values = _cut_off(rows, values, gamma)
-    gap, one_unit = gap_of(short_rows, short_values, gamma, slice(None))
-    sign = signs(gap)
-    for pairs, exact_gap, _ in gaps(rows, values, gamma, np.flatnonzero(allowed & (abs(gap) < one_unit))):
-        unequal = exact_gap != 0
-        sign[pairs] = 0
-        sign[pairs[unequal]] = signs(exact_gap[unequal])
+    """The sign of q - v for each allowed pair: from the leading bits of v if they settle it, or else from all."""
+    narrow, sign, unsettled = rows.narrowest(gamma), np.zeros(rows.pair_count, dtype=np.int8), allowed
+    room = narrow.spare_bits(gamma)
+    if rows.pair_count > _FEW_PAIRS * rows.state_count or values.denominator.bit_length() < room:
+        if narrow is rows.machine and room >= _LEAST_USEFUL_BITS:
+            sign, doubtful = _leading_signs(narrow, values, gamma, room)
+        else:
+            sign, doubtful = _leading_signs(rows, values, gamma, _BITS_WITHOUT_A_WORD_LIMIT)
+        unsettled = allowed & doubtful
+    pairs = np.flatnonzero(unsettled)
+    sign[pairs] = 0
+    for batch in progress.batches("checking actions", len(pairs)):
+        q, v, _ = _sides(narrow, values, gamma, pairs[batch])
+        unequal = np.flatnonzero(q != v)
+        sign[pairs[batch][unequal]] = np.where(q[unequal] > v[unequal], 1, -1)
     return sign
 
 
-def _cut_off(rows: Rows, values: Vector, gamma: Any) -> tuple[Rows, Vector]:
-    """The values rounded down to some binary place: as machine integers, if no step of a backup can overflow."""
-    places = _PLACES_WITHOUT_A_WORD_LIMIT
-    batches = progress.batches("checking actions", rows.state_count)
-    floors = np.concatenate([values.scaled[batch] * 2**places // values.denominator for batch in batches])
-    if (machine := rows.machine) is not None:
-        # Each of a gap's three terms stays below 2^61.
-        largest = max(bits(machine.scale) + max(bits(floors) - places, 0) + 1, bits(machine.reward))
-        room = 61 - largest - fraction_parts(gamma)[1].bit_length()
-        if room >= _LEAST_USEFUL_PLACES:
-            return machine, Vector((floors >> (places - room)).astype(np.int64), 2**room)
-    return rows, Vector(floors, 2**places)
+def _leading_signs(rows: Rows, values: Vector, gamma: Any, length: int) -> tuple[Array, Array]:
+    """The signs that so many leading bits of the values give, and which of those are in doubt.
+
+    Cutting off lowers each value, and the denominator, by less than one unit. That moves the numerator of a gap by
+    less than its divisor plus its reward, so a gap of that size or more has the right sign.
+    """
+    scaled, denominator, whole = values.scaled, values.denominator, values.is_whole()
+    if not whole:
+        scaled, denominator = scaled * 2**length // 1, denominator << length
+    cut = max(bits(scaled), denominator.bit_length(), length) - length
+    short = Vector((scaled >> cut if cut else scaled).astype(rows.scale.dtype), int(denominator >> cut))
+    gap, divisors = gap_of(rows, short, gamma, slice(None))
+    error = 0 if whole and not cut else divisors + abs(rows.reward) * int(gamma.denominator)
+    return signs(gap), abs(gap) < error

@@ -7,7 +7,8 @@ import numpy as np
 
 from mdpsolve import progress
 from mdpsolve.algebra.floating import IllConditionedError, approximate
-from mdpsolve.algebra.sparse import Array
+from mdpsolve.algebra.relays import Bypass
+from mdpsolve.algebra.sparse import Array, members_of, starts_of
 from mdpsolve.model.rows import STOP, Rows
 from mdpsolve.solvers.iteration import Task, iterate
 from mdpsolve.solvers.reachability import components, nearest_first
@@ -21,12 +22,35 @@ _SWEEPS_PER_ROUND = 25
 _ROUNDS_BEFORE_ORDERED_SWEEPS = 3
 
 
+def first_guess(rows: Rows, gamma: float, task: Task) -> Array:
+    """A policy from scratch. It is sought without the states that have no choice and only one way on."""
+    forced = rows.first_marked(task.allowed & (choice_counts(rows, task) == 1)[rows.owner])
+    bypass = Bypass.of(rows.system(forced, gamma)) if gamma == 1 else None
+    if bypass is None:
+        return Guesser(rows, gamma, task).guess(task.start, cold=True)
+    states = bypass.kept
+    pairs, first_pair = members_of(rows.first_pair, states)
+    weights, reward = bypass.redirected(rows.weights.take(pairs), rows.reward[pairs])
+    shorter = Rows(first_pair, weights, rows.scale[pairs], reward, rows.stop_value[states], rows.unit)
+    renumbering = first_pair[:-1] - rows.first_pair[states]
+    start = np.where(task.start[states] == STOP, STOP, task.start[states] + renumbering)
+    part = Task(task.allowed[pairs], task.may_stop[states], start, task.can_loop)
+    found = Guesser(shorter, gamma, part).guess(start, cold=True)
+    forced[states] = np.where(found == STOP, STOP, found - renumbering)
+    return forced
+
+
+def choice_counts(rows: Rows, task: Task) -> Array:
+    return np.asarray(np.diff(starts_of(task.allowed)[rows.first_pair]) + task.may_stop)
+
+
 class Guesser:
     """The arithmetic of floats. Its rows have scale 1."""
 
     def __init__(self, rows: Rows, gamma: float, task: Task) -> None:
         self._rows = replace(rows, reward=np.where(task.allowed, rows.reward, -np.inf))
         self._gamma, self._task = gamma, task
+        self._discounted = rows.weights.with_entries(gamma * rows.weights.entry)
         stops = task.may_stop | ~rows.states_of(task.allowed)
         self._floor = np.where(stops, rows.stop_value, -np.inf)
         self._rounds = 0
@@ -49,13 +73,12 @@ class Guesser:
         if self._rounds > _MOST_ROUNDS:
             raise IllConditionedError
         progress.report("guessing a policy", self._rounds)
-        system = self._rows.system(policy, self._gamma)
-        values = approximate(system.coupling, system.constant)
+        values = approximate(self._rows.system(policy, self._gamma))
         self._evaluated = policy
         return values
 
     def _backup(self, values: Array) -> tuple[Array, Array]:
-        q = self._rows.reward + self._gamma * self._rows.weights.dot(values)
+        q = self._rows.reward + self._discounted.dot(values)
         return q, np.maximum(self._rows.best(q, self._floor), self._floor)
 
     def improve(self, policy: Array, values: Array) -> Array:
@@ -65,14 +88,16 @@ class Guesser:
         current, size = rows.stop_value.copy(), np.abs(best)
         current[acting] = q[policy[acting]]
         # Noise is judged state by state, so that values of very different sizes are all resolved.
-        size[acting] += self._gamma * rows.weights.dot(np.abs(values))[policy[acting]]
+        size[acting] += self._discounted.dot(np.abs(values))[policy[acting]]
         return np.where(best - current > _NOISE * size + _UNDERFLOW, rows.first_marked(q == best[rows.owner]), policy)
 
     def look_ahead(self, improved: Array, values: Array) -> Array:
         if self._rounds >= _ROUNDS_BEFORE_ORDERED_SWEEPS:
             improved, values = self._ordered_sweep(improved, values)
-        for _ in range(_SWEEPS_PER_ROUND):
-            values = self._backup(values)[1]
+        for sweep in range(_SWEEPS_PER_ROUND):
+            before, values = values, self._backup(values)[1]
+            if not sweep % 4 and np.abs(values - before).max() <= _NOISE * np.abs(values).max():
+                break
         return self.improve(improved, values)
 
     def _ordered_sweep(self, improved: Array, values: Array) -> tuple[Array, Array]:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mdpsolve.algebra.sparse import Array
+from mdpsolve.algebra.sparse import Array, marking
 from mdpsolve.errors import MDPError, abridged, listed, quoted
 from mdpsolve.model.rows import STOP, Rows
 from mdpsolve.model.table import Table
@@ -38,11 +38,14 @@ def first_of(states: Array) -> int | None:
 
 
 def sharing_a_component(component: Array, states: Array) -> Array:
-    return np.isin(component, component[states])
+    return np.asarray(marking(component[states], len(component))[component])
 
 
 def find_loops(rows: Rows, reward_sign: Array, optimise: Optimiser) -> Loops:
     pairs, component = end_components(rows, rows.all_pairs())
+    policy = np.full(rows.state_count, STOP)
+    if not pairs.any():
+        return Loops(pairs, pairs, policy, pairs)
     gaining = sharing_a_component(component, rows.states_of(pairs & (reward_sign > 0)))
     losing = sharing_a_component(component, rows.states_of(pairs & (reward_sign < 0)))
 
@@ -50,7 +53,6 @@ def find_loops(rows: Rows, reward_sign: Array, optimise: Optimiser) -> Loops:
     seeds = rows.first_marked(pairs & (reward_sign > 0) & ~losing[rows.owner])
     # Elsewhere, improve on "stop at 0 everywhere". Only a positive loop can tempt a policy never to stop.
     mixed, level = gaining & losing, np.zeros(rows.pair_count, dtype=bool)
-    policy = np.full(rows.state_count, STOP)
     while mixed.any():
         found = optimise(Task(pairs & mixed[rows.owner], may_stop=mixed, start=policy, can_loop=True))
         if found.endless is None:

@@ -4,20 +4,25 @@ Sets of states and of pairs are boolean arrays. An end component is a set of pai
 stay in forever while it visits all of them.
 """
 
+from collections.abc import Collection, Iterator
+from itertools import chain, count, repeat
+
 import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import breadth_first_order, dijkstra
 
 from mdpsolve import progress
 from mdpsolve.algebra.blocks import strong_components
-from mdpsolve.algebra.sparse import Array, Sparse
+from mdpsolve.algebra.sparse import Array, Sparse, starts_of
 from mdpsolve.model.rows import STOP, Rows
+
+_ROUNDS_WITHOUT_SEARCH = 8
 
 
 def _moves(rows: Rows, pairs: Array) -> tuple[Array, Array, Array]:
     """The entries of the given pairs, with the state that each leaves and the state that it enters."""
     entries = np.flatnonzero(pairs[rows.weights.row])
-    return entries, rows.owner[rows.weights.row[entries]], rows.weights.column[entries]
+    return entries, rows.source[entries], rows.weights.column[entries]
 
 
 def _graph(tails: Array, heads: Array, size: int, lengths: Array | None = None) -> csr_array:
@@ -26,9 +31,8 @@ def _graph(tails: Array, heads: Array, size: int, lengths: Array | None = None) 
 
 def components(rows: Rows, pairs: Array) -> Array:
     """The strongly connected component of each state under the given pairs. Successors never number higher."""
-    _, source, successor = _moves(rows, pairs)
-    graph = _graph(source, successor, rows.state_count)
-    return strong_components(Sparse(graph.indptr, graph.indices, graph.data, rows.state_count))
+    moves = rows.weights if pairs.all() else rows.weights.keep(pairs[rows.weights.row])
+    return strong_components(Sparse(moves.start[rows.first_pair], moves.column, moves.entry, rows.state_count))
 
 
 def nearest_first(rows: Rows, pairs: Array, targets: Array) -> Array:
@@ -81,39 +85,73 @@ def head_for(rows: Rows, pairs: Array, targets: Array, effort: Array | None = No
     return policy
 
 
-def _pruned(rows: Rows, pairs: Array, safe: Array) -> Array:
-    """Drop pairs that can enter an unsafe state which has no pairs left, until no such pair remains."""
-    remaining = np.bincount(rows.owner[pairs], minlength=rows.state_count) + safe
-    doomed = np.flatnonzero(pairs & rows.entering(remaining == 0)).tolist()
-    if not doomed:
-        return pairs
-    # A work list, since along a chain each step dooms just one more pair.
-    entries, _, successor = _moves(rows, pairs)
-    into = _graph(successor, rows.weights.row[entries], max(rows.state_count, rows.pair_count))
-    start, entering = into.indptr.tolist(), into.indices.tolist()
-    kept, left, owner = pairs.tolist(), remaining.tolist(), rows.owner.tolist()
-    while doomed:
-        pair = doomed.pop()
-        if kept[pair]:
-            kept[pair], state = False, owner[pair]
-            left[state] -= 1
-            if not left[state]:
-                doomed += entering[start[state] : start[state + 1]]
-    return np.array(kept)
+class _Pruning:
+    """Drops pairs that can enter a trap from outside. A trap is a set of unsafe states that no kept pair leaves.
+
+    It works from a list, since along a chain each step dooms just one more pair. Memory views give Python's own
+    integers without a copy of the whole model.
+    """
+
+    def __init__(self, rows: Rows, pairs: Array, safe: Array, largest_trap: int) -> None:
+        self._rows, self._largest_trap = rows, largest_trap
+        self._kept, self._safe = pairs.copy(), safe
+
+    def after_losses_in(self, weakened: Array) -> Array:
+        rows, searching = self._rows, self._largest_trap > 1
+        choices = np.bincount(rows.owner[self._kept], minlength=rows.state_count) + self._safe
+        entries = np.flatnonzero(self._kept[rows.weights.row])
+        successor = rows.weights.column[entries]
+        entered = np.bincount(successor, minlength=rows.state_count)
+        suspects = np.flatnonzero((entered > 0) & ((choices == 0) | (weakened & searching))).tolist()
+        if not suspects:
+            return self._kept
+        start, entering = starts_of(entered).data, rows.weights.row[entries[np.argsort(successor)]].data
+        kept, left, owner = self._kept.data, choices.data, rows.owner.data
+        while suspects:
+            suspect = suspects.pop()
+            trap = self._trap_around(suspect) if left[suspect] else (suspect,)
+            for member in trap:
+                for pair in entering[start[member] : start[member + 1]]:
+                    if kept[pair] and (state := owner[pair]) not in trap:
+                        kept[pair] = False
+                        left[state] -= 1
+                        if searching or not left[state]:
+                            suspects.append(state)
+        return self._kept
+
+    def _trap_around(self, origin: int) -> Collection[int]:
+        """All that a state can reach, if that is small and unsafe; or else nothing."""
+        rows, reached, unexplored = self._rows, {origin}, [origin]
+        first_pair, start, successor = rows.first_pair.data, rows.weights.start.data, rows.weights.column.data
+        while unexplored:
+            state = unexplored.pop()
+            if self._safe[state] or len(reached) > self._largest_trap:
+                return ()
+            for pair in range(first_pair[state], first_pair[state + 1]):
+                if self._kept[pair]:
+                    unexplored += (fresh := set(successor[start[pair] : start[pair + 1]]) - reached)
+                    reached |= fresh
+        return reached
+
+
+def _trap_sizes() -> Iterator[int]:
+    """The largest trap to look for in each round. Only a ladder of loops, which loses one a round, needs many."""
+    return chain(repeat(1, _ROUNDS_WITHOUT_SEARCH), count(2))
 
 
 def end_components(rows: Rows, pairs: Array) -> tuple[Array, Array]:
     """Those of the pairs that lie in an end component, and a number per state that names its maximal one."""
     # Staying put is an end component by itself, and must not keep its state from being pruned.
-    moving, nowhere = pairs & ~rows.stays_put, np.zeros(rows.state_count, dtype=bool)
+    moving, nowhere, trap_sizes = pairs & ~rows.stays_put, np.zeros(rows.state_count, dtype=bool), _trap_sizes()
     while moving.any():
-        progress.report("finding loops", int(pairs.sum() - moving.sum()))
+        progress.report("finding loops", int(np.count_nonzero(pairs & ~moving)))
         component = components(rows, moving)
-        crossing = component[rows.owner[rows.weights.row]] != component[rows.weights.column]
-        leaving = moving & rows.pairs_with(crossing)
+        if component.max() == rows.state_count - 1:
+            break  # no cycle at all
+        leaving = moving & rows.pairs_with(component[rows.source] != component[rows.weights.column])
         if not leaving.any():
             return moving | (pairs & rows.stays_put), component
-        moving = _pruned(rows, moving & ~leaving, nowhere)
+        moving = _Pruning(rows, moving & ~leaving, nowhere, next(trap_sizes)).after_losses_in(rows.states_of(leaving))
     return pairs & rows.stays_put, np.arange(rows.state_count)
 
 
@@ -124,10 +162,10 @@ def representatives(component: Array, states: Array) -> Array:
 
 def surely_reaching(rows: Rows, targets: Array) -> Array:
     """The states from which some policy reaches a target with probability 1."""
-    pairs = ~rows.stays_put
+    pairs, trap_sizes = ~rows.stays_put, _trap_sizes()
     while True:
         able = reaching(rows, pairs, targets)
-        kept = _pruned(rows, pairs & able[rows.owner], targets)
+        kept = _Pruning(rows, pairs & able[rows.owner], targets, next(trap_sizes)).after_losses_in(~able)
         if np.array_equal(kept, pairs):
             return able
         pairs = kept

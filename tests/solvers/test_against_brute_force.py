@@ -1,11 +1,14 @@
 import random
 from collections import Counter
 from fractions import Fraction
+from itertools import repeat
 from math import inf, isnan
 
 import pytest
 
 import mdpsolve as ms
+from mdpsolve.algebra import relays
+from mdpsolve.solvers import reachability
 from tests.solvers.brute_force import BruteForce, fraction
 from tests.support import small_random_model
 
@@ -45,6 +48,13 @@ def check_solution(mdp, gamma, method):
 def test_the_undiscounted_optimum_matches_on_thousands_of_models():
     seen = Counter(kind for seed in range(3000) for kind in check_solution(small_random_model(seed), 1, "fast"))
     assert min(seen[kind] for kind in ("no answer", "tie", "greedy but worse", inf, -inf)) >= 50, seen
+
+
+def test_the_shortcuts_for_large_models_match_on_small_ones(monkeypatch):
+    monkeypatch.setattr(relays, "_FEWEST", 1)
+    monkeypatch.setattr(reachability, "_trap_sizes", lambda: repeat(3))
+    for seed in range(4000, 4700):
+        check_solution(small_random_model(seed), 1, "fast")
 
 
 @pytest.mark.parametrize("gamma", [0, Fraction(1, 2), Fraction(9, 10), 1 - Fraction(1, 10**30)])

@@ -7,7 +7,7 @@ import sympy as sp
 import mdpsolve as ms
 from mdpsolve import progress
 from mdpsolve.algebra import floating, lifting
-from mdpsolve.solvers import guess
+from mdpsolve.solvers import guess, reachability
 from tests.support import assert_optimal, coupled_rows, model_of
 
 TINY = Fraction(1, 10**400)
@@ -54,6 +54,31 @@ def test_a_long_chain_of_decisions_is_solved_in_few_rounds(alternative):
     assert solution.v[0] == 2 * size + step * (size - 1)
     assert set(solution.policy.values()) == {"on"}
     assert 0 < rounds.count("guessing a policy") < 10
+
+
+@pytest.mark.parametrize("length", [30, 50, 55, 58, 60, 61, 62, 63, 70])
+@pytest.mark.parametrize("gamma", [1, Fraction(6, 7)])
+def test_payments_near_the_limit_of_machine_integers_add_up(length, gamma):
+    size, pay = 100, 2**length - 1
+    rows = [(s, "on", s + 1, 1, pay) for s in range(size)] + [(s, "less", s + 1, 1, pay - 1) for s in range(0, size, 3)]
+    solution = ms.solve(model_of([*rows, ("toss", "on", 0, "1/3", 0), ("toss", "on", size, "2/3", 0)]), gamma)
+    assert solution.v["toss"] == gamma * sum(pay * Fraction(gamma) ** step for step in range(size)) / 3
+    assert set(map(tuple, solution.optimal_actions.values())) == {("on",)}
+
+
+@pytest.mark.parametrize("last", ["end", "pit"])
+def test_a_ladder_of_loops_is_taken_apart_in_few_rounds(last, monkeypatch):
+    size, searches = 2000, []
+    rows = [((s, side), "cross", (s, 1 - side), 1, -1) for s in range(size) for side in (0, 1)]
+    for s in range(size):
+        down, up = (s - 1, 0) if s else "end", (s + 1, 0) if s + 1 < size else last
+        rows += [((s, 0), "climb", down, "1/2", -1), ((s, 0), "climb", up, "1/2", -1)]
+    prune = reachability._Pruning.after_losses_in
+    monkeypatch.setattr(reachability._Pruning, "after_losses_in", lambda *given: searches.append(1) or prune(*given))
+    solution = ms.solve(model_of([*rows, ("pit", "stay", "pit", 1, -1)]), 1)
+    # A fair walk from rung s takes (s + 1)(size - s) steps to leave the ladder.
+    assert all(solution.v[s, 0] == (-(s + 1) * (size - s) if last == "end" else -sp.oo) for s in range(size))
+    assert len(searches) < 40
 
 
 def test_a_long_random_walk_takes_the_known_time():
