@@ -1,11 +1,14 @@
 """How Numba compiles the learners."""
 
+import inspect
 import zlib
 from collections.abc import Callable
 from pathlib import Path
+from types import ModuleType
 from typing import TypeVar, cast
 
 from numba import njit
+from numba.extending import register_jitable
 
 F = TypeVar("F", bound=Callable[..., object])
 
@@ -15,6 +18,12 @@ _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False}
 
 def inlined(function: F) -> F:
     return cast(F, njit(forceinline=True, **_OPTIONS)(function))
+
+
+def inline_all(module: ModuleType) -> None:
+    """Let compiled code call the plain functions of a module."""
+    for _, function in inspect.getmembers(module, inspect.isfunction):
+        register_jitable(forceinline=True, **_OPTIONS)(function)
 
 
 def pasted(function: F) -> F:

@@ -9,8 +9,10 @@ import numpy as np
 
 from mdpsolve.algebra.sparse import Array
 from mdpsolve.learning import rules
-from mdpsolve.learning.compiled import cached, inlined, pasted
+from mdpsolve.learning.compiled import cached, inline_all, inlined, pasted
 from mdpsolve.learning.sampling import Urns, advanced, below, draw, fraction
+
+inline_all(rules)
 
 TD0, SARSA, EXPECTED_SARSA, Q_LEARNING, DOUBLE_Q_LEARNING, SARSA_LAMBDA, N_STEP = range(7)
 

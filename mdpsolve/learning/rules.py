@@ -1,40 +1,43 @@
 """The update rules. Each gives the target that an estimate moves towards; `step_towards` moves it.
 
 A terminal's value is part of the reward for entering it, so the values "next" to one are all 0.
+These are plain functions: the learners compile them, and the verifier and the worksheet call them as they are.
 """
 
+from collections.abc import Sequence
+
 from mdpsolve.algebra.sparse import Array
-from mdpsolve.learning.compiled import inlined
+
+Row = Sequence[float] | Array
 
 
-@inlined
 def step_towards(estimate: float, target: float, alpha: float) -> float:
     return estimate + alpha * (target - estimate)
 
 
-@inlined
 def td0(reward: float, gamma: float, v_next: float) -> float:
     """R + gamma V(S')"""
     return reward + gamma * v_next
 
 
-@inlined
 def sarsa(reward: float, gamma: float, q_of_next_action: float) -> float:
     """R + gamma Q(S', A'), where A' is the action then taken."""
     return reward + gamma * q_of_next_action
 
 
-@inlined
-def expected_sarsa(reward: float, gamma: float, q_next: Array, chances: Array) -> float:
+def expectation(q: Row, chances: Row) -> float:
+    expected = chances[0] * q[0]
+    for action in range(1, len(q)):
+        expected += chances[action] * q[action]
+    return expected
+
+
+def expected_sarsa(reward: float, gamma: float, q_next: Row, chances: Row) -> float:
     """R + gamma sum of pi(a|S') Q(S', a)"""
-    expected = 0.0
-    for action in range(len(q_next)):
-        expected += chances[action] * q_next[action]
-    return reward + gamma * expected
+    return reward + gamma * expectation(q_next, chances)
 
 
-@inlined
-def greedy(q: Array) -> tuple[float, int, int]:
+def greedy(q: Row) -> tuple[float, int, int]:
     """The largest value, the first action that has it, and how many do."""
     largest, first, ties = q[0], 0, 1
     for action in range(1, len(q)):
@@ -46,20 +49,17 @@ def greedy(q: Array) -> tuple[float, int, int]:
     return largest, first, ties
 
 
-@inlined
-def q_learning(reward: float, gamma: float, q_next: Array) -> float:
+def q_learning(reward: float, gamma: float, q_next: Row) -> float:
     """R + gamma max Q(S', a)"""
     return reward + gamma * greedy(q_next)[0]
 
 
-@inlined
-def double_q_learning(reward: float, gamma: float, own_next: Array, other_next: Array) -> float:
+def double_q_learning(reward: float, gamma: float, own_next: Row, other_next: Row) -> float:
     """R + gamma Q2(S', argmax Q1(S', a)), for the table Q1 that is being updated."""
-    return reward + gamma * float(other_next[greedy(own_next)[1]])
+    return reward + gamma * other_next[greedy(own_next)[1]]
 
 
-@inlined
-def n_step_return(rewards: Array, gamma: float, value_after: float) -> float:
+def n_step_return(rewards: Row, gamma: float, value_after: float) -> float:
     """R_1 + gamma R_2 + ... + gamma^(n-1) R_n + gamma^n V. Up to the end of an episode, it is Monte Carlo's G."""
     total = value_after
     for step in range(len(rewards) - 1, -1, -1):
@@ -67,7 +67,6 @@ def n_step_return(rewards: Array, gamma: float, value_after: float) -> float:
     return total
 
 
-@inlined
 def sarsa_lambda(estimate: float, error: float, trace: float, alpha: float) -> float:
     """Q + alpha delta e, for every pair with a trace e. delta is the error of SARSA's target."""
     return estimate + alpha * error * trace
