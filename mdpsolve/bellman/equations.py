@@ -32,6 +32,10 @@ class Equations(tuple[sp.Eq, ...], Displayed):
         part = super().__getitem__(index)
         return Equations(part) if isinstance(index, slice) else part
 
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        """IPython would print every equation, as it does for any tuple."""
+        printer.text(self._repr_mimebundle_()["text/plain"])
+
     @property
     def unknowns(self) -> list[sp.Symbol]:
         """What to hand to `sympy.solve`."""

@@ -1,16 +1,14 @@
 """From a draft to a valid table, or to one error that lists every fault."""
 
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from fractions import Fraction
-from itertools import chain, pairwise
-from typing import Any
+from collections.abc import Hashable, Mapping, Sequence
+from itertools import chain
 
 import numpy as np
-from gmpy2 import mpq
 
 from mdpsolve import progress
-from mdpsolve.algebra.sparse import Array, groups_of, objects, starts_of
+from mdpsolve.algebra.sparse import Array, groups_of, marking, objects, run_starts, starts_of
 from mdpsolve.errors import MDPError, did_you_mean, quoted, require_choice
+from mdpsolve.model.columns import NumberColumn, combined, distinct_objects, numbered
 from mdpsolve.model.distributions import Distribution, SumError, distribution, read_distribution, tolerance_of
 from mdpsolve.model.draft import UNSET, Draft
 from mdpsolve.model.numbers import (
@@ -19,66 +17,73 @@ from mdpsolve.model.numbers import (
     add,
     callers_symbols,
     discount,
-    exact,
     is_symbolic,
     replaced,
     to_sympy,
 )
+from mdpsolve.model.rows import common_multiple
 from mdpsolve.model.table import Adjustment, Table
 from mdpsolve.model.terminals import check_terminals
 
-_ZERO = mpq(0)
+# Whole numbers up to this, one for each outcome of a pair, add up within 64 bits.
+_LARGEST_MACHINE_SHARE = 2**32
 
 
 def build(draft: Draft, normalize: NumberLike | None = None) -> Table:
     tolerance = tolerance_of(normalize)
-    states = tuple(dict.fromkeys(chain(draft.states, draft.sources, draft.targets)))
+    states, mentions = numbered(chain(draft.states, draft.sources, draft.targets))
     if not states:
         draft.faults.raise_any()
         draft.fault("the model has no states. Add a transition.")
-    index = {state: number for number, state in enumerate(states)}
-    source, target = _numbered(draft.sources, index), _numbered(draft.targets, index)
-    order, first_outcome = _grouped_by_pair(draft, source)
+    source, target = np.split(mentions[len(draft.states) :], 2)
+    order, first_outcome = _grouped_by_pair(draft, states, source)
 
-    numbers = _Numbers(draft)
-    probability_code = numbers.codes("probability", draft.probabilities, draft.outcome_fault)
-    reward_code = numbers.codes("reward", draft.rewards, draft.outcome_fault)
-    state_reward = numbers.by_state("reward", draft.state_rewards, index)
-    terminal_value = numbers.by_state("value", draft.values, index)
-    numbers.exact = replaced(numbers.exact, callers_symbols([*numbers.exact, draft.gamma]))
-    reward = numbers.read(reward_code)
+    columns = chances, payments, state_rewards, values = (
+        NumberColumn.of(draft.probabilities, "probability", draft.outcome_fault),
+        NumberColumn.of(draft.rewards, "reward", draft.outcome_fault),
+        _by_state(draft, draft.state_rewards, "reward", states),
+        _by_state(draft, draft.values, "value", states),
+    )
+    expressions = [number for column in columns for number in column.exact if is_symbolic(number)]
+    own = callers_symbols([*expressions, draft.gamma])
+    for column in columns:
+        column.exact = replaced(column.exact, own)
+    chances.codes, payments.codes = chances.codes[order], payments.codes[order]
+    source, target, reward = source[order], target[order], payments.numbers()
     if draft.state_rewards:
-        reward = objects(map(add, reward, numbers.read(state_reward)[source]))
-    probability, adjustments = _distributions(draft, numbers, probability_code, order, first_outcome, tolerance)
+        reward = combined(add, reward, state_rewards.numbers()[source])
+    probability, adjustments = _distributions(draft, chances, order, first_outcome, tolerance)
 
-    source, target, reward = source[order], target[order], reward[order]
-    possible = probability != 0
+    possible, moving = probability != 0 if adjustments else chances.nonzero(), source != target
+    moving[~moving] = reward[~moving] != 0
     # Toolboxes write a terminal as a state that stays put for nothing, so the mark allows such edges.
-    busy = np.bincount(source[possible & ((source != target) | (reward != 0))], minlength=len(states)) > 0
-    marked = np.array([draft.marks.get(state, False) for state in states], dtype=bool)
-    kept = possible & (busy | ~marked)[source]
+    marked = np.fromiter(map(draft.marks.get, states), dtype=bool, count=len(states))
+    acting = (marking(source[possible & moving], len(states)) | ~marked)[source]
+    kept = possible & acting
     outcome_count = np.bincount(groups_of(first_outcome)[kept], minlength=len(first_outcome) - 1)
     heads = first_outcome[:-1][outcome_count > 0]
-    deciding, never_entered = source[(busy | ~marked)[source]], np.setdiff1d(target[~possible], target[possible])
-    check_terminals(draft, states, {states[s] for s in np.unique(deciding)}, {states[s] for s in never_entered})
+    never_entered = marking(target[~possible], len(states)) & ~marking(target[possible], len(states))
+    labels = objects(states)
+    check_terminals(draft, states, set(labels[marking(source[acting], len(states))]), set(labels[never_entered]))
     _check_action_order(draft)
 
     objective, gamma, start = _objective(draft), _gamma(draft), _start(draft, states)
     draft.faults.raise_any()
-    own = callers_symbols([*numbers.exact, gamma, *start.values()])
+    own = callers_symbols([*replaced(expressions, own), gamma, *start.values()])
     gamma, *start_chances = replaced([gamma, *start.values()], own)
     start = dict(zip(start, start_chances, strict=True))
-    arrays = probability[kept], reward[kept], numbers.read(terminal_value)
+    arrays = probability[kept], reward[kept], values.numbers()
+    used = chain.from_iterable(distinct_objects(array)[0] for array in arrays) if expressions else ()
     return Table(
         states=states,
         first_pair=starts_of(np.bincount(source[heads], minlength=len(states))),
-        actions=tuple(draft.actions[outcome] for outcome in order[heads].tolist()),
+        actions=tuple(objects(draft.actions)[order[heads]].tolist()),
         first_outcome=starts_of(outcome_count[outcome_count > 0]),
         successor=target[kept],
         probability=arrays[0],
         reward=arrays[1],
         terminal_value=arrays[2],
-        expressions=frozenset(filter(is_symbolic, chain(*arrays)) if numbers.any_symbolic() else ()),
+        expressions=frozenset(filter(is_symbolic, used)),
         objective=objective,
         gamma=gamma,
         start=start,
@@ -89,18 +94,18 @@ def build(draft: Draft, normalize: NumberLike | None = None) -> Table:
     )
 
 
-def _numbered(labels: Sequence[Hashable], index: Mapping[Hashable, int]) -> Array:
-    return np.fromiter(map(index.__getitem__, labels), dtype=np.intp, count=len(labels))
-
-
-def _grouped_by_pair(draft: Draft, source: Array) -> tuple[Array, Array]:
+def _grouped_by_pair(draft: Draft, states: Sequence[Hashable], source: Array) -> tuple[Array, Array]:
     """The outcomes sorted by state and then by the first mention of their action, and where each pair starts."""
-    listed = ((state, action) for state, actions in draft.action_order.items() for action in actions)
-    mention = {pair: number for number, pair in enumerate(dict.fromkeys(listed))}
-    pairs = zip(draft.sources, draft.actions, strict=True)
-    pair = np.array([mention.setdefault(key, len(mention)) for key in pairs], dtype=np.intp)
-    order = np.lexsort((pair, source))
-    return order, np.flatnonzero(np.diff(pair[order], prepend=-1, append=-2))[: len(order) + 1]
+    lists = [draft.action_order.get(state, ()) for state in states] if draft.action_order else []
+    actions, action = numbered(chain(chain.from_iterable(lists), draft.actions))
+    listing = np.repeat(np.arange(len(lists)), list(map(len, lists))) if lists else source[:0]
+    pair = np.append(listing, source) * len(actions) + action
+    # The outcomes of a pair mostly stand together, so only the start of each run is sorted.
+    runs = run_starts(pair)
+    _, first_mention, code = np.unique(pair[runs], return_index=True, return_inverse=True)
+    rank = np.repeat(pair[runs] // len(actions) * len(runs) + first_mention[code], np.diff(runs, append=len(pair)))
+    order = np.argsort(rank := rank[len(listing) :], kind="stable")
+    return order, np.append(run_starts(rank[order]), len(order))
 
 
 def _check_action_order(draft: Draft) -> None:
@@ -114,72 +119,39 @@ def _check_action_order(draft: Draft) -> None:
             draft.state_fault(state, f"'actions' lists {quoted(unknown[0])}, which no edge has. Mend the list.")
 
 
-class _Numbers:
-    """Reads each distinct value once, as large models repeat a few numbers very many times."""
+def _by_state(
+    draft: Draft, given: Mapping[Hashable, NumberLike], word: str, states: Sequence[Hashable]
+) -> NumberColumn:
+    values = [given.get(state, 0) for state in states] if given else [0] * len(states)
+    return NumberColumn.of(values, word, lambda at, text: draft.state_fault(states[at], text))
 
-    def __init__(self, draft: Draft) -> None:
-        self._draft = draft
-        self._code_of: dict[Hashable, int] = {}
-        self.given: list[NumberLike] = [0]
-        self.exact: list[Number] = [_ZERO]
-        self.problems: dict[int, MDPError] = {}
 
-    def codes(self, word: str, values: Iterable[NumberLike], fault: Callable[[int, str], None]) -> Array:
-        codes = []
-        for value in values:
-            kind = type(value)
-            # Equal values of different types may mean different numbers, and a Fraction is slow to hash.
-            key: Any = value if kind is str else value.as_integer_ratio() if kind is Fraction else (kind, value)
-            try:
-                code = self._code_of.get(key)
-            except TypeError:
-                key, code = object(), None
-            if code is None:
-                code = self._code_of[key] = self._read(value)
-            codes.append(code)
-        for position in np.flatnonzero(np.isin(codes, list(self.problems))).tolist() if self.problems else ():
-            fault(position, f"the {word} {self.problems[codes[position]]}")
-        return np.array(codes, dtype=np.intp)
-
-    def _read(self, value: NumberLike) -> int:
-        code = len(self.given)
-        self.given.append(value)
-        try:
-            self.exact.append(exact(value))
-        except MDPError as problem:
-            self.exact.append(_ZERO)
-            self.problems[code] = problem
-        return code
-
-    def by_state(self, word: str, values: Mapping[Hashable, NumberLike], index: Mapping[Hashable, int]) -> Array:
-        states = [state for state in values if state in index]
-        codes = np.zeros(len(index), dtype=np.intp)
-        codes[_numbered(states, index)] = self.codes(
-            word,
-            (values[state] for state in states),
-            lambda at, text: self._draft.state_fault(states[at], text),
-        )
-        return codes
-
-    def read(self, codes: Array) -> Array:
-        return objects(self.exact)[codes]
-
-    def any_symbolic(self) -> bool:
-        return any(map(is_symbolic, self.exact))
+def _plainly_sum_to_one(chances: NumberColumn, first_outcome: Array) -> Array:
+    """Marks the pairs whose probabilities are rational, are not negative, and need no mending."""
+    # A 2 spoils any sum that it stands in.
+    plain = [
+        2 if is_symbolic(chance) or code in chances.problems or not 0 <= chance <= 1 else chance
+        for code, chance in enumerate(chances.exact)
+    ]
+    whole = common_multiple(int(chance.denominator) for chance in plain) or 1
+    shares = objects(plain) * whole
+    if 1 < whole <= _LARGEST_MACHINE_SHARE:
+        shares = shares.astype(np.int64)
+    return np.asarray(np.add.reduceat(shares[chances.codes], first_outcome[:-1]) == whole)
 
 
 def _distributions(
-    draft: Draft, numbers: _Numbers, codes: Array, order: Array, first_outcome: Array, tolerance: Number
+    draft: Draft, chances: NumberColumn, order: Array, first_outcome: Array, tolerance: Number
 ) -> tuple[Array, list[Adjustment]]:
-    """The probabilities in the given order, with each pair's sum checked and, where allowed, mended."""
-    ordered = codes[order].tolist()
-    probability, adjustments = numbers.read(codes[order]), []
+    """The probabilities, with each pair's sum checked and, where allowed, mended."""
+    probability, adjustments = chances.numbers(), []
     verdicts: dict[tuple[int, ...], Distribution | str | None] = {}
-    for low, high in pairwise(first_outcome.tolist()):
-        key = tuple(ordered[low:high])
+    doubtful = np.flatnonzero(~_plainly_sum_to_one(chances, first_outcome))
+    for low, high in zip(first_outcome[doubtful].tolist(), first_outcome[doubtful + 1].tolist(), strict=True):
+        key = tuple(chances.codes[low:high].tolist())
         if key not in verdicts:
-            progress.report("checking probabilities", low, len(ordered))
-            verdicts[key] = _verdict(numbers, key, tolerance)
+            progress.report("checking probabilities", low, len(order))
+            verdicts[key] = _verdict(chances, key, tolerance)
         verdict = verdicts[key]
         if isinstance(verdict, str):
             draft.outcome_fault(order[low], verdict)
@@ -190,12 +162,12 @@ def _distributions(
     return probability, adjustments
 
 
-def _verdict(numbers: _Numbers, codes: Sequence[int], tolerance: Number) -> Distribution | str | None:
+def _verdict(chances: NumberColumn, codes: Sequence[int], tolerance: Number) -> Distribution | str | None:
     """A mended distribution, a fault, or None if there is nothing more to say."""
-    if not numbers.problems.keys().isdisjoint(codes):
+    if not chances.problems.keys().isdisjoint(codes):
         return None
     try:
-        checked = distribution([numbers.given[c] for c in codes], [numbers.exact[c] for c in codes], tolerance)
+        checked = distribution([chances.given[c] for c in codes], [chances.exact[c] for c in codes], tolerance)
     except SumError as error:
         return f"{error} Mend them, or pass normalize=TOL (--normalize TOL) to rescale sums within TOL of 1."
     except MDPError as error:
@@ -228,7 +200,8 @@ def _gamma(draft: Draft) -> Number | None:
 
 
 def _start(draft: Draft, states: Sequence[Hashable]) -> dict[Hashable, Number]:
-    start, known = draft.start, set(states)
+    start = draft.start
+    known = set() if start is UNSET else set(states)
     if start is UNSET or (start is None and None not in known):
         return {}
     try:

@@ -76,13 +76,14 @@ def distribution(given: Sequence[NumberLike], read: Sequence[Number], tolerance:
             )
         if add(*(number for number in read if not is_symbolic(number))) > 1:
             raise MDPError("the probabilities without symbols already sum to more than 1. Lower them.")
-    return Distribution(read) if total == 1 else _mended(given, total, tolerance)
+    return Distribution(read) if total == 1 else _mended(given, read, total, tolerance)
 
 
-def _mended(given: Sequence[NumberLike], total: Number, tolerance: Number) -> Distribution:
-    if total < 2:
-        given = list(map(_as_double_if_printed_from_one, given))
-    probabilities = list(map(exact, given))
+def _mended(given: Sequence[NumberLike], read: Sequence[Number], total: Number, tolerance: Number) -> Distribution:
+    written, given = given, list(map(_as_double_if_printed_from_one, given)) if total < 2 else given
+    probabilities = [
+        number if new is old else exact(new) for old, new, number in zip(written, given, read, strict=True)
+    ]
     missing = 1 - sum(probabilities)
     if not missing:
         return Distribution(probabilities, total, "read long decimals as doubles")

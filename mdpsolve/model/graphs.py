@@ -1,12 +1,14 @@
 """A model as a networkx graph: nodes are states, and edges are outcomes."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from functools import lru_cache
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from mdpsolve.errors import MDPError, quoted
+from mdpsolve.model.columns import is_hashable
 from mdpsolve.model.draft import UNSET, Draft
 from mdpsolve.model.numbers import to_sympy
 from mdpsolve.model.spelling import near_miss, synonym_of
@@ -46,15 +48,6 @@ def _attribute_problems(holder: str, keys: tuple[Hashable, ...]) -> tuple[str, .
     return tuple(problems)
 
 
-def _payment(draft: Draft, attributes: Mapping[str, Any]) -> Any:
-    payment = UNSET
-    for word in ("reward", "cost"):
-        if word in attributes:
-            draft.payment_words.add(word)
-            payment = attributes[word]
-    return payment
-
-
 def read_graph(graph: "nx.DiGraph") -> Draft:
     import networkx as nx
 
@@ -63,41 +56,65 @@ def read_graph(graph: "nx.DiGraph") -> Draft:
             f"a model is a directed graph, not a {type(graph).__name__}. "
             "Pass a networkx MultiDiGraph or DiGraph, or read a file with load()."
         )
-    settings = graph.graph
-    draft = Draft(objective=settings.get("objective"), gamma=settings.get("gamma"))
+    draft = Draft()
+    read_elements(draft, graph.graph, graph.nodes(data=True), graph.edges(data=True))
+    return draft
+
+
+def read_elements(
+    draft: Draft,
+    settings: Mapping[str, Any],
+    nodes: Iterable[tuple[Hashable, Mapping[str, Any]]],
+    edges: Iterable[tuple[Hashable, Hashable, Mapping[str, Any]]],
+) -> None:
+    """Fill a draft that has no outcomes yet from the attributes of a graph, its nodes and its edges."""
+    draft.objective, draft.gamma = settings.get("objective"), settings.get("gamma")
     draft.start = settings.get("start", UNSET)
     draft.name, draft.source = (str(settings[key]) if settings.get(key) else None for key in ("name", "source"))
     for problem in _attribute_problems("the graph", tuple(settings)):
         draft.fault(problem, subject="the graph")
-    for state, attributes in graph.nodes(data=True):
+    for state, attributes in nodes:
         draft.states[state] = None
         if attributes:
             _read_node(draft, state, attributes)
 
+    flat: list[Any] = list(chain.from_iterable(edges))
+    _read_edges(draft, flat[0::3], flat[1::3], flat[2::3])
+
+
+def _read_edges(draft: Draft, sources: list[Hashable], targets: list[Hashable], edges: list[Mapping[str, Any]]) -> None:
+    draft.extend(
+        sources,
+        [edge.get("action") for edge in edges],
+        targets,
+        [edge["p"] if "p" in edge else edge.get("probability", 1) for edge in edges],
+        [edge["cost"] if "cost" in edge else edge.get("reward", 0) for edge in edges],
+    )
+    layouts = set(map(tuple, edges))
+    draft.payment_words.update(word for keys in layouts for word in ("reward", "cost") if word in keys)
+    regular = all("action" in keys and not _attribute_problems("an edge", keys) for keys in layouts)
+    if regular and is_hashable(tuple(draft.actions)):
+        return
     unnamed = []
-    for state, next_state, attributes in graph.edges(data=True):
-        action, payment = attributes.get("action"), _payment(draft, attributes)
-        problems = _attribute_problems("an edge", tuple(attributes))
-        try:
-            hash(action)
-        except TypeError:
-            action = quoted(action)
+    for outcome, edge in enumerate(edges):
+        problems = _attribute_problems("an edge", tuple(edge))
+        if not is_hashable(draft.actions[outcome]):
+            draft.actions[outcome] = quoted(draft.actions[outcome])
             problems += ("an action must be hashable. Use a tuple or a string.",)
-        if "action" not in attributes and not problems:
-            unnamed.append(len(draft.sources))
-        probability = attributes["p"] if "p" in attributes else attributes.get("probability", 1)
-        draft.add(state, action, next_state, probability, 0 if payment is UNSET else payment)
+        if "action" not in edge and not problems:
+            unnamed.append(outcome)
         for problem in problems:
-            draft.outcome_fault(-1, problem)
+            draft.outcome_fault(outcome, problem)
     draft.require_all_or_no_actions(unnamed)
-    return draft
 
 
 def _read_node(draft: Draft, state: Hashable, attributes: Mapping[str, Any]) -> None:
     for problem in _attribute_problems("a node", tuple(attributes)):
         draft.state_fault(state, problem)
-    if (payment := _payment(draft, attributes)) is not UNSET:
-        draft.state_rewards[state] = payment
+    for word in ("reward", "cost"):
+        if word in attributes:
+            draft.payment_words.add(word)
+            draft.state_rewards[state] = attributes[word]
     if "value" in attributes:
         draft.values[state] = attributes["value"]
     if "terminal" in attributes:

@@ -17,16 +17,19 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
+from gmpy2 import mpq
 
 from mdpsolve.algebra import polynomials
 from mdpsolve.algebra.polynomials import PolynomialRing
 from mdpsolve.algebra.rational_functions import FunctionField
 from mdpsolve.algebra.sparse import Array, Sparse, add_multiples, bits, boxed, groups_of, marking, objects, run_starts
 from mdpsolve.algebra.system import System, Vector
+from mdpsolve.model.columns import distinct_objects
 from mdpsolve.model.table import Table
 
 _LONGEST_COMMON_MULTIPLE = 512
 _FEW_ACTIONS = 8
+_MACHINE_BITS = 62
 
 STOP = -1
 """A policy is an array with one pair per state, or this: take the state's `stop_value` and end."""
@@ -43,11 +46,23 @@ def common_multiple(numbers: Iterable[int]) -> int | None:
 
 
 def _parts(fractions: Array) -> tuple[Array, Array]:
-    """Numerators and denominators. Equal numbers of a model are one object, so each is taken apart once."""
-    identity = np.fromiter(map(id, fractions), dtype=np.intp, count=len(fractions))
-    _, first, code = np.unique(identity, return_index=True, return_inverse=True)
-    distinct = fractions[first]
-    return objects(int(x.numerator) for x in distinct)[code], objects(int(x.denominator) for x in distinct)[code]
+    return objects(int(x.numerator) for x in fractions), objects(int(x.denominator) for x in fractions)
+
+
+def _in_integers(table: Table, payments: Array, unit: Any) -> tuple[Array, Array, Array, Any]:
+    """The scales, weights, payments and unit of a rational model, as machine integers where no sum can overflow."""
+    payments, payment_code = distinct_objects(payments)
+    above, below = _parts(payments)
+    unit = unit or table.sign * (common_multiple(below) or 1)
+    whole = not any(unit % divisor for divisor in set(below))
+    payments = above * (unit // below) if whole else payments * unit
+    chances, code = distinct_objects(table.probability)
+    above, below = _parts(chances)
+    if whole and (common := common_multiple(below)) and common.bit_length() + bits(payments) <= _MACHINE_BITS:
+        above, below, payments = (part.astype(np.int64) for part in (above, below, payments))
+    scale = np.lcm.reduceat(below[code], table.first_outcome[:-1])
+    weight = above[code] * (np.repeat(scale, np.diff(table.first_outcome)) // below[code])
+    return scale, weight, payments[payment_code], unit
 
 
 def fraction_parts(gamma: Any) -> tuple[Any, Any]:
@@ -80,15 +95,9 @@ class Rows:
             if rows.machine:
                 return replace(rows, field=field, machine=None)  # integers are polynomials too
         first, pair = table.first_outcome[:-1], groups_of(table.first_outcome)
-        payments, whole = np.append(table.reward, table.terminal_value), False
+        payments = np.append(table.reward, table.terminal_value)
         if field is None:
-            above, below = _parts(table.probability)
-            scale = np.frompyfunc(math.lcm, 2, 1).reduceat(below, first)
-            weight = above * (scale[pair] // below)
-            above, below = _parts(payments)
-            unit = unit or table.sign * (common_multiple(below) or 1)
-            whole = not any(unit % divisor for divisor in set(below))
-            payments = above * (unit // below) if whole else payments * unit
+            scale, weight, payments, unit = _in_integers(table, payments, unit)
         elif isinstance(field, PolynomialRing):
             above, below = field.all_parts(table.probability)
             scale = np.frompyfunc(polynomials.lcm, 2, 1).reduceat(below, first)
@@ -104,11 +113,14 @@ class Rows:
             )
         weights = Sparse.summing(pair, table.successor, weight, (len(first), len(table.states)))
         reward, stop_value = np.add.reduceat(weight * payments[: len(pair)], first), payments[len(pair) :]
-        rows = cls(table.first_pair, weights, scale, reward, stop_value, unit, field)
-        if not whole or max(map(bits, (scale, reward, stop_value))) > 62:
+        rows = cls(table.first_pair, weights, scale, reward, stop_value.copy(), unit, field)
+        if field or isinstance(payments[0], mpq) or max(map(bits, (scale, reward, stop_value))) > _MACHINE_BITS:
             return rows
-        machine = rows.with_numbers(*(part.astype(np.int64) for part in (weights.entry, scale, reward, stop_value)))
-        return replace(rows, machine=machine)
+        return replace(rows._in(object), machine=rows._in(np.int64))
+
+    def _in(self, kind: type) -> Rows:
+        parts = self.weights.entry, self.scale, self.reward, self.stop_value
+        return self.with_numbers(*(part.astype(kind, copy=False) for part in parts))
 
     def with_numbers(self, weight: Array, scale: Array, reward: Array, stop_value: Array) -> Rows:
         """Other numbers in the same places."""

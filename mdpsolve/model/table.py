@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -95,8 +96,9 @@ class Table:
         return range(self.first_pair[state], self.first_pair[state + 1])
 
     def outcomes(self, pair: int) -> Iterator[Outcome]:
-        for k in range(self.first_outcome[pair], self.first_outcome[pair + 1]):
-            yield Outcome(self.states[self.successor[k]], self.probability[k], self.reward[k])
+        span = slice(self.first_outcome[pair], self.first_outcome[pair + 1])
+        next_states = map(self.states.__getitem__, self.successor[span].tolist())
+        return map(Outcome, next_states, self.probability[span], self.reward[span])
 
     def is_absorbing(self, state: int) -> bool:
         """Whether every action stays put for reward 0, which ends an episode as a terminal does."""
@@ -119,15 +121,26 @@ class Table:
 
     def differences(self, other: Table) -> list[str]:
         """What the two do not share. The order of states and outcomes is free; that of actions breaks ties."""
-        ours, theirs = self._meaning(), other._meaning()
-        return [aspect for aspect in ours if ours[aspect] != theirs[aspect]]
+        settings = self._settings(), other._settings()
+        aspects = [settings] if self._has_the_layout_of(other) else [(self._moves(), other._moves()), settings]
+        return [aspect for ours, theirs in aspects for aspect in ours if ours[aspect] != theirs[aspect]]
 
-    def _meaning(self) -> dict[str, object]:
+    def _has_the_layout_of(self, other: Table) -> bool:
+        """Whether states, actions and outcomes agree one by one, which is quick to see."""
+        arrays = attrgetter("first_pair", "first_outcome", "successor", "probability", "reward")
+        same_labels = (self.states, self.actions) == (other.states, other.actions)
+        return same_labels and all(map(np.array_equal, arrays(self), arrays(other)))
+
+    def _moves(self) -> dict[str, object]:
         pairs = {state: self.pairs(number) for state, number in self.index.items()}
         return {
             "state labels": set(self.states),
             "action labels": {state: self.actions[span.start : span.stop] for state, span in pairs.items()},
             "outcomes": {state: [Counter(self.outcomes(pair)) for pair in span] for state, span in pairs.items()},
+        }
+
+    def _settings(self) -> dict[str, object]:
+        return {
             "terminal values": {s: v for s, v in zip(self.states, self.terminal_value, strict=True) if v != 0},
             "objective": self.objective,
             "gamma": self.gamma,

@@ -12,11 +12,11 @@ _MOST_HINTS = 3
 
 
 def _look(state: Hashable) -> str:
-    text = re.sub(r"[\s_\u200b\ufeff]+", "", unicodedata.normalize("NFKC", str(state)).casefold())
+    if (name := str(state)).isascii() and name.isalnum():  # the names of nearly all large models
+        return (name.lstrip("0") or "0") if name.isdigit() else name.lower()
+    text = re.sub(r"[\s_\u200b\ufeff]+", "", unicodedata.normalize("NFKC", name).casefold())
     # A data frame writes 1.0 for 1 once a column has become floats.
-    whole = (
-        re.fullmatch(r"0*([0-9]+)(?:\.0*)?", text) if "_" not in str(state) and " " not in str(state).strip() else None
-    )
+    whole = re.fullmatch(r"0*([0-9]+)(?:\.0*)?", text) if "_" not in name and " " not in name.strip() else None
     return whole[1] if whole else text
 
 
@@ -27,7 +27,7 @@ def check_terminals(
 
     `never_entered` are the states that only edges of probability 0 lead to.
     """
-    known = set(states)
+    known = set(states) if draft.marks or draft.values else set()
     for state in {**draft.marks, **draft.values}:
         if state not in known:
             problem = f"the terminal {quoted(state)} is not a state of the model.{did_you_mean(state, states)}"
@@ -50,7 +50,8 @@ def check_terminals(
 def _check_dead_ends(draft: Draft, states: Sequence[Hashable], unmarked: Sequence[Hashable]) -> None:
     alike: dict[str, list[Hashable]] = {_look(state): [] for state in unmarked}
     for state in states:
-        alike.get(_look(state), []).append(state)
+        if (look := _look(state)) in alike:
+            alike[look].append(state)
     others_are_marked = any(draft.marks.values())
     suspects = [state for state in unmarked if others_are_marked or len(alike[_look(state)]) > 1]
     entered_at = dict(zip(draft.targets[::-1], draft.lines[::-1], strict=True)) if suspects else {}

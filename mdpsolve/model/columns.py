@@ -1,0 +1,92 @@
+"""Columns with millions of entries but few distinct ones. Each distinct entry is dealt with once, by its code."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import count
+from typing import Any
+
+import numpy as np
+from gmpy2 import mpq
+
+from mdpsolve.algebra.sparse import Array, objects
+from mdpsolve.errors import MDPError
+from mdpsolve.model.numbers import Number, NumberLike, exact
+
+
+def numbered(labels: Iterable[Hashable]) -> tuple[tuple[Hashable, ...], Array]:
+    """The distinct labels in the order of first mention, and the position of each label among those."""
+    position: dict[Hashable, int] = defaultdict(count().__next__)
+    codes = np.fromiter(map(position.__getitem__, labels), dtype=np.intp)
+    return tuple(position), codes
+
+
+def coded(keys: Array) -> tuple[Array, Array]:
+    """One position of each distinct integer key, and the code of every key."""
+    distinct = np.unique(keys)
+    codes, example = np.searchsorted(distinct, keys), np.empty(len(distinct), dtype=np.intp)
+    example[codes] = np.arange(len(keys))
+    return example, codes
+
+
+def distinct_objects(values: Array) -> tuple[Array, Array]:
+    """The distinct objects of an array, and the code of each entry. Equal numbers of a model are mostly one object."""
+    example, codes = coded(np.fromiter(map(id, values), dtype=np.intp, count=len(values)))
+    return values[example], codes
+
+
+def combined(operation: Callable[[Number, Number], Number], first: Array, second: Array) -> Array:
+    """The operation entry by entry, done once for each distinct pair of objects."""
+    example, codes = coded(distinct_objects(first)[1] * len(second) + distinct_objects(second)[1])
+    return np.asarray(objects(map(operation, first[example], second[example]))[codes])
+
+
+def is_hashable(value: object) -> bool:
+    try:
+        hash(value)
+    except TypeError:
+        return False
+    return True
+
+
+def _key(value: NumberLike) -> Any:
+    """Equal values of different types may mean different numbers, and a Fraction is slow to hash."""
+    if type(value) is Fraction:
+        return value.as_integer_ratio()
+    return (type(value), value) if is_hashable(value) else id(value)
+
+
+@dataclass(eq=False)
+class NumberColumn:
+    """Entry k was given as `given[codes[k]]`, which means `exact[codes[k]]`."""
+
+    codes: Array
+    given: list[NumberLike]
+    exact: list[Number]
+    problems: dict[int, MDPError]
+    """By code. Such an entry reads as 0."""
+
+    @classmethod
+    def of(cls, values: Sequence[NumberLike], word: str, fault: Callable[[int, str], None]) -> NumberColumn:
+        kinds = set(map(type, values))
+        plain = kinds <= {str, int} or kinds <= {str, float} or kinds == {mpq}
+        codes = numbered(values if plain else map(_key, values))[1]
+        column = cls(codes, [values[position] for position in coded(codes)[0].tolist()], [], {})
+        for code, value in enumerate(column.given):
+            try:
+                column.exact.append(exact(value))
+            except MDPError as problem:
+                column.exact.append(mpq(0))
+                column.problems[code] = problem
+        for position in np.flatnonzero(np.isin(codes, list(column.problems))).tolist() if column.problems else ():
+            fault(position, f"the {word} {column.problems[codes[position]]}")
+        return column
+
+    def numbers(self) -> Array:
+        return np.asarray(objects(self.exact)[self.codes])
+
+    def nonzero(self) -> Array:
+        return np.asarray((objects(self.exact) != 0)[self.codes])
