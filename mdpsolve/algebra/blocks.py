@@ -4,25 +4,12 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
-from scipy.sparse import csr_array
-from scipy.sparse.csgraph import connected_components
 
+from mdpsolve.algebra.graphs import strong_components
 from mdpsolve.algebra.sparse import Array, Sparse, starts_of
 
 # Up to this many entries, eliminating a block is quicker than setting up a factorisation for it.
 _SMALL_BLOCK_ENTRIES = 120
-
-
-def strong_components(matrix: Sparse) -> Array:
-    """Number the strongly connected components so that no entry points to a higher number.
-
-    SciPy numbers them as its depth-first search finishes them, which is such an order.
-    """
-    columns, start = matrix.column.astype(np.int32), matrix.start.astype(np.int32)
-    pattern = csr_array((np.ones(len(columns)), columns, start), shape=(matrix.height, matrix.height))
-    pattern.sum_duplicates()  # the search never ends if a row repeats a column
-    component: Array = connected_components(pattern, connection="strong")[1]
-    return component
 
 
 @dataclass(frozen=True, eq=False)

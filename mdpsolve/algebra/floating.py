@@ -3,9 +3,6 @@
 from collections.abc import Callable
 
 import numpy as np
-from scipy.linalg.lapack import dgetrf, dgetrs
-from scipy.sparse import csc_array
-from scipy.sparse.linalg import splu
 
 from mdpsolve.algebra.blocks import triangular_form
 from mdpsolve.algebra.relays import Bypass
@@ -29,6 +26,9 @@ def factor(coupling: Sparse, *, reorder: bool = True, reused: bool = False) -> I
     size = coupling.height
     if size <= _DENSE_SIZE:
         return _dense_inverse(coupling)
+    from scipy.sparse import csc_array
+    from scipy.sparse.linalg import splu
+
     unknowns = np.arange(size)
     at = coupling.start[:-1]
     # Rows read as columns give the transpose, which is what SuperLU takes without a conversion.
@@ -55,10 +55,16 @@ def factor(coupling: Sparse, *, reorder: bool = True, reused: bool = False) -> I
     return lambda constant: np.asarray(factors.solve(constant, trans="T"))
 
 
-def _dense_inverse(coupling: Sparse) -> Inverse:
+def _dense(coupling: Sparse) -> Array:
     matrix = np.eye(coupling.height, order="F")
     matrix[coupling.row, coupling.column] -= coupling.entry
-    factors, pivots, zero_pivot = dgetrf(matrix, overwrite_a=True)
+    return matrix
+
+
+def _dense_inverse(coupling: Sparse) -> Inverse:
+    from scipy.linalg.lapack import dgetrf, dgetrs
+
+    factors, pivots, zero_pivot = dgetrf(_dense(coupling), overwrite_a=True)
     if zero_pivot:
         raise IllConditionedError
     return lambda constant: np.asarray(dgetrs(factors, pivots, constant)[0])
@@ -78,7 +84,10 @@ def approximate(system: System) -> Array:
         return bypass.restored(Vector(approximate(bypass.shortened(system)))).scaled
     coupling, constants = system.coupling, np.column_stack([system.constant, np.ones(system.size)])
     if coupling.height <= _DENSE_SIZE:
-        solution = factor(coupling)(constants)
+        try:
+            solution = np.linalg.solve(_dense(coupling), constants)
+        except np.linalg.LinAlgError as singular:
+            raise IllConditionedError from singular
     else:
         order, segments = triangular_form(coupling)
         ordered, known, constants = coupling.permuted(order), np.zeros_like(constants), constants[order]

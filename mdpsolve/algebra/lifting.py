@@ -7,6 +7,7 @@ into the system, so a bad guess costs time and nothing else.
 """
 
 import math
+import random
 from abc import ABC, abstractmethod
 from typing import Any
 
@@ -24,7 +25,7 @@ _FIRST_ATTEMPT_BITS = 192
 _SPARE_BITS = 96
 # A random combination of the unknowns loses a factor 2 of their denominator half the time; all of these rarely do.
 _PROBE_COUNT = 8
-_PROBE_WEIGHTS = np.random.default_rng(0).integers(1, 64, size=4099)
+_PROBE_WEIGHTS = np.frombuffer(random.Random(0).randbytes(4099), dtype=np.uint8).astype(np.int64) % 63 + 1
 
 
 class Expansion(ABC):

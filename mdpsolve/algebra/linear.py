@@ -21,9 +21,9 @@ from mdpsolve.algebra.system import System, Vector
 _UPDATES_PER_UNKNOWN = 12
 _LARGEST_DENSE_INVERSE = 3000
 # A shared denominator saves a gcd per operation, but makes every number as long as all denominators together.
-# So only so many blocks may widen it, and small ones only by so many bits over all the unknowns.
+# So only so many blocks may widen it, and small ones only by so many bits: for each unknown, or for all together.
 _MOST_WIDENINGS = 40
-_MOST_BITS_FROM_SMALL_BLOCKS = 2**28
+_MOST_BITS_EACH, _MOST_BITS_IN_ALL = 2**13, 2**28
 _MOST_LARGE_WIDENINGS = 8
 
 
@@ -55,7 +55,8 @@ class _Substitution:
         self._widened_by, self._widenings, self._large_widenings = mpz(1), 0, 0
 
     def _widen(self, factor: Any) -> None:
-        self.scaled[:] = [value * factor for value in self.scaled]
+        for batch in progress.batches("scaling", len(self.scaled)):
+            self.scaled[batch] = [value * factor for value in self.scaled[batch]]
         self.denominator *= factor
 
     def solve_large(self, span: slice) -> None:
@@ -119,7 +120,7 @@ class _Substitution:
         factor = missing * gcd(self._widened_by, pow(missing, self._widened_by.bit_length(), self._widened_by))
         self._widened_by *= factor
         self._widenings += 1
-        too_long = self._widened_by.bit_length() * self._system.size > _MOST_BITS_FROM_SMALL_BLOCKS
+        too_long = self._widened_by.bit_length() > max(_MOST_BITS_EACH, _MOST_BITS_IN_ALL // self._system.size)
         if too_long or self._widenings > _MOST_WIDENINGS:
             self._sharing = False
             return None

@@ -8,12 +8,13 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
 
 Array = NDArray[Any]
 
 # A product with huge integers holds one temporary per entry, so it is made this many rows at a time.
 _ROWS_AT_ONCE = 2048
+# Up to this many entries, NumPy multiplies as quickly as SciPy, which a small model then need not import.
+_FEW_ENTRIES = 600
 
 
 def objects(values: Any) -> Array:
@@ -117,8 +118,9 @@ class Sparse:
         return groups_of(self.start)
 
     @cached_property
-    def compiled(self) -> csr_array:
-        """The SciPy form, for entries that are machine numbers."""
+    def _compiled(self) -> Any:
+        from scipy.sparse import csr_array
+
         return csr_array((self.entry, self.column, self.start), shape=(self.height, self.width))
 
     def with_entries(self, entry: Array) -> Sparse:
@@ -160,15 +162,15 @@ class Sparse:
         return Sparse(block.start, block.column - span.start, block.entry, block.height), rows.keep(~inside)
 
     def dot(self, vector: Array) -> Array:
-        if object not in (self.entry.dtype, vector.dtype):
-            return np.asarray(self.compiled @ vector)
+        if object not in (self.entry.dtype, vector.dtype) and (len(self.entry) > _FEW_ENTRIES or vector.ndim > 1):
+            return np.asarray(self._compiled @ vector)
         if self.height > _ROWS_AT_ONCE:
             lows = range(0, self.height, _ROWS_AT_ONCE)
             return np.concatenate([self.take(slice(low, low + _ROWS_AT_ONCE)).dot(vector) for low in lows])
         terms = product(self.entry, vector[self.column])
         if len(self._filled) == self.height:
             return np.add.reduceat(terms, self.start[:-1])
-        sums = np.zeros(self.height, dtype=object)
+        sums = np.zeros(self.height, dtype=terms.dtype)
         sums[self._filled] = np.add.reduceat(terms, self.start[self._filled])
         return sums
 

@@ -8,11 +8,9 @@ from collections.abc import Collection, Iterator
 from itertools import chain, count, repeat
 
 import numpy as np
-from scipy.sparse import csr_array
-from scipy.sparse.csgraph import breadth_first_order, dijkstra
 
 from mdpsolve import progress
-from mdpsolve.algebra.blocks import strong_components
+from mdpsolve.algebra.graphs import Graph, strong_components
 from mdpsolve.algebra.sparse import Array, Sparse, starts_of
 from mdpsolve.model.rows import STOP, Rows
 
@@ -25,10 +23,6 @@ def _moves(rows: Rows, pairs: Array) -> tuple[Array, Array, Array]:
     return entries, rows.source[entries], rows.weights.column[entries]
 
 
-def _graph(tails: Array, heads: Array, size: int, lengths: Array | None = None) -> csr_array:
-    return csr_array((np.ones(len(tails)) if lengths is None else lengths, (tails, heads)), shape=(size, size))
-
-
 def components(rows: Rows, pairs: Array) -> Array:
     """The strongly connected component of each state under the given pairs. Successors never number higher."""
     moves = rows.weights if pairs.all() else rows.weights.keep(pairs[rows.weights.row])
@@ -38,9 +32,7 @@ def components(rows: Rows, pairs: Array) -> Array:
 def nearest_first(rows: Rows, pairs: Array, targets: Array) -> Array:
     """The numbers of the states that can reach a target by the given pairs, by their distance from one."""
     _, source, successor = _moves(rows, pairs)
-    root, goals = rows.state_count, np.flatnonzero(targets)
-    backwards = _graph(np.append(successor, np.full(len(goals), root)), np.append(source, goals), root + 1)
-    return np.asarray(breadth_first_order(backwards, root, return_predecessors=False)[1:])
+    return Graph(successor, source, rows.state_count).nearest_first(np.flatnonzero(targets))
 
 
 def reaching(rows: Rows, pairs: Array, targets: Array) -> Array:
@@ -54,8 +46,7 @@ def reaching(rows: Rows, pairs: Array, targets: Array) -> Array:
 def distances(rows: Rows, pairs: Array, origins: Array) -> Array:
     """The fewest steps by the given pairs from any origin to each state; infinite if there is no way."""
     _, source, successor = _moves(rows, pairs)
-    graph = _graph(source, successor, rows.state_count)
-    return np.asarray(dijkstra(graph, indices=np.flatnonzero(origins), unweighted=True, min_only=True))
+    return Graph(source, successor, rows.state_count).shortest_paths(np.flatnonzero(origins))[0]
 
 
 def trapped(rows: Rows, policy: Array) -> Array:
@@ -74,13 +65,13 @@ def head_for(rows: Rows, pairs: Array, targets: Array, effort: Array | None = No
     entries, _, successor = _moves(rows, pairs)
     usable = np.flatnonzero(pairs)
     # Pairs are nodes too, numbered after the states, so that a path names the action taken.
-    backwards = _graph(
+    backwards = Graph(
         np.append(successor, states + usable),
         np.append(states + rows.weights.row[entries], rows.owner[usable]),
         states + rows.pair_count,
-        None if effort is None else np.append(effort[entries], np.ones(len(usable))),
     )
-    via = dijkstra(backwards, indices=np.flatnonzero(targets), min_only=True, return_predecessors=True)[1][:states]
+    lengths = None if effort is None else np.append(effort[entries], np.ones(len(usable)))
+    via = backwards.shortest_paths(np.flatnonzero(targets), lengths)[1][:states]
     policy[via >= 0] = via[via >= 0] - states
     return policy
 

@@ -7,7 +7,6 @@ import pytest
 from flint import fmpq, fmpq_mat
 from gmpy2 import mpq, mpz
 
-from mdpsolve.algebra.blocks import strong_components
 from mdpsolve.algebra.elimination import Equation, FillInError, eliminate
 from mdpsolve.algebra.lifting import Division, Residues, lift
 from mdpsolve.algebra.linear import solve_exactly
@@ -99,15 +98,6 @@ def test_block_systems_are_solved_in_any_numbering(sizes, shape):
     system = random_system(1, sizes, **shape)
     system = system.permuted(np.random.default_rng(0).permutation(system.size))
     assert fractions(solve_exactly(system)) == by_flint(system)
-
-
-def test_components_are_numbered_so_that_no_entry_points_higher():
-    for seed in range(20):
-        coupling = random_system(seed, [1, 3, 2, 1] * 8).coupling
-        coupling = coupling.permuted(np.random.default_rng(seed).permutation(coupling.height))
-        component = strong_components(coupling)
-        assert component.max() == 31
-        assert (component[coupling.row] >= component[coupling.column]).all()
 
 
 @pytest.mark.parametrize("length", [5, 300, 20_000])

@@ -1,0 +1,87 @@
+"""Searches in a directed graph.
+
+SciPy does them on all but small graphs. Importing it takes a hundred times longer than solving a textbook model, so
+those get plain versions.
+"""
+
+import heapq
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from mdpsolve.algebra.sparse import Array, Sparse
+
+_MOST_NODES_FOR_A_CLOSURE = 48
+_MOST_PLAIN_EDGES = 400
+
+
+def strong_components(matrix: Sparse) -> Array:
+    """Number the strongly connected components so that no entry points to a higher number. Columns may repeat."""
+    size = matrix.height
+    if size <= _MOST_NODES_FOR_A_CLOSURE:
+        reach = np.eye(size)
+        reach[matrix.row, matrix.column] = 1
+        for _ in range(size.bit_length()):
+            reach = np.sign(reach @ reach)
+        # A component reaches more nodes than any that it leads to. Its first node tells it from others.
+        rank = reach.sum(axis=1) * size + (reach * reach.T).argmax(axis=1)
+        return np.searchsorted(np.unique(rank), rank)
+    from scipy.sparse import csgraph, csr_array
+
+    columns, start = matrix.column.astype(np.int32), matrix.start.astype(np.int32)
+    pattern = csr_array((np.ones(len(columns)), columns, start), shape=(size, size))
+    pattern.sum_duplicates()  # the search assumes that no row repeats a column
+    # SciPy numbers them as its depth-first search finishes them, which is such an order.
+    return np.asarray(csgraph.connected_components(pattern, connection="strong")[1])
+
+
+@dataclass(frozen=True, eq=False)
+class Graph:
+    """Edge k leads from node `tails[k]` to node `heads[k]`."""
+
+    tails: Array
+    heads: Array
+    size: int
+
+    def _compiled(self, lengths: Array) -> Any:
+        from scipy.sparse import csr_array
+
+        return csr_array((lengths, (self.tails, self.heads)), shape=(self.size, self.size))
+
+    def nearest_first(self, origins: Array) -> Array:
+        """The nodes that can be reached from the origins, by the number of edges that it takes."""
+        if len(self.tails) <= _MOST_PLAIN_EDGES:
+            distance = self.shortest_paths(origins)[0]
+            return np.argsort(distance, kind="stable")[: np.count_nonzero(distance < np.inf)]
+        from scipy.sparse.csgraph import breadth_first_order
+
+        root = self.size
+        rooted = Graph(np.append(self.tails, np.full(len(origins), root)), np.append(self.heads, origins), root + 1)
+        order = breadth_first_order(rooted._compiled(np.ones(len(rooted.tails))), root, return_predecessors=False)
+        return np.asarray(order[1:])
+
+    def shortest_paths(self, origins: Array, lengths: Array | None = None) -> tuple[Array, Array]:
+        """Each node's distance from the origins, and the node before it on the way, or a negative number.
+
+        Edges have length 1, unless lengths are given. Then no two may join the same nodes.
+        """
+        given = np.ones(len(self.tails)) if lengths is None else lengths
+        if len(self.tails) > _MOST_PLAIN_EDGES:
+            from scipy.sparse.csgraph import dijkstra
+
+            options = {"unweighted": lengths is None, "min_only": True, "return_predecessors": True}
+            distances, predecessors, _ = dijkstra(self._compiled(given), indices=origins, **options)
+            return distances, predecessors
+        leaving: dict[int, list[tuple[int, float]]] = {}
+        for tail, head, length in zip(self.tails.tolist(), self.heads.tolist(), given.tolist(), strict=True):
+            leaving.setdefault(tail, []).append((head, length))
+        distance, previous = [np.inf] * self.size, [-1] * self.size
+        queue = sorted((0.0, origin, -1) for origin in origins.tolist())
+        while queue:
+            far, node, before = heapq.heappop(queue)
+            if far < distance[node]:
+                distance[node], previous[node] = far, before
+                for head, length in leaving.get(node, ()):
+                    heapq.heappush(queue, (far + length, head, node))
+        return np.array(distance), np.array(previous)
