@@ -9,9 +9,9 @@ reading, so that everything below maximises.
 import json
 import re
 import sys
-from decimal import Decimal
 from fractions import Fraction
-from math import gcd
+from functools import lru_cache
+from math import gcd, lcm
 from pathlib import Path
 from typing import Any
 
@@ -44,11 +44,38 @@ def field(holder: Any, key: str, kind: type) -> Any:
     return holder[key]
 
 
+@lru_cache(maxsize=1024)
+def integer(digits: str) -> int:
+    """In halves, as int() is slow on long text, and may refuse it."""
+    half = len(digits) // 2
+    return int(digits) if half < 300 else integer(digits[:-half]) * power_of_ten(half) + integer(digits[-half:])
+
+
+@lru_cache(maxsize=1024)
+def power_of_ten(exponent: int) -> int:
+    return int(10**exponent)
+
+
 def ratio(text: Any) -> tuple[int, int]:
-    valid = isinstance(text, str) and re.fullmatch(r"-?[0-9]+(/0*[1-9][0-9]*)?", text)
-    expect(valid, f'{text!r:.60} is not a fraction in quotes, such as "47/5"')
-    above, _, below = text.partition("/")
-    return int(Decimal(above)), int(Decimal(below or 1))  # int() refuses text of over 4,300 digits
+    if not (isinstance(text, str) and (match := re.fullmatch(r"(-?)([0-9]+)(?:/(0*[1-9][0-9]*))?", text))):
+        raise MalformedError(f'{text!r:.60} is not a fraction in quotes, such as "47/5"')
+    return integer(match[2]) * (-1 if match[1] else 1), integer(match[3] or "1")
+
+
+@lru_cache(maxsize=1024)
+def fraction(text: str, sign: int = 1) -> Fraction:
+    return sign * Fraction(*ratio(text))
+
+
+def plain(number: Fraction) -> Fraction | int:
+    """Whole numbers are far quicker to compute with as such."""
+    return number.numerator if number.denominator == 1 else number
+
+
+def mean(terms: list[tuple[Fraction, Any]]) -> Fraction:
+    """The sum of chance * number, with a single division."""
+    common = lcm(*(chance.denominator for chance, _ in terms))
+    return Fraction(sum(chance.numerator * (common // chance.denominator) * x for chance, x in terms), common)
 
 
 class Values:
@@ -60,15 +87,17 @@ class Values:
         ratios = {state: (0, 1) if self.kind[state] else ratio(text) for state, text in texts.items()}
         # Long values mostly share their denominator, and taking it out spares a long gcd in every sum.
         self.scale, longest = 1, max(below.bit_length() for _, below in ratios.values())
-        for below in {below for _, below in ratios.values()}:
+        belows = {below for _, below in ratios.values()}
+        for below in belows:
             if self.scale.bit_length() <= 2 * longest:
                 self.scale *= below // gcd(below, self.scale)
-        self.scaled = {state: Fraction(self.scale, below) * above * sign for state, (above, below) in ratios.items()}
+        factor = {below: plain(Fraction(sign * self.scale, below)) for below in belows}
+        self.scaled = {state: factor[below] * above for state, (above, below) in ratios.items()}
 
     def backup(self, outcomes: Outcomes, gamma: Fraction) -> Fraction:
         """The expectation of r + gamma * v(s'), times the scale."""
-        reward = sum(chance * reward for _, chance, reward in outcomes)
-        return reward * self.scale + gamma * sum(chance * self.scaled[to] for to, chance, _ in outcomes)
+        reward = mean([(chance, plain(reward)) for _, chance, reward in outcomes])
+        return reward * self.scale + gamma * mean([(chance, self.scaled[to]) for to, chance, _ in outcomes])
 
 
 class Model:
@@ -84,11 +113,15 @@ class Model:
 
     def _outcomes(self, actions: Any, action: str) -> Outcomes:
         rows = field(actions, action, list)
-        well_formed = all(type(row) is list and len(row) == 3 and type(row[0]) is str for row in rows)
-        expect(well_formed and all(row[0] in self.states for row in rows), "an outcome is not [state, p, reward]")
-        outcomes = [(to, Fraction(*ratio(p)), self.sign * Fraction(*ratio(reward))) for to, p, reward in rows]
-        chances = [chance for _, chance, _ in outcomes]
-        expect(sum(chances) == 1 and min(chances) > 0, f"the probabilities of {action!r:.60} are no distribution")
+        well_formed = all(type(row) is list and list(map(type, row)) == [str] * 3 for row in rows)
+        expect(
+            well_formed and all(row[0] in self.states for row in rows),
+            "an outcome is not [state, p, reward], each in quotes",
+        )
+        outcomes = [(to, fraction(p), fraction(reward, self.sign)) for to, p, reward in rows]
+        positive = all(chance.numerator > 0 for _, chance, _ in outcomes)
+        total = mean([(chance, 1) for _, chance, _ in outcomes])
+        expect(positive and total == 1, f"the probabilities of {action!r:.60} are no distribution")
         return outcomes
 
 
@@ -99,8 +132,9 @@ def check_step(model: Model, gamma: Fraction, step: Any, now: Values, ahead: Val
     for state, value in model.ends.items():
         right = not now.kind[state] and now.scaled[state] == value * now.scale
         require(right, f"{when}state {state!r}", "v is not the terminal's value")
+    rescaling = plain(Fraction(ahead.scale, now.scale))
     for state, actions in model.actions.items():
-        tight, v = [], now.scaled[state] if now is ahead else now.scaled[state] * ahead.scale / now.scale
+        tight, v = [], now.scaled[state] * rescaling
         for action, outcomes in actions.items():
             place, kinds = f"{when}state {state!r}, action {action!r}", {ahead.kind[to] for to, _, _ in outcomes}
             require(now.kind[state] == 1 or 1 not in kinds, place, "it can lead to a state of unbounded gain")

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from gmpy2 import lcm, mpq, mpz
 
-from mdpsolve.algebra.sparse import Array, Sparse, boxed, objects, product
+from mdpsolve.algebra.sparse import Array, Sparse, add_multiples, objects, product
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +32,7 @@ class System:
 
     def checked(self, solution: Vector) -> Vector:
         """The solution, once substitution has confirmed it."""
-        if any(self.apply(solution.scaled) - self.constant * boxed(solution.denominator)):
+        if any(add_multiples(self.apply(solution.scaled), self.constant, -solution.denominator)):
             raise AssertionError("a solution failed its own equations")
         return solution
 

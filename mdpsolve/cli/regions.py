@@ -9,11 +9,12 @@ from typer import Option
 from mdpsolve.cli import options
 from mdpsolve.errors import MDPError
 from mdpsolve.model.number_text import exact_text
+from mdpsolve.render.json_output import to_json
 from mdpsolve.render.latex import to_latex
 from mdpsolve.render.plots import picture_path
 from mdpsolve.render.progress_line import show_progress
 from mdpsolve.render.region_plot import plot_regions
-from mdpsolve.render.region_text import regions_table, regions_to_json
+from mdpsolve.render.region_text import regions_table
 from mdpsolve.render.terminal import printable
 from mdpsolve.solvers.conditions import optimality_conditions
 from mdpsolve.solvers.parametric import solve_parametric
@@ -59,7 +60,7 @@ def regions(
         else:
             ends = options.read_final(mdp, final)
             answer = solve_parametric(mdp, over or "gamma", between, gamma, horizon, ends, criterion)
-            text = to_latex(answer) if latex else regions_to_json(answer) if as_json else regions_table(answer)
+            text = to_latex(answer) if latex else to_json(answer) if as_json else regions_table(answer)
             if picture:
                 plot_regions(answer, picture)
     print(text, flush=True)

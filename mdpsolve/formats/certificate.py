@@ -3,9 +3,13 @@
 import json
 from typing import Any
 
+import numpy as np
+
 from mdpsolve import checker, progress
+from mdpsolve.algebra.sparse import objects
 from mdpsolve.errors import MDPError
 from mdpsolve.formats.text_files import PathLike, as_path, write_text
+from mdpsolve.model.columns import mapped
 from mdpsolve.model.number_text import exact_text
 from mdpsolve.model.table import Table
 from mdpsolve.model.unknowns import Namer
@@ -14,10 +18,12 @@ from mdpsolve.solvers.witness import find_witness
 
 
 def model_as_json(table: Table) -> dict[str, Any]:
-    names = Namer(table)
+    names, first = Namer(table), table.first_outcome.tolist()
+    successors = objects(names.states.values())[table.successor]
+    rows = np.column_stack([successors, *(mapped(exact_text, part) for part in (table.probability, table.reward))])
 
-    def outcomes(pair: int) -> list[list[str]]:
-        return [[names.states[to], exact_text(p), exact_text(reward)] for to, p, reward in table.outcomes(pair)]
+    def outcomes(pair: int) -> Any:
+        return rows[first[pair] : first[pair + 1]].tolist()
 
     return {
         "objective": table.objective,

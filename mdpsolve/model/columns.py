@@ -38,6 +38,12 @@ def distinct_objects(values: Array) -> tuple[Array, Array]:
     return values[example], codes
 
 
+def mapped(function: Callable[[Number], Any], values: Array) -> Array:
+    """The function of each entry, called once for each distinct object."""
+    distinct, codes = distinct_objects(values)
+    return np.asarray(objects(map(function, distinct))[codes])
+
+
 def combined(operation: Callable[[Number, Number], Number], first: Array, second: Array) -> Array:
     """The operation entry by entry, done once for each distinct pair of objects."""
     example, codes = coded(distinct_objects(first)[1] * len(second) + distinct_objects(second)[1])

@@ -1,5 +1,6 @@
 """Exact numbers as text. GMP does the conversion, as Python's own refuses integers of over 4,300 digits."""
 
+from functools import lru_cache
 from typing import Any
 
 import sympy as sp
@@ -19,7 +20,13 @@ def exact_text(number: Any) -> str:
     if isinstance(number, sp.Basic) and not number.is_Rational:
         return str(_Printer().doprint(number))
     above = str(mpz(number.numerator))
-    return above if number.denominator == 1 else f"{above}/{mpz(number.denominator)}"
+    return above if number.denominator == 1 else f"{above}/{_denominator_text(number.denominator)}"
+
+
+@lru_cache(maxsize=256)
+def _denominator_text(denominator: int) -> str:
+    """The values of one answer share a few long denominators."""
+    return str(mpz(denominator))
 
 
 def short_text(number: Any, longest: int = 40) -> str:

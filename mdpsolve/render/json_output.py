@@ -1,20 +1,25 @@
 """A result as JSON, with every exact number whole, as a string."""
 
+from __future__ import annotations
+
 import json
 import math
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from mdpsolve import progress
 from mdpsolve.errors import MDPError
 from mdpsolve.formats.certificate import answer_as_json
 from mdpsolve.model.number_text import exact_text
 from mdpsolve.model.unknowns import Namer
-from mdpsolve.solvers.results import Evaluation, Solution
-from mdpsolve.verify.comparison import MOST_STATES_FOR_EXTRAS, Comparison
-from mdpsolve.verify.improvement import Improvement
-from mdpsolve.verify.report import Report
+from mdpsolve.solvers.results import Evaluation, LongRun, Solution
+
+if TYPE_CHECKING:
+    from mdpsolve.solvers.regions import Region, Regions
+    from mdpsolve.verify.comparison import Comparison
+    from mdpsolve.verify.improvement import Improvement
+    from mdpsolve.verify.report import Report
 
 
 def exact_table(table: Mapping[Any, Mapping[Any, Any]], names: Namer) -> dict[str, dict[str, str]]:
@@ -32,9 +37,9 @@ def _step(result: Evaluation, names: Namer) -> dict[str, Any]:
     return fields
 
 
-def to_json(result: Evaluation, *, stages: bool = False) -> str:
+def _evaluation(result: Evaluation, stages: bool) -> dict[str, Any]:
     names = Namer(result.table)
-    fields = {
+    fields: dict[str, Any] = {
         "objective": result.objective,
         "gamma": exact_text(result.gamma),
         "horizon": result.horizon,
@@ -44,7 +49,36 @@ def to_json(result: Evaluation, *, stages: bool = False) -> str:
     }
     if stages:
         fields["stages"] = [_step(stage, names) for stage in result.stages]
-    return json.dumps(fields, indent=2)
+    return fields
+
+
+def _long_run(result: LongRun) -> dict[str, Any]:
+    names = Namer(result.table)
+    gain, bias = ({names.states[s]: exact_text(x) for s, x in part.items()} for part in (result.gain, result.bias))
+    threshold = {} if result.threshold is None else {"threshold": exact_text(result.threshold)}
+    decisions = names.decisions_as_text(result.policy, result.optimal_actions)
+    return {"objective": result.objective, "gain": gain, "bias": bias} | decisions | threshold
+
+
+def _fields(result: object, stages: bool) -> dict[str, Any]:
+    if isinstance(result, Evaluation):
+        return _evaluation(result, stages)
+    if isinstance(result, LongRun):
+        return _long_run(result)
+    # A plain solve does not wait for these.
+    from mdpsolve.render.region_json import region_fields, regions_fields
+    from mdpsolve.solvers.regions import Region, Regions
+
+    if isinstance(result, Region):
+        return region_fields(result, Namer(result.result.table))
+    if isinstance(result, Regions):
+        return regions_fields(result)
+    raise MDPError(f"to_json takes a solver's result, not a {type(result).__name__}.")
+
+
+def to_json(result: Evaluation | LongRun | Region | Regions, *, stages: bool = False) -> str:
+    """What the command prints with --json. `stages=True` adds every step of a horizon."""
+    return json.dumps(_fields(result, stages), indent=2)
 
 
 def _finite(value: Any) -> Any:
@@ -55,6 +89,8 @@ def _finite(value: Any) -> Any:
 
 
 def _comparison(report: Comparison) -> dict[str, Any]:
+    from mdpsolve.verify.comparison import MOST_STATES_FOR_EXTRAS
+
     assert report.estimates is not None
     names = Namer(report.target.table)
 

@@ -1,8 +1,6 @@
-"""Regions and long-run results, for the terminal and as JSON."""
+"""Regions and long-run results, for the terminal."""
 
-import json
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Sequence
 
 import sympy as sp
 
@@ -12,7 +10,7 @@ from mdpsolve.model.number_text import decimal_text, exact_text, short_text
 from mdpsolve.model.unknowns import Namer
 from mdpsolve.render.terminal import columns, decision_cells, number_cells, printable, terminals_note
 from mdpsolve.render.wording import long_run_objective, regions_objective
-from mdpsolve.solvers.regions import Region, Regions, point_text, span_text
+from mdpsolve.solvers.regions import LEAST_DIGITS, Region, Regions, point_text, span_text
 from mdpsolve.solvers.results import LongRun
 from mdpsolve.solvers.values import Value
 
@@ -45,45 +43,42 @@ def long_run_table(result: LongRun) -> str:
     return "\n\n".join(filter(None, blocks))
 
 
-def _by_state(values: Any, names: Namer) -> dict[str, str]:
-    return {names.states[state]: exact_text(value) for state, value in values.items()}
-
-
 def long_run_to_json(result: LongRun) -> str:
-    names = Namer(result.table)
-    fields = {
-        "objective": result.objective,
-        "gain": _by_state(result.gain, names),
-        "bias": _by_state(result.bias, names),
-    }
-    threshold = {} if result.threshold is None else {"threshold": exact_text(result.threshold)}
-    return json.dumps(fields | names.decisions_as_text(result.policy, result.optimal_actions) | threshold, indent=2)
+    from mdpsolve.render.json_output import to_json
+
+    return to_json(result)
 
 
-def _text(value: Value) -> str:
+def formula_text(value: Value) -> str:
     return str(value) if isinstance(value, Formula) else exact_text(value)
 
 
-def _formulas(region: Region) -> dict[str, list[str]]:
+def formula_texts(region: Region) -> dict[str, list[str]]:
     """Each state's v, or its gain and bias."""
     result = region.result
     parts = {"gain": result.gains, "bias": result.biases} if isinstance(result, LongRun) else {"v": result.numbers}
-    return {name: [_text(part.v(state)) for state in range(len(result.table.states))] for name, part in parts.items()}
+    return {
+        name: [formula_text(part.v(state)) for state in range(len(result.table.states))] for name, part in parts.items()
+    }
 
 
-def _region_blocks(answer: Regions, names: Namer) -> Iterator[str]:
+def _region_blocks(regions: Sequence[Region], names: Namer, digits: int) -> Iterator[str]:
     shortened = False
-    for count, region in enumerate(answer.regions):
-        progress.report("writing regions", count, len(answer.regions))
-        formulas, rows = _formulas(region), []
-        for state, number in answer.table.deciding.items():
+    for count, region in enumerate(regions):
+        progress.report("writing regions", count, len(regions))
+        formulas, rows = formula_texts(region), []
+        for state, number in region.result.table.deciding.items():
             texts = [column[number] if len(column[number]) <= _LONGEST_FORMULA else "" for column in formulas.values()]
             shortened |= not all(texts)
             rows.append([names.states[state], *decision_cells(region, state, names), *texts])
         table = columns(["state", "policy", "also optimal", *formulas], rows)
-        yield f"{printable(str(answer.symbol))} in {span_text(region.span, answer.digits)}\n{table}"
+        yield f"{printable(str(region.symbol))} in {span_text(region.span, digits)}\n{table}"
     if shortened:
         yield f"Formulas of over {_LONGEST_FORMULA} characters are left out here. They are whole in --json."
+
+
+def region_table(region: Region) -> str:
+    return "\n\n".join(_region_blocks([region], Namer(region.result.table), LEAST_DIGITS))
 
 
 def regions_table(answer: Regions) -> str:
@@ -102,36 +97,13 @@ def regions_table(answer: Regions) -> str:
     breakpoints = columns(["breakpoint", "decimal", "what changes"], rows) if rows else "There is no breakpoint."
     notes = "\n".join(map(printable, terminals_note(table, names)))
     return "\n\n".join(
-        filter(None, ["\n".join(map(printable, heading)), *_region_blocks(answer, names), breakpoints, notes])
+        filter(
+            None,
+            [
+                "\n".join(map(printable, heading)),
+                *_region_blocks(answer.regions, names, answer.digits),
+                breakpoints,
+                notes,
+            ],
+        )
     )
-
-
-def regions_to_json(answer: Regions) -> str:
-    names = Namer(answer.table)
-
-    def region_fields(region: Region) -> dict[str, Any]:
-        progress.report("writing regions", answer.regions.index(region), len(answer.regions))
-        low, high, low_open, high_open = region.interval.args
-        fields = {"low": exact_text(low), "high": exact_text(high), "closed": [not low_open, not high_open]}
-        values: dict[str, Any] = {
-            name: dict(zip(names.states.values(), texts, strict=True)) for name, texts in _formulas(region).items()
-        }
-        if not answer.problem.average:
-            table = answer.table
-            values["q"] = {
-                names.states[state]: {
-                    names.actions[table.actions[k]]: _text(region.q_formula(k)) for k in table.pairs(number)
-                }
-                for state, number in table.deciding.items()
-            }
-        return fields | names.decisions_as_text(region.policy, region.optimal_actions) | values
-
-    fields = {
-        "objective": answer.table.objective,
-        "over": str(answer.symbol),
-        "breakpoints": list(map(exact_text, answer.breakpoints)),
-        "decimals": [float(point) for point, _ in answer.crossings],
-        "changes": [names.lists_as_text(changes) for _, changes in answer.crossings],
-        "regions": list(map(region_fields, answer.regions)),
-    }
-    return json.dumps(fields, indent=2)

@@ -1,6 +1,9 @@
 """A result as a plain table, with each fraction beside its decimal."""
 
+from __future__ import annotations
+
 from collections.abc import Hashable, Iterator, Sequence
+from typing import TYPE_CHECKING
 
 import sympy as sp
 from rich.cells import cell_len
@@ -11,13 +14,15 @@ from mdpsolve.model.number_text import decimal_text, exact_text, short_text
 from mdpsolve.model.table import Table
 from mdpsolve.model.unknowns import Namer
 from mdpsolve.render.wording import LOOPING_NOTE, infinite_note, objective
-from mdpsolve.solvers.regions import Region
 from mdpsolve.solvers.results import Evaluation, LongRun, Solution
 from mdpsolve.solvers.teaching import Step
 from mdpsolve.solvers.variance import Variance
-from mdpsolve.verify.comparison import Comparison
-from mdpsolve.verify.improvement import Improvement
-from mdpsolve.verify.report import Report
+
+if TYPE_CHECKING:
+    from mdpsolve.solvers.regions import Region
+    from mdpsolve.verify.comparison import Comparison
+    from mdpsolve.verify.improvement import Improvement
+    from mdpsolve.verify.report import Report
 
 _MOST_LISTED = 20
 _HARMLESS = "\xa0\u200c\u200d"  # the no-break space, and the joiners in emoji and some scripts
@@ -59,7 +64,9 @@ def _state_rows(result: Evaluation, names: Namer) -> Iterator[list[str]]:
 
 
 def decision_cells(result: Evaluation | LongRun | Region, state: Hashable, names: Namer) -> list[str]:
-    if not isinstance(result, Solution | Step | LongRun | Region) or state not in result.policy or names.no_actions:
+    if isinstance(result, Evaluation) and not isinstance(result, Solution | Step):
+        return ["", ""]
+    if state not in result.policy or names.no_actions:
         return ["", ""]
     if isinstance(mix := result.policy[state], dict):
         return [", ".join(f"{short_text(chance)} {names.actions[action]}" for action, chance in mix.items()), ""]

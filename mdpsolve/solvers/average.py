@@ -24,68 +24,47 @@ from mdpsolve.solvers.domains import Domain, Rationals, difference
 from mdpsolve.solvers.engine import Engine
 from mdpsolve.solvers.iteration import iterate
 from mdpsolve.solvers.question import Question
-from mdpsolve.solvers.reachability import end_components, representatives
+from mdpsolve.solvers.reachability import end_components
 from mdpsolve.solvers.results import Choices, LongRun
+from mdpsolve.solvers.round_trips import RoundTrips
 from mdpsolve.solvers.values import RowValues
 
 _PATIENT = 1 - mpq(1, 10**7)
 
 
 class Series:
-    """The terms g, h and w of one policy. All come from one system: run until a chosen home in each closed class.
-
-    A payment per state is passed multiplied by that state's scale, as its row has it.
-    """
+    """The terms g, h and w of one policy. All come from one system: that of its round trips."""
 
     def __init__(self, rows: Rows, policy: Array, domain: Domain) -> None:
-        self._rows, self._policy, self._domain = rows, policy, domain
+        self._rows, self._domain = rows, domain
         closed_pairs, component = end_components(rows, rows.pairs_of(policy))
-        self._closed = rows.states_of(closed_pairs)
-        self._homes = representatives(component, self._closed)
-        self._whole = rows.system(policy, 1)
-        away = policy.copy()
-        away[self._homes] = STOP
-        self._away = rows.system(away, 1)
-
-    def _solve(self, constants: Vector) -> Vector:
-        system = replace(self._away, constant=constants.scaled)
-        solved = system.checked(self._domain.solve(system))
-        return Vector(solved.scaled, solved.denominator * constants.denominator)
-
-    def _until_home(self, paid: Vector) -> Vector:
-        scaled = paid.scaled.copy()
-        scaled[self._homes] = 0
-        return self._solve(replace(paid, scaled=scaled))
-
-    def _round_trips(self, paid: Vector) -> Vector:
-        until_home = self._until_home(replace(paid, scaled=np.where(self._closed, paid.scaled, 0)))
-        first_step = paid.scaled[self._homes] * boxed(until_home.denominator // paid.denominator)
-        return replace(until_home, scaled=first_step + self._whole.coupling.take(self._homes).dot(until_home.scaled))
+        self._trips = RoundTrips(rows, policy, rows.states_of(closed_pairs), component, domain.solve)
+        self._whole = self._trips.system
 
     @cached_property
     def _trip_times(self) -> Vector:
-        return self._round_trips(Vector(self._whole.diagonal))
+        return self._trips.totals(Vector(self._whole.diagonal))
 
     def _mean(self, paid: Vector) -> Vector:
         """The long-run mean: in a closed class, a round trip's payment over its length."""
-        at_homes = np.zeros(len(self._policy), dtype=object)
-        if not len(self._homes):
+        homes, at_homes = self._trips.homes, np.zeros(self._rows.state_count, dtype=object)
+        if not len(homes):
             return Vector(at_homes)
-        trips, times = self._round_trips(paid), self._trip_times
+        trips, times = self._trips.totals(paid), self._trip_times
         means = self._domain.quotients(
             trips.scaled * boxed(times.denominator), list(times.scaled * boxed(trips.denominator))
         )
-        if len(self._homes) == 1 and not self._rows.terminal.any():
+        if len(homes) == 1 and not self._rows.terminal.any():
             return replace(means, scaled=np.repeat(means.scaled, len(at_homes)))
-        at_homes[self._homes] = means.scaled
-        return self._solve(replace(means, scaled=at_homes))
+        at_homes[homes] = means.scaled
+        return self._trips.ending_at_home(replace(means, scaled=at_homes))
 
     def _per_step(self, values: Vector, sign: int = 1) -> Vector:
         return replace(values, scaled=values.scaled * self._whole.diagonal * sign)
 
     def _excess(self, paid: Vector) -> Vector:
         """The total of payments whose long-run mean is 0, shifted to have mean 0 itself."""
-        total = self._until_home(paid)
+        total = self._trips.until_home(paid)
         return difference(self._domain, total, self._mean(self._per_step(total)))
 
     @cached_property

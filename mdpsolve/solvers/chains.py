@@ -4,6 +4,7 @@ At gamma = 1 a closed class of states is worth 0 if it pays nothing, and otherwi
 of its gain. The other states follow from those.
 """
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,10 +16,11 @@ from mdpsolve.errors import MDPError
 from mdpsolve.model.number_text import exact_text
 from mdpsolve.model.rows import STOP, Rows
 from mdpsolve.model.table import Table
-from mdpsolve.solvers.engine import checked_values
-from mdpsolve.solvers.gaps import gaps, signs
+from mdpsolve.solvers.engine import checked_values, solve_in_field
+from mdpsolve.solvers.gaps import signs
 from mdpsolve.solvers.loops import both_ways_error, describe_loop, first_of, sharing_a_component, unsettled_error
-from mdpsolve.solvers.reachability import end_components, reaching, representatives
+from mdpsolve.solvers.reachability import end_components, reaching
+from mdpsolve.solvers.round_trips import RoundTrips
 
 _UNKNOWN_SIGN = 2
 
@@ -62,14 +64,11 @@ def _gain_signs(table: Table, rows: Rows, closed_pairs: Array, chain: Rows, comp
     if not mixed.any():
         return np.asarray(gain)
 
-    # The gain has the sign of the expected reward on a round trip from any one state of the class.
-    homes = representatives(component, mixed)
-    step = chain.first_marked(mixed[chain.owner])
-    home_pairs, step[homes] = step[homes], STOP
-    trips = np.concatenate([gap for _, gap, _ in gaps(chain, checked_values(chain, step, 1), 1, home_pairs)])
+    trips = RoundTrips(chain, chain.first_marked(mixed[chain.owner]), mixed, component, partial(solve_in_field, chain))
+    homes, payments = trips.homes, trips.totals(Vector(trips.system.constant)).scaled
     sign_of_class = np.zeros(chain.state_count, dtype=int)
-    sign_of_class[component[homes]] = _signs(chain, trips)
-    for home, trip in zip(homes, trips, strict=True):
+    sign_of_class[component[homes]] = _signs(chain, payments)
+    for home, trip in zip(homes, payments, strict=True):
         if sign_of_class[component[home]] == 0:
             raise unsettled_error(table, rows, closed_pairs, home)
         if sign_of_class[component[home]] == _UNKNOWN_SIGN:

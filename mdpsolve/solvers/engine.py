@@ -9,10 +9,9 @@ import gmpy2
 import numpy as np
 
 from mdpsolve.algebra.linear import solve_exactly
-from mdpsolve.algebra.polynomial_systems import solve_polynomial
 from mdpsolve.algebra.polynomials import PolynomialRing
 from mdpsolve.algebra.sparse import Array, objects
-from mdpsolve.algebra.system import Vector
+from mdpsolve.algebra.system import System, Vector
 from mdpsolve.model.numbers import Number
 from mdpsolve.model.rows import STOP, Rows
 from mdpsolve.solvers.gaps import gap_signs, gaps, signs
@@ -25,12 +24,19 @@ _LARGEST_FLOAT_DISCOUNT = 1 - 1e-9
 _WORST_ADVANTAGE = -1e200
 
 
+def solve_in_field(rows: Rows, system: System) -> Vector:
+    """Solve a system whose numbers are of the kind that the rows hold."""
+    if isinstance(rows.field, PolynomialRing):
+        from mdpsolve.algebra.polynomial_systems import solve_polynomial
+
+        return solve_polynomial(system, rows.field)
+    return solve_exactly(system, symbolic=rows.field is not None)
+
+
 def checked_values(rows: Rows, policy: Array, gamma: Any) -> Vector:
     """The values of a policy that stops or is discounted, after substitution into its Bellman equations."""
-    system = rows.system(policy, gamma)
-    if isinstance(rows.field, PolynomialRing):
-        return system.checked(solve_polynomial(system, rows.field))
-    return system.checked(solve_exactly(system, symbolic=rows.field is not None))
+    system = (rows if rows.field else rows.narrowest(gamma)).system(policy, gamma)
+    return system.checked(solve_in_field(rows, system))
 
 
 @dataclass(eq=False)

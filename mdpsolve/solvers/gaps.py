@@ -17,18 +17,14 @@ _FEW_PAIRS = 1.25
 
 
 def signs(numbers: Array) -> Array:
-    return np.asarray((numbers > 0).astype(np.int8) - (numbers < 0))
-
-
-def _sides(rows: Rows, values: Vector, gamma: Any, pairs: Array | slice) -> tuple[Array, Array, Array]:
-    """q and v of some pairs as numerators, with their divisors over the values' denominator."""
-    q, divisors = rows.backup(values, gamma, pairs)
-    return q, product(divisors, values.scaled[rows.owner[pairs]]), divisors
+    sign, nonzero = np.zeros(len(numbers), dtype=np.int8), np.flatnonzero(numbers)
+    sign[nonzero] = np.where(numbers[nonzero] > 0, 1, -1)
+    return sign
 
 
 def gap_of(rows: Rows, values: Vector, gamma: Any, pairs: Array | slice) -> tuple[Array, Array]:
-    q, v, divisors = _sides(rows, values, gamma, pairs)
-    return q - v, divisors
+    totals, divisors = rows.backup(values, gamma, pairs)
+    return totals - product(divisors, values.scaled[rows.owner[pairs]]), divisors
 
 
 def gaps(rows: Rows, values: Vector, gamma: Any, pairs: Array) -> Iterator[tuple[Array, Array, Array]]:
@@ -47,12 +43,8 @@ def gap_signs(rows: Rows, values: Vector, gamma: Any, allowed: Array) -> Array:
         else:
             sign, doubtful = _leading_signs(rows, values, gamma, _BITS_WITHOUT_A_WORD_LIMIT)
         unsettled = allowed & doubtful
-    pairs = np.flatnonzero(unsettled)
-    sign[pairs] = 0
-    for batch in progress.batches("checking actions", len(pairs)):
-        q, v, _ = _sides(narrow, values, gamma, pairs[batch])
-        unequal = np.flatnonzero(q != v)
-        sign[pairs[batch][unequal]] = np.where(q[unequal] > v[unequal], 1, -1)
+    for pairs, gap, _ in gaps(narrow, values, gamma, np.flatnonzero(unsettled)):
+        sign[pairs] = signs(gap)
     return sign
 
 

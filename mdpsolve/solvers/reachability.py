@@ -146,11 +146,6 @@ def end_components(rows: Rows, pairs: Array) -> tuple[Array, Array]:
     return pairs & rows.stays_put, np.arange(rows.state_count)
 
 
-def representatives(component: Array, states: Array) -> Array:
-    """The number of one state from each component among the marked ones."""
-    return np.asarray(np.flatnonzero(states)[np.unique(component[states], return_index=True)[1]])
-
-
 def surely_reaching(rows: Rows, targets: Array) -> Array:
     """The states from which some policy reaches a target with probability 1."""
     pairs, trap_sizes = ~rows.stays_put, _trap_sizes()

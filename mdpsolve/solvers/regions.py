@@ -22,7 +22,7 @@ from mdpsolve.solvers.parameter import Span, Validity, read_point
 from mdpsolve.solvers.results import LongRun
 from mdpsolve.solvers.values import Value, Values, as_sympy
 
-_LEAST_DIGITS = 10
+LEAST_DIGITS = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,13 +122,13 @@ class Region(Displayed):
         return f"<Region of {self.symbol} in {span_text(self.span)}>"
 
 
-def point_text(point: Real, digits: int = _LEAST_DIGITS) -> str:
+def point_text(point: Real, digits: int = LEAST_DIGITS) -> str:
     """Exact where that is short. A root of a long polynomial is rounded."""
     exact = exact_text(point.as_sympy) if point.minimal.degree() <= 2 else ""
     return exact if 0 < len(exact) <= 40 else f"~{decimal_text(point.approximation(digits), digits)}"
 
 
-def span_text(span: Span, digits: int = _LEAST_DIGITS) -> str:
+def span_text(span: Span, digits: int = LEAST_DIGITS) -> str:
     low, high = (
         point_text(span.low, digits) if span.low else "-oo",
         point_text(span.high, digits) if span.high else "oo",
@@ -174,7 +174,7 @@ class Regions(Displayed):
     @cached_property
     def digits(self) -> int:
         """Enough significant digits to tell the breakpoints apart."""
-        digits = _LEAST_DIGITS
+        digits = LEAST_DIGITS
         while len({decimal_text(point.approximation(digits), digits) for point, _ in self.crossings}) < len(
             self.crossings
         ):

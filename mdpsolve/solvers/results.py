@@ -18,7 +18,7 @@ from mdpsolve.model.arrays import axis, pair_places
 from mdpsolve.model.number_text import short_text
 from mdpsolve.model.numbers import to_sympy
 from mdpsolve.model.table import Table
-from mdpsolve.solvers.lazy import LazyMapping, by_pair
+from mdpsolve.solvers.lazy import by_pair, by_state
 from mdpsolve.solvers.values import UnboundedValues, Value, Values, as_sympy
 
 _MOST_STATES_IN_REPR = 8
@@ -49,7 +49,7 @@ class Evaluation(Displayed):
     @cached_property
     def v(self) -> Mapping[Hashable, sp.Expr]:
         """The value of every state, terminals included."""
-        return LazyMapping(self.table.index, lambda state: as_sympy(self.numbers.v(state)), ("v", self.subscript))
+        return by_state(self.table, self.numbers, ("v", self.subscript))
 
     @cached_property
     def q(self) -> Mapping[Hashable, Mapping[Hashable, sp.Expr]]:
@@ -190,11 +190,11 @@ class LongRun(Decisions, Displayed):
 
     @cached_property
     def gain(self) -> Mapping[Hashable, sp.Expr]:
-        return LazyMapping(self.table.index, lambda state: as_sympy(self.gains.v(state)), ("g", "*"))
+        return by_state(self.table, self.gains, ("g", "*"))
 
     @cached_property
     def bias(self) -> Mapping[Hashable, sp.Expr]:
-        return LazyMapping(self.table.index, lambda state: as_sympy(self.biases.v(state)), ("h", "*"))
+        return by_state(self.table, self.biases, ("h", "*"))
 
     @property
     def objective(self) -> str:

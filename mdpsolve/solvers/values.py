@@ -1,7 +1,7 @@
 """The numbers behind a result, computed when they are asked for."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
@@ -67,6 +67,8 @@ class RowValues:
     def __init__(self, rows: Rows, gamma: Any, now: Vector, ahead: Vector) -> None:
         self._rows, self._gamma, self._now, self._ahead = rows, gamma, now, ahead
         self._batch: tuple[int, Array, Array] | None = None
+        self._quotient: Callable[[Any, Any], Value] = Quotient if rows.field is None else rows.field.quotient
+        self._below = now.denominator * rows.unit
 
     def __reduce__(self) -> tuple[Any, ...]:
         if not isinstance(self._rows.field, FunctionField):
@@ -75,13 +77,8 @@ class RowValues:
         v, q = map(self.v, range(self._rows.state_count)), map(self.q, range(self._rows.pair_count))
         return ListedValues, (list(map(as_sympy, v)), list(map(as_sympy, q)))
 
-    def _value(self, above: Any, below: Any) -> Value:
-        if self._rows.field is None:
-            return Quotient(above, below * self._rows.unit)
-        return self._rows.field.quotient(above, below * self._rows.unit)
-
     def v(self, state: int) -> Value:
-        return self._value(self._now.scaled[state], self._now.denominator)
+        return self._quotient(self._now.scaled[state], self._below)
 
     def q(self, pair: int) -> Value:
         low, batch = pair - pair % _PAIRS_AT_ONCE, self._batch
@@ -91,7 +88,7 @@ class RowValues:
                 *self._rows.backup(self._ahead, self._gamma, slice(low, low + _PAIRS_AT_ONCE)),
             )
         _, totals, divisors = batch
-        return self._value(totals[pair - low], divisors[pair - low] * self._ahead.denominator)
+        return self._quotient(totals[pair - low], divisors[pair - low] * self._ahead.denominator * self._rows.unit)
 
 
 @dataclass(frozen=True, eq=False)

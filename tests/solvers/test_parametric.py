@@ -8,7 +8,7 @@ import sympy as sp
 from sympy import Rational as R
 
 import mdpsolve as ms
-from mdpsolve.render.region_text import regions_to_json
+from mdpsolve.render.json_output import to_json
 from tests.support import coupled_rows, machine, model_of, small_random_model
 
 gamma, p, r = sp.symbols("gamma p r")
@@ -21,6 +21,16 @@ def race(**payments):
         states = ["s", *((action, step) for step in range(1, len(stream))), "end"]
         rows += [(a, action, b, 1, paid) for (a, b), paid in zip(pairwise(states), stream, strict=True)]
     return model_of(rows)
+
+
+def test_one_region_prints_as_it_does_among_the_others():
+    answer = ms.solve_parametric(ms.load("left_right"))
+    region = answer.regions[1]
+    assert "2*gamma/(1 - gamma**2)" in ms.to_table(region)
+    assert ms.to_table(region) in ms.to_table(answer)
+    assert json.loads(to_json(region)) == json.loads(to_json(answer))["regions"][1]
+    with pytest.raises(ms.MDPError, match="not a dict"):
+        to_json(region.policy)
 
 
 def test_the_4x3_worlds_eight_breakpoints():
@@ -115,7 +125,7 @@ def test_an_irrational_pole_has_no_answer():
 
 def test_regions_survive_pickling_and_print_their_formulas_truly():
     answer = pickle.loads(pickle.dumps(ms.solve_parametric(model_of(coupled_rows(4, seed=3)))))
-    for region, printed in zip(answer.regions, json.loads(regions_to_json(answer))["regions"], strict=True):
+    for region, printed in zip(answer.regions, json.loads(to_json(answer))["regions"], strict=True):
         read = {int(state): sp.sympify(text, {"gamma": gamma}) for state, text in printed["v"].items()}
         assert all(sp.cancel(read[state] - region.v[state]) == 0 for state in read)
 
