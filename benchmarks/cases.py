@@ -5,13 +5,15 @@ import gzip
 import json
 import runpy
 import sys
-import time
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from fractions import Fraction
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
+
+import networkx as nx
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
+COUPLED = "garnet:100:19/20 wide:50:19/20 grid:20:99/100 forest:2000:24/25 inventory:200:19/20"
 
 Row = tuple[Hashable, Hashable, Hashable, Fraction, Fraction]
 
@@ -23,8 +25,19 @@ class Case(NamedTuple):
     always_ends: bool = True
 
     def write_csv(self, path: Path) -> None:
-        with path.open("w", newline="") as file:
-            csv.writer(file).writerows([("state", "action", "next_state", "probability", "reward"), *self.rows])
+        write_csv(path, self.rows)
+
+    def graph(self) -> nx.MultiDiGraph:
+        graph = nx.MultiDiGraph()
+        graph.add_edges_from((s, t, {"action": a, "p": p, "reward": r}) for s, a, t, p, r in self.rows)
+        return graph
+
+
+def write_csv(path: Path, rows: Iterable[Row]) -> None:
+    with path.open("w", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(("state", "action", "next_state", "probability", "reward"))
+        writer.writerows(rows)
 
 
 def require_shared() -> None:
@@ -32,18 +45,15 @@ def require_shared() -> None:
         sys.exit("The workloads are in a folder named `shared` beside the checkout, which is missing.")
 
 
-def timed(work: Callable[..., Any], *arguments: Any) -> tuple[float, Any]:
-    started = time.perf_counter()
-    result = work(*arguments)
-    return time.perf_counter() - started, result
+def generated(family: str, size: int, seed: int = 0) -> Iterator[Row]:
+    return runpy.run_path(str(SHARED / "workloads.py"))["FAMILIES"][family](size, seed)
 
 
 def workload(description: str) -> Case:
     """A case from text such as garnet:100:19/20, or garnet:100:19/20:7 for seed 7."""
     family, size, gamma, *seed = description.split(":")
-    generate = runpy.run_path(str(SHARED / "workloads.py"))["FAMILIES"][family]
     name = f"{family} {size}" + "".join(f", seed {number}" for number in seed)
-    return Case(name, Fraction(gamma), list(generate(int(size), *map(int, seed))))
+    return Case(name, Fraction(gamma), list(generated(family, int(size), *map(int, seed))))
 
 
 def verification_benchmarks() -> Iterator[Case]:

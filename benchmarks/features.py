@@ -1,15 +1,14 @@
-"""Time each call and command on small and large models: python -m benchmarks.features"""
+"""The time of each call and command, on small and large models."""
 
-import os
-import subprocess
-import sys
 import tempfile
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
 import mdpsolve as ms
-from benchmarks.cases import require_shared, timed, workload
+from benchmarks.cases import workload
+from benchmarks.measuring import milliseconds, run_python, table, timed
 
 SIDES = (5, 20, 50)
 
@@ -37,40 +36,17 @@ def calls(path: Path) -> Iterator[tuple[str, Callable[[], object]]]:
     yield "`bellman_equations`", lambda: ms.bellman_equations(mdp, gamma=0.9)
     yield "`to_latex` of those", lambda: ms.to_latex(equations)
     for command in ("solve", "solve --json", "evaluate --policy uniform", "improve", "latex"):
-        yield f"`mdpsolve {command}`", lambda command=command: run(f"-m mdpsolve {command} --gamma 0.9", path)
+        arguments = ["-m", "mdpsolve", *command.split(), "--gamma", "0.9", path]
+        yield f"`mdpsolve {command}`", partial(run_python, *arguments)
 
 
-def run(words: str, *more: object) -> int:
-    """Run Python, and return its peak memory in MB."""
-    arguments = [sys.executable, *words.split(), *map(str, more)]
-    with subprocess.Popen(arguments, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as job:
-        _, status, usage = os.wait4(job.pid, 0)
-    if status:
-        sys.exit(f"{words} failed")
-    return usage.ru_maxrss // 1024
-
-
-def main() -> None:
-    require_shared()
+def section() -> str:
+    columns = []
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "model.csv")
-        workload("grid:100:99/100").write_csv(path)
-        seconds, peak = timed(run, "-c", f"import mdpsolve as ms; ms.solve(ms.load({str(path)!r}), 0.99)")
-        print(f"Grid 100 at gamma 99/100, from start-up to solution: {seconds:.1f} s, {peak} MB.")
-        ours, imports = (
-            min(timed(run, *command)[0] for _ in range(7))
-            for command in (["-m mdpsolve solve student"], ["-c", "import sympy, networkx, numpy"])
-        )
-        print(f"`mdpsolve solve student`: {ours:.2f} s, {ours / imports:.2f}x importing SymPy, networkx and NumPy.\n")
-        times: dict[str, list[str]] = {}
-        for side in SIDES:
+        # The first pass only imports what the calls need.
+        for side in (SIDES[1], *SIDES):
             workload(f"grid:{side}:9/10:3").write_csv(path)
-            for name, work in calls(path):
-                times.setdefault(name, []).append(f"{1000 * timed(work)[0]:,.0f}")
-    print("| Milliseconds | " + " | ".join(f"grid {side}" for side in SIDES) + " |\n|---|" + "--:|" * len(SIDES))
-    for name, cells in times.items():
-        print(f"| {name} | {' | '.join(cells)} |")
-
-
-if __name__ == "__main__":
-    main()
+            columns.append({name: milliseconds(timed(work)[0]) for name, work in calls(path)})
+    rows = [[name, *(column[name] for column in columns[1:])] for name in columns[0]]
+    return table(["Milliseconds", *(f"grid {side}" for side in SIDES)], rows)

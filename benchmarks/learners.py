@@ -1,4 +1,4 @@
-"""Steps per second of every learner, beside a plain Q-learning loop over Gymnasium: python -m benchmarks.learners"""
+"""Steps per second of every learner, beside a plain Q-learning loop over Gymnasium."""
 
 import random
 import tracemalloc
@@ -7,7 +7,7 @@ import gymnasium
 import numpy as np
 
 import mdpsolve as ms
-from benchmarks.cases import timed
+from benchmarks.measuring import table, timed, times
 from mdpsolve.learning.settings import LEARNERS
 
 RUNS, REPEATS = 8, 3
@@ -46,23 +46,21 @@ def peak_memory(mdp: ms.MDP, steps: int) -> int:
     return peak // 1024
 
 
-def main() -> None:
-    lake, peer = ms.load("frozenlake_8x8"), gymnasium_rate()
-    print(f"Gymnasium loop: {peer / 1e6:.3f} million steps a second\n")
-    print("| Q-learning on FrozenLake 8x8 | Million steps a second | Ratio | Two cores over one |\n|---|--:|--:|--:|")
+def section() -> str:
+    lake, peer, beside = ms.load("frozenlake_8x8"), gymnasium_rate(), []
     as_the_peer = {"alpha": 0.1, "epsilon": 0.1, "exploring_starts": False, "step_limit": 200}
     for name, options in (("the loop's settings", as_the_peer), ("defaults", {})):
         one, two = (rate(lake, "q_learning", 10**7, workers, **options) for workers in (1, 2))
-        print(f"| {name} | {one / 1e6:.0f} | {one / peer:.0f}x | {two / one:.2f}x |")
+        beside.append([name, f"{one / 1e6:.0f}", times(one / peer), times(two / one)])
     rng = random.Random(0)
     rows = ["".join(rng.choices(".H", (19, 1), k=100)) for _ in range(100)]
     large = ms.gridworld([*rows[:-1], rows[-1][:-1] + "G"], slip="1/5", step_reward="-1/25")
-    print("\n| Million steps a second, one core | FrozenLake 8x8 | 10,000 states |\n|---|--:|--:|")
-    for algorithm in LEARNERS:
-        rates = (f"{rate(mdp, algorithm, 3 * 10**6) / 1e6:.0f}" for mdp in (lake, large))
-        print(f"| `{algorithm}` | {' | '.join(rates)} |", flush=True)
-    print(f"\nPeak memory in KB at 10^5 and 10^8 steps: {peak_memory(lake, 10**5)} and {peak_memory(lake, 10**8)}")
-
-
-if __name__ == "__main__":
-    main()
+    each = [[f"`{name}`", *(f"{rate(mdp, name, 3 * 10**6) / 1e6:.0f}" for mdp in (lake, large))] for name in LEARNERS]
+    return "\n\n".join(
+        [
+            f"Gymnasium loop: {peer / 1e6:.3f} million steps a second.",
+            table(["Q-learning on FrozenLake 8x8", "Million steps a second", "Ratio", "Two cores over one"], beside),
+            table(["Million steps a second, one core", "FrozenLake 8x8", "10,000 states"], each),
+            f"Peak memory in KB at 10^5 and 10^8 steps: {peak_memory(lake, 10**5)} and {peak_memory(lake, 10**8)}.",
+        ]
+    )

@@ -1,11 +1,19 @@
 """Time and memory, and the Markdown in which a section reports them."""
 
-import os
 import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
+
+# A process inherits its parent's peak memory, so a small one stands in between.
+_WATCH = """
+import resource, subprocess, sys, time
+started = time.perf_counter()
+status = subprocess.call(sys.argv[1:], stdout=subprocess.DEVNULL)
+print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+sys.exit(status)
+"""
 
 
 class Usage(NamedTuple):
@@ -31,12 +39,12 @@ def least(work: Callable[..., Any], *arguments: Any, repeats: int = 5, patience:
 
 def run_python(*arguments: object) -> Usage:
     """Run a new interpreter to its end, as in `run_python("-m", "mdpsolve", "solve", path)`."""
-    command, started = [sys.executable, *map(str, arguments)], time.perf_counter()
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as job:
-        _, status, usage = os.wait4(job.pid, 0)
-    if status:
-        sys.exit(f"{' '.join(command)} failed")
-    return Usage(time.perf_counter() - started, usage.ru_maxrss // 1024)
+    command = [sys.executable, *map(str, arguments)]
+    job = subprocess.run([sys.executable, "-S", "-c", _WATCH, *command], capture_output=True, text=True)
+    if job.returncode:
+        sys.exit(f"{' '.join(command)} failed:\n{job.stderr[-2000:]}")
+    seconds, kilobytes = job.stdout.split()
+    return Usage(float(seconds), int(kilobytes) // 1024)
 
 
 def require_equal(name: str, ours: object, theirs: object) -> None:
@@ -49,7 +57,7 @@ def milliseconds(seconds: float) -> str:
 
 
 def times(ratio: float) -> str:
-    return f"{ratio:,.0f}x" if ratio >= 10 else f"{ratio:.2f}x"
+    return f"{ratio:,.0f}x" if ratio >= 10 else f"{ratio:.2f}x" if ratio >= 0.1 else f"{ratio:.2g}x"
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:

@@ -3,16 +3,19 @@
 It has no exact discounting, so each step goes to a stop state with probability 1 - gamma.
 """
 
+from __future__ import annotations
+
 import time
 from collections import defaultdict
 from collections.abc import Hashable
 from fractions import Fraction
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import stormpy
-from gmpy2 import mpq
 
-from benchmarks.cases import Case
+if TYPE_CHECKING:
+    from benchmarks.cases import Case
 
 
 def _drn(case: Case, number: dict[Hashable, int]) -> str:
@@ -45,14 +48,18 @@ def _drn(case: Case, number: dict[Hashable, int]) -> str:
     return "\n".join(map(str, [*head, "@model", *body, ""]))
 
 
-def solve(case: Case, folder: Path, repeats: int) -> tuple[float, float, dict[Hashable, mpq]]:
-    """The least seconds to load and to solve, and the value of every state."""
+def write(case: Case, path: Path) -> dict[Hashable, int]:
+    """Write the model in Storm's format, and return the number of each state."""
     states = dict.fromkeys([row[0] for row in case.rows] + [row[2] for row in case.rows])
     number = {state: position for position, state in enumerate(states)}
-    path = folder / "model.drn"
     path.write_text(_drn(case, number))
+    return number
+
+
+def solve(path: Path | str, always_ends: bool, repeats: int) -> tuple[float, float, Any]:
+    """The least seconds to load and to solve, and Storm's result."""
     # Storm counts the reward until an end that may never come as infinite, so ask for the total there.
-    query = stormpy.parse_property('Rmax=? [F "end"]' if case.always_ends else "Rmax=? [C]")
+    query = stormpy.parse_property('Rmax=? [F "end"]' if always_ends else "Rmax=? [C]")
     loads, solves = [], []
     while len(solves) < repeats and sum(solves) < 2:
         started = time.perf_counter()
@@ -61,4 +68,4 @@ def solve(case: Case, folder: Path, repeats: int) -> tuple[float, float, dict[Ha
         result = stormpy.model_checking(model, query, environment=stormpy.environments.exact())
         solves.append(time.perf_counter() - loaded)
         loads.append(loaded - started)
-    return min(loads), min(solves), {state: mpq(str(result.get_value(at))) for state, at in number.items()}
+    return min(loads), min(solves), result

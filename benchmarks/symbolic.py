@@ -1,6 +1,5 @@
-"""Closed forms and regions beside `sympy.linsolve`: python -m benchmarks.symbolic"""
+"""Closed forms and regions beside `sympy.linsolve`."""
 
-import sys
 from collections.abc import Callable
 
 import networkx as nx
@@ -8,7 +7,8 @@ import sympy as sp
 from sympy.core.cache import clear_cache
 
 import mdpsolve as ms
-from benchmarks.cases import require_shared, timed, workload
+from benchmarks.cases import workload
+from benchmarks.measuring import require_equal, table, timed, times
 
 gamma, p, r = sp.symbols("gamma p r")
 
@@ -40,37 +40,33 @@ def closed_forms(size: int, symbols: int) -> tuple[float, float]:
     theirs, [solution] = fresh(lambda: sp.linsolve(system, equations.unknowns))
     runs = [fresh(lambda: list(ms.evaluate(mdp, policy, gamma).v.values())) for _ in range(5)]
     point = {gamma: sp.Rational(2, 3), p: sp.Rational(3, 7), r: sp.Integer(5)}
-    if [value.xreplace(point) for value in solution] != [value.xreplace(point) for value in runs[0][1]]:
-        sys.exit("the answers differ")
+    require_equal(f"garnet {size}", *([value.xreplace(point) for value in v] for v in (runs[0][1], solution)))
     return theirs, min(seconds for seconds, _ in runs)
 
 
-def main() -> None:
-    require_shared()
-    print("| One policy's v | `linsolve`, s | `evaluate`, s | Ratio |\n|---|--:|--:|--:|")
-    linsolve_times = []
-    for size, symbols in ((25, 1), (15, 2), (12, 3)):
-        theirs, ours = closed_forms(size, symbols)
-        linsolve_times.append(theirs)
-        names = ", ".join(["gamma", "r", "p"][:symbols])
-        print(f"| garnet {size} in {names} | {theirs:.2f} | {ours:.4f} | {theirs / ours:.0f}x |", flush=True)
-    print("\n| Garnet | v(gamma), s | Regions | Finding them, s | With every v read, s | That over `linsolve` of 25 |")
-    print("|--:" * 6 + "|")
-    for size in (25, 50, 100, 200):
-        mdp = garnet(size)
-        one = fresh(lambda mdp=mdp: dict(ms.evaluate(mdp, dict.fromkeys(mdp.states, 0), gamma).v))[0]
-        finding, answer = fresh(lambda mdp=mdp: ms.solve_parametric(mdp))
-        whole = finding + timed(lambda regions: [(x.interval, dict(x.v)) for x in regions], answer.regions)[0]
-        cells = [
-            size,
-            f"{one:.3f}",
-            len(answer.regions),
-            f"{finding:.2f}",
-            f"{whole:.2f}",
-            f"{whole / linsolve_times[0]:.2f}",
+def regions(size: int, linsolve_seconds: float) -> list[object]:
+    mdp = garnet(size)
+    one = fresh(lambda: dict(ms.evaluate(mdp, dict.fromkeys(mdp.states, 0), gamma).v))[0]
+    finding, answer = fresh(lambda: ms.solve_parametric(mdp))
+    whole = finding + timed(lambda: [(region.interval, dict(region.v)) for region in answer.regions])[0]
+    return [size, f"{one:.3f}", len(answer.regions), f"{finding:.2f}", f"{whole:.2f}", times(whole / linsolve_seconds)]
+
+
+def section() -> str:
+    seconds = {(size, symbols): closed_forms(size, symbols) for size, symbols in ((25, 1), (15, 2), (12, 3))}
+    forms = [
+        [
+            f"garnet {size} in {', '.join(['gamma', 'r', 'p'][:symbols])}",
+            f"{theirs:.2f}",
+            f"{ours:.4f}",
+            times(theirs / ours),
         ]
-        print(f"| {' | '.join(map(str, cells))} |", flush=True)
-
-
-if __name__ == "__main__":
-    main()
+        for (size, symbols), (theirs, ours) in seconds.items()
+    ]
+    header = ["Garnet", "v(gamma), s", "Regions", "Finding them, s", "With every v read, s", "Over `linsolve` of 25"]
+    return "\n\n".join(
+        [
+            table(["One policy's v", "`linsolve`, s", "`evaluate`, s", "Ratio"], forms),
+            table(header, [regions(size, seconds[25, 1][0]) for size in (25, 50, 100, 200)]),
+        ]
+    )

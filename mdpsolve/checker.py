@@ -44,7 +44,7 @@ def field(holder: Any, key: str, kind: type) -> Any:
     return holder[key]
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=256)
 def integer(digits: str) -> int:
     """In halves, as int() is slow on long text, and may refuse it."""
     half = len(digits) // 2

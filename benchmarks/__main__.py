@@ -1,0 +1,60 @@
+"""Measure, and write the tables into docs/benchmarks.md. Name sections to run only those."""
+
+import argparse
+import re
+import sys
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+from pkgutil import resolve_name
+
+from benchmarks.cases import require_shared
+from benchmarks.measuring import timed
+
+PAGE = Path(__file__).resolve().parents[1] / "docs" / "benchmarks.md"
+SECTIONS = {
+    "sparse": "against_storm:sparse",
+    "coupled": "against_storm:coupled",
+    "untuned": "against_storm:untuned",
+    "flint": "against_flint:section",
+    "floats": "against_floats:section",
+    "scaling": "scaling:section",
+    "startup": "startup:section",
+    "symbols": "symbolic:section",
+    "learners": "learners:section",
+    "verdicts": "default_verdicts:section",
+    "features": "features:section",
+}
+"""Each function returns Markdown, which goes between `<!-- name -->` and `<!-- /name -->` in the page."""
+
+
+def measured(name: str) -> str:
+    # A process of its own, so that no section inherits the memory or the caches of another.
+    with ProcessPoolExecutor(1) as process:
+        return process.submit(resolve_name(f"benchmarks.{SECTIONS[name]}")).result()
+
+
+def write(name: str, text: str) -> None:
+    place = f"(?s)(?<=<!-- {name} -->).*(?=<!-- /{name} -->)"
+    page, found = re.subn(place, lambda _: f"\n\n{text.strip()}\n\n", PAGE.read_text(encoding="utf-8"))
+    if not found:
+        sys.exit(f"{PAGE} has no place for the section {name}.")
+    PAGE.write_text(page, encoding="utf-8")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument("sections", nargs="*", help=", ".join(SECTIONS))
+    parser.add_argument("--print-only", action="store_true", help="leave the page as it is")
+    options = parser.parse_args()
+    if unknown := [name for name in options.sections if name not in SECTIONS]:
+        parser.error(f"there is no section {unknown[0]}. Choose from {', '.join(SECTIONS)}.")
+    require_shared()
+    for name in options.sections or SECTIONS:
+        seconds, text = timed(measured, name)
+        print(f"## {name} ({seconds:.0f} s)\n\n{text}\n", flush=True)
+        if not options.print_only:
+            write(name, text)
+
+
+if __name__ == "__main__":
+    main()
