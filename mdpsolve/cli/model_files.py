@@ -1,15 +1,47 @@
-"""The `models` command."""
+"""The `convert` and `models` commands."""
 
-from mdpsolve.formats.files import bundled_models, load
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from mdpsolve.cli import options
+from mdpsolve.formats import car_rental
+from mdpsolve.formats.bundled import COMPUTED, bundled_files
+from mdpsolve.formats.files import load, save
+from mdpsolve.formats.kinds import function_for
+from mdpsolve.model.mdp import MDP, table_of
 from mdpsolve.model.number_text import exact_text
+from mdpsolve.model.numbers import discount
+from mdpsolve.render.progress_line import show_progress
 from mdpsolve.render.terminal import columns
+
+
+@options.with_source
+def convert(
+    source: options.Source,
+    output: Annotated[
+        str, Argument(metavar="OUTPUT", help="A .yaml, .csv, .tsv, .json, .graphml or .drn file, and .gz if wanted.")
+    ],
+    gamma: options.Gamma = None,
+    lossy: Annotated[bool, Option("--lossy", help="Accept the loss of settings, and of the types of labels.")] = False,
+) -> None:
+    """Write a model in another format, if that can hold it."""
+    function_for("write", Path(output))  # a wrong ending is reported before a long read
+    source.require_another_file(output)
+    with show_progress():
+        mdp = source.load()
+        save(
+            mdp if gamma is None else MDP.from_table(replace(table_of(mdp), gamma=discount(gamma))), output, lossy=lossy
+        )
 
 
 def models() -> None:
     """List the bundled models."""
-    rows = []
-    for name in bundled_models():
+    rows = [[COMPUTED, str(len(car_rental.STATES)), car_rental.GAMMA, "", car_rental.SOURCE]]
+    for name in bundled_files():
         mdp = load(name)
         gamma = "" if mdp.gamma is None else exact_text(mdp.gamma)
         rows.append([name, str(len(mdp.states)), gamma, ", ".join(map(str, mdp.symbols)), mdp.source or ""])
-    print(columns(["model", "states", "gamma", "symbols", "source"], rows, ["states"]))
+    print(columns(["model", "states", "gamma", "symbols", "source"], sorted(rows), ["states"]))

@@ -2,8 +2,10 @@
 
 import inspect
 import re
-from collections.abc import Callable, Hashable, Iterable, Mapping
-from contextlib import suppress
+import sys
+import warnings
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import wraps
 from pathlib import Path
@@ -13,13 +15,22 @@ from typer import Argument, Option
 
 from mdpsolve.errors import MDPError, did_you_mean, quoted
 from mdpsolve.formats.files import load, load_policy
+from mdpsolve.formats.kinds import can
+from mdpsolve.formats.notes import ReadingNote, TimeLimitNote
 from mdpsolve.model.mdp import MDP
 from mdpsolve.model.policies import NAMED_POLICIES
 from mdpsolve.model.spelling import by_text
 
 _READING = "Reading the model"
 
-Model = Annotated[str, Argument(metavar="MODEL", help="A .yaml or .csv file, or a name from `mdpsolve models`.")]
+Model = Annotated[
+    str,
+    Argument(
+        metavar="MODEL",
+        help="A .yaml, .csv, .xlsx, .json, .graphml, .drn, .prism or .jani file, "
+        "a name from `mdpsolve models`, or gym:FrozenLake-v1.",
+    ),
+]
 Gamma = Annotated[
     str | None, Option(metavar="NUMBER", help="The discount, such as 0.9 or 9/10. Overrides the model's.")
 ]
@@ -32,16 +43,22 @@ Policy = Annotated[
     Option(
         "--policy",
         metavar="POLICY",
-        help="uniform, symbolic, STATE=ACTION,STATE=ACTION, or a YAML or JSON file.",
+        help="uniform, symbolic, STATE=ACTION,STATE=ACTION, or a YAML, JSON, CSV or .xlsx file.",
     ),
 ]
 Json = Annotated[bool, Option("--json", help="Print JSON, with every number whole.")]
+Csv = Annotated[bool, Option("--csv", help="Print CSV, with every number whole and as a decimal.")]
 Latex = Annotated[bool, Option("--latex", help="Print LaTeX.")]
 ActionValues = Annotated[bool, Option("--q", help="Add a table of the action values.")]
 Stages = Annotated[bool, Option("--stages", help="Show every step of the horizon, not just the first.")]
 Settings = Annotated[
     list[str] | None,
-    Option("--set", metavar="NAME=VALUE", help="Give a symbol a value.", rich_help_panel=_READING),
+    Option(
+        "--set",
+        metavar="NAME=VALUE",
+        help="Set a symbol, a PRISM constant or an argument of an environment.",
+        rich_help_panel=_READING,
+    ),
 ]
 Objective = Annotated[str | None, Option(metavar="max|min", help="Rewards or costs.", rich_help_panel=_READING)]
 Start = Annotated[str | None, Option(metavar="STATE", help="The start state.", rich_help_panel=_READING)]
@@ -52,6 +69,38 @@ Terminals = Annotated[
 Normalize = Annotated[
     str | None, Option(metavar="TOL", help="Rescale sums that are within TOL of 1.", rich_help_panel=_READING)
 ]
+Sheets = Annotated[
+    list[str] | None,
+    Option(
+        "--sheet", metavar="NAME", help="Read only this sheet of a workbook; may be repeated.", rich_help_panel=_READING
+    ),
+]
+_TARGET: dict[str, Any] = {
+    "metavar": "LABEL",
+    "help": "Where a PRISM, JANI or DRN model ends.",
+    "rich_help_panel": _READING,
+}
+Target = Annotated[str | None, Option("--target", "--until", **_TARGET)]
+_Until = Annotated[str | None, Option("--until", **_TARGET)]
+Reward = Annotated[
+    str | None,
+    Option(metavar="NAME", help="Its reward structure, or 'probability' of the target.", rich_help_panel=_READING),
+]
+Encoding = Annotated[
+    str | None, Option(metavar="NAME", help="A code page such as cp1251, if it is not 1252.", rich_help_panel=_READING)
+]
+
+
+@contextmanager
+def _notes_shown(has_horizon: bool = False) -> Iterator[None]:
+    """Warnings become plain lines on standard error."""
+    with warnings.catch_warnings(record=True, action="always", category=ReadingNote) as notes:
+        yield
+    for note in notes or ():
+        if not (has_horizon and note.category is TimeLimitNote):
+            from mdpsolve.render.terminal import printable
+
+            print("note:", printable(str(note.message)), file=sys.stderr)
 
 
 def assignments(option: str, texts: Iterable[str]) -> dict[str, str]:
@@ -75,11 +124,27 @@ class Source:
     start: Start = None
     terminals: Terminals = None
     normalize: Normalize = None
+    sheets: Sheets = None
+    until: Target = None
+    reward: Reward = None
+    encoding: Encoding = None
 
-    def load(self) -> MDP:
+    def load(self, has_horizon: bool = False) -> MDP:
+        """With a horizon, there is no need to speak of an environment's time limit."""
         ends = [state for text in self.terminals for state in _items(text)] if self.terminals else None
-        mdp = load(self.model, self.objective, self.start, ends, self.normalize)
-        return mdp.subs(assignments("--set", self.settings)) if self.settings else mdp
+        with _notes_shown(has_horizon):
+            return load(
+                self.model,
+                self.objective,
+                self.start,
+                ends,
+                self.normalize,
+                constants=assignments("--set", self.settings) if self.settings else None,
+                sheet=self.sheets or None,
+                target=self.until,
+                reward=self.reward,
+                encoding=self.encoding,
+            )
 
     def require_another_file(self, output: str) -> None:
         with suppress(OSError):
@@ -96,6 +161,8 @@ def with_source(command: Callable[..., None]) -> Callable[..., None]:
         command(Source(**{name: given.pop(name) for name in shared}), **given)
 
     model, *reading = shared.values()
+    if "target" in inspect.signature(command).parameters:  # the command's own option keeps that name
+        reading = [option.replace(annotation=_Until) if option.name == "until" else option for option in reading]
     parameters = [model, *list(inspect.signature(command).parameters.values())[1:], *reading]
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
@@ -122,14 +189,15 @@ def read_policy(mdp: MDP, text: str | None) -> Any:
     if text is None or text in NAMED_POLICIES:
         return text
     given: Mapping[Any, Any]
-    if "=" in text and not text.lower().endswith((".yaml", ".yml", ".json")):
+    if "=" in text and not can("read_policy", Path(text)):
         given = assignments("--policy", _items(text))
     elif Path(text).suffix:
-        given = load_policy(text)
+        with _notes_shown():
+            given = load_policy(text)
     else:
         raise MDPError(
             f"unknown policy {quoted(text)}.{did_you_mean(text, NAMED_POLICIES)} "
-            "Give uniform, symbolic, STATE=ACTION,STATE=ACTION, or a YAML or JSON file."
+            "Give uniform, symbolic, STATE=ACTION,STATE=ACTION, or a YAML, JSON, CSV or .xlsx file."
         )
     states = set(mdp.states)
     return {

@@ -1,27 +1,41 @@
 """The `solve` and `evaluate` commands."""
 
-from typing import Annotated
+import sys
+from typing import Annotated, Any
 
 from typer import Option
 
+import mdpsolve as ms
 from mdpsolve.cli import options
 from mdpsolve.errors import MDPError, require_choice
-from mdpsolve.formats.certificate import save_certificate
-from mdpsolve.render.json_output import to_json
-from mdpsolve.render.latex import to_latex
 from mdpsolve.render.progress_line import show_progress
-from mdpsolve.render.region_text import long_run_to_json
-from mdpsolve.render.tables import to_table
-from mdpsolve.solvers import api, evaluation
-from mdpsolve.solvers.average import solve_average
-from mdpsolve.solvers.blackwell import solve_blackwell
-from mdpsolve.solvers.results import Evaluation
 
 
-def _rendered(result: Evaluation, as_json: bool, q: bool, stages: bool) -> str:
-    if as_json:
+def _form(**asked: bool) -> str:
+    """One of the forms that were offered, or "table"."""
+    forms = [form for form, wanted in asked.items() if wanted]
+    if len(forms) > 1:
+        raise MDPError(f"{' and '.join(f'--{form}' for form in forms)} are different forms of output. Keep one.")
+    return forms[0] if forms else "table"
+
+
+def _rendered(result: Any, form: str, q: bool, stages: bool) -> str:
+    """JSON and LaTeX always hold q."""
+    if form == "json":
+        from mdpsolve.render.json_output import to_json
+
         return to_json(result, stages=stages)
-    return "\n\n".join(to_table(stage, q=q) for stage in (result.stages if stages else [result]))
+    if form == "csv":
+        from mdpsolve.render.csv_output import to_csv
+        from mdpsolve.render.terminal import printable
+
+        text = to_csv(result, q=q, stages=stages).removesuffix("\n")
+        return "\n".join(map(printable, text.split("\n"))) if sys.stdout.isatty() else text
+    if form == "latex" and stages:
+        return "\n\n".join(f"% step {step}\n{ms.to_latex(stage)}" for step, stage in enumerate(result.stages))
+    if form == "latex":
+        return ms.to_latex(result)
+    return "\n\n".join(ms.to_table(stage, q=q) for stage in (result.stages if stages else [result]))
 
 
 @options.with_source
@@ -34,6 +48,7 @@ def solve(
     method: Annotated[str, Option(metavar="fast|sympy", help="sympy is the slow, readable reference.")] = "fast",
     certificate: Annotated[str | None, Option(metavar="FILE", help="Also write a proof that `check` accepts.")] = None,
     as_json: options.Json = False,
+    as_csv: options.Csv = False,
     as_latex: options.Latex = False,
     q: options.ActionValues = False,
     stages: options.Stages = False,
@@ -46,17 +61,18 @@ def solve(
         raise MDPError(
             f"--criterion {criterion} has no gamma, horizon, q, certificate or other method. Leave those out."
         )
+    form = _form(json=as_json, csv=as_csv, latex=as_latex)
     with show_progress():
-        mdp = source.load()
+        mdp = source.load(horizon is not None)
         if criterion == "total":
-            solution = api.solve(mdp, gamma, horizon, options.read_final(mdp, final), method)
-            text = to_latex(solution) if as_latex else _rendered(solution, as_json, q, stages)
+            solution = ms.solve(mdp, gamma, horizon, options.read_final(mdp, final), method)
+            text = _rendered(solution, form, q, stages)
             if certificate is not None:
                 source.require_another_file(certificate)
-                save_certificate(solution, certificate)
+                ms.save_certificate(solution, certificate)
         else:
-            long_run = solve_average(mdp) if criterion == "average" else solve_blackwell(mdp)
-            text = to_latex(long_run) if as_latex else long_run_to_json(long_run) if as_json else to_table(long_run)
+            long_run = ms.solve_average(mdp) if criterion == "average" else ms.solve_blackwell(mdp)
+            text = _rendered(long_run, form, q, stages)
     print(text, flush=True)
 
 
@@ -68,14 +84,15 @@ def evaluate(
     horizon: options.Horizon = None,
     final: options.Final = None,
     as_json: options.Json = False,
+    as_csv: options.Csv = False,
+    as_latex: options.Latex = False,
     q: options.ActionValues = False,
     stages: options.Stages = False,
 ) -> None:
     """Find the values of a policy, in closed form if anything is a symbol."""
+    form = _form(json=as_json, csv=as_csv, latex=as_latex)
     with show_progress():
-        mdp = source.load()
-        result = evaluation.evaluate(
-            mdp, options.read_policy(mdp, policy), gamma, horizon, options.read_final(mdp, final)
-        )
-        text = _rendered(result, as_json, q, stages)
+        mdp = source.load(horizon is not None)
+        result = ms.evaluate(mdp, options.read_policy(mdp, policy), gamma, horizon, options.read_final(mdp, final))
+        text = _rendered(result, form, q, stages)
     print(text, flush=True)

@@ -1,54 +1,71 @@
-"""`load` and `save`, and the models that come with the package."""
+"""`load` and `save`."""
 
 import os
+import re
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import cache
-from itertools import chain
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from mdpsolve.algebra.sparse import groups_of
 from mdpsolve.errors import MDPError, did_you_mean, quoted
-from mdpsolve.formats.csv_table import read_csv, write_csv
-from mdpsolve.formats.text_files import PathLike, as_path, kind_of, read_text, write_text
-from mdpsolve.formats.yaml_reader import read_yaml, read_yaml_policy
-from mdpsolve.formats.yaml_writer import write_yaml
+from mdpsolve.formats.bundled import COMPUTED, bundled_files
+from mdpsolve.formats.kinds import function_for
+from mdpsolve.formats.overrides import override
+from mdpsolve.formats.text_files import File, PathLike, as_path, read_file, write_text
 from mdpsolve.model.build import build
 from mdpsolve.model.draft import UNSET, Draft
 from mdpsolve.model.mdp import MDP, table_of
 from mdpsolve.model.number_text import exact_text
 from mdpsolve.model.numbers import Number, NumberLike, is_symbolic
-from mdpsolve.model.spelling import by_text
 from mdpsolve.model.table import Table
 
-
-class _Format(NamedTuple):
-    name: str
-    read: Callable[[str, str], Draft]
-    write: Callable[[Table], str]
-
-
-_YAML = _Format("YAML", read_yaml, write_yaml)
-_FORMATS = {".yaml": _YAML, ".yml": _YAML, ".csv": _Format("CSV", read_csv, write_csv)}
-
-
-def _format_of(path: Path) -> _Format:
-    if kind_of(path) not in _FORMATS:
-        raise MDPError(f"{path}: the name does not say which format it is. End it in .yaml or .csv, and .gz if wanted.")
-    return _FORMATS[kind_of(path)]
-
-
-def _bundled_files() -> dict[str, Path]:
-    # A wheel has the folder beside this file; a checkout has it at the top.
-    here = Path(__file__).parent
-    folder = here / "models" if (here / "models").is_dir() else here.parents[1] / "models"
-    return {path.stem: path for path in sorted(folder.glob("*.yaml"))}
+_GYMNASIUM = "gym:"
+_USES = {
+    "sheet": "a workbook",
+    "target": "a PRISM, JANI or DRN file",
+    "reward": "a PRISM, JANI or DRN file",
+    "encoding": "a text file",
+}
 
 
 def bundled_models() -> list[str]:
     """The names that `load` takes in place of a path."""
-    return list(_bundled_files())
+    return sorted([*bundled_files(), COMPUTED])
+
+
+def _taken(options: dict[str, Any], known: Sequence[str], path: PathLike) -> dict[str, Any]:
+    """Move the options that a reader knows out of `options`. Only constants can still be set after it."""
+    for name, value in options.items():
+        if name in _USES and name not in known:
+            raise MDPError(f"{name}= (--{name}) is for {_USES[name]}, which {path} is not. Leave it out.")
+        if not isinstance(value, Mapping if name == "constants" else (str, list, tuple) if name == "sheet" else str):
+            raise MDPError(f"{name} is {quoted(value)}. Give {'{name: value}' if name == 'constants' else 'a name'}.")
+    return {name: options.pop(name) for name in known if name in options}
+
+
+def _read(path: PathLike, options: dict[str, Any]) -> Draft:
+    file, encoding = as_path(path), None
+    if isinstance(path, str) and path.startswith(_GYMNASIUM):
+        from mdpsolve.formats.gymnasium_reader import make_and_read
+
+        return make_and_read(path.removeprefix(_GYMNASIUM), **_taken(options, ["constants"], path))
+    if str(path) == COMPUTED:
+        from mdpsolve.formats import car_rental
+
+        return car_rental.draft(**_taken(options, [], path))
+    if not file.suffix:
+        if str(path) in (bundled := bundled_files()):
+            file, encoding = bundled[str(path)], "utf-8"
+        elif not os.path.exists(file):  # noqa: PTH110 (Path.exists raises for a name that is too long)
+            hint = did_you_mean(path, bundled_models()) or " `mdpsolve models` lists the bundled ones."
+            if re.fullmatch(r".+-v[0-9]+", str(path)):
+                hint = f" For a Gymnasium environment, write {_GYMNASIUM}{path}."
+            raise MDPError(f"{quoted(str(path))} is neither a file nor a bundled model.{hint}")
+    kind, read = function_for("read", file)
+    own = _taken(options, kind.options, path)
+    draft: Draft = read(File(str(path), read_file(file).data, own.pop("encoding", encoding)), **own)
+    return draft
 
 
 def load(
@@ -57,48 +74,45 @@ def load(
     start: Any = UNSET,
     terminals: Iterable[Hashable] | None = None,
     normalize: NumberLike | None = None,
+    *,
+    constants: Mapping[Any, Any] | None = None,
+    sheet: str | Sequence[str] | None = None,
+    target: str | None = None,
+    reward: str | None = None,
+    encoding: str | None = None,
 ) -> MDP:
-    """Read a .yaml or .csv file, or a bundled model by its name.
+    """Read a file, a bundled model by its name, or a Gymnasium environment as in "gym:FrozenLake-v1".
+
+    The ending names the format: .yaml, .csv, .xlsx, .json, .graphml, .drn, .prism or .jani, and perhaps .gz.
 
     `objective` and `start` override the file's. `terminals` marks states as terminal, after which any other dead
-    end is an error. `normalize=TOL` rescales probabilities whose sum is within TOL of 1.
+    end is an error. `normalize=TOL` rescales probabilities whose sum is within TOL of 1. `constants` sets symbols, a
+    PRISM model's constants, or an environment's arguments. `sheet` chooses among a workbook's sheets. `target` and
+    `reward` name a label and a reward structure of a PRISM, JANI or DRN model. `encoding` is needed only for a code
+    page other than Windows-1252.
 
     >>> load("student").actions("class3")
     ('study', 'pub')
     """
-    file = as_path(path)
-    if not file.suffix:
-        bundled = _bundled_files()
-        if str(path) in bundled:
-            file = bundled[str(path)]
-        elif not os.path.exists(file):  # noqa: PTH110 (Path.exists raises for a name that is too long)
-            hint = did_you_mean(path, bundled) or " `mdpsolve models` lists the bundled ones."
-            raise MDPError(f"{quoted(str(path))} is neither a file nor a bundled model.{hint}")
-    draft = _format_of(file).read(read_text(file), str(path))
-    in_file = by_text(
-        chain(draft.states, draft.sources, draft.targets) if terminals is not None or start is not UNSET else ()
-    )
-    if objective is not None:
-        draft.objective = objective
-        if draft.payment_words == {"cost"}:
-            draft.payment_words.clear()
-        draft.setting_lines.pop("objective", None)
-    if start is not UNSET and start is not None:
-        draft.start = {in_file(s): p for s, p in start.items()} if isinstance(start, Mapping) else in_file(start)
-        draft.setting_lines.pop("start", None)
-    if terminals is not None:
-        try:
-            draft.marks.update(
-                dict.fromkeys(map(in_file, [terminals] if isinstance(terminals, str) else terminals), True)
-            )
-        except TypeError:
-            raise MDPError(f"terminals is {quoted(terminals)}. Give a list of states.") from None
-    return MDP.from_draft(draft, normalize)
+    given = {"constants": constants, "sheet": sheet, "target": target, "reward": reward, "encoding": encoding}
+    options = {name: value for name, value in given.items() if value is not None}
+    draft = _read(path, options)
+    override(draft, objective, start, terminals)
+    mdp = MDP.from_draft(draft, normalize)
+    if constants and "constants" in options:
+        mdp = mdp.subs(constants)
+    if target is not None:
+        from mdpsolve.formats.storm.free_loops import note_free_loops
+
+        note_free_loops(table_of(mdp), str(path))
+    return mdp
 
 
-def load_policy(path: PathLike) -> dict[Hashable, Any]:
-    """Read a YAML or JSON file that has `state: action` or `state: {action: probability}` for each state."""
-    return read_yaml_policy(read_text(as_path(path)), str(path))
+def load_policy(path: PathLike, *, encoding: str | None = None) -> dict[Hashable, Any]:
+    """Read `state: action` or `state: {action: probability}` from YAML or JSON, or a table from CSV or .xlsx."""
+    _, read = function_for("read_policy", as_path(path))
+    policy: dict[Hashable, Any] = read(read_file(as_path(path), encoding))
+    return policy
 
 
 def _numbers_as_text(table: Table) -> Counter[object]:
@@ -117,28 +131,27 @@ def _numbers_as_text(table: Table) -> Counter[object]:
 
 
 def save(mdp: MDP, path: PathLike, *, lossy: bool = False) -> None:
-    """Write a model as .yaml or .csv, so that it loads back equal.
+    """Write a model as .yaml, .csv, .json, .graphml or .drn, so that it loads back equal.
 
     If the format cannot hold all of it, nothing is written. `lossy=True` accepts the loss of settings such as
     gamma, and of the types of labels.
     """
     table, file = table_of(mdp), as_path(path)
-    form = _format_of(file)
-    instead = "" if form is _YAML else " Save it as .yaml, which holds more."
+    (kind, write), (_, read) = function_for("write", file), function_for("read", file)
+    instead = "" if kind.name == "YAML" else " Save it as .yaml, which holds more."
     # Reading the text back finds every loss, also of a kind that nobody foresaw.
     try:
-        text = form.write(table)
-        text.encode()
-        again = build(form.read(text, str(path)))
+        text = write(table)
+        again = build(read(File(str(path), text.encode())))
     except (MDPError, UnicodeError) as error:
         raise MDPError(
-            f"{form.name} cannot hold this model, so nothing was saved.{instead} Reading it back: {error}"
+            f"{kind.name} cannot hold this model, so nothing was saved.{instead} Reading it back: {error}"
         ) from None
     lost = table.differences(again)
     acceptable = _numbers_as_text(table) == _numbers_as_text(again) if lost else True
     if lost and not (lossy and acceptable):
-        accept = " Pass lossy=True to accept the loss." if acceptable else ""
+        accept = " Pass lossy=True (--lossy) to accept the loss." if acceptable else ""
         raise MDPError(
-            f"{form.name} cannot hold this model's {', '.join(lost)}, so nothing was saved.{instead}{accept}"
+            f"{kind.name} cannot hold this model's {', '.join(lost)}, so nothing was saved.{instead}{accept}"
         )
     write_text(file, text)

@@ -1,17 +1,75 @@
-"""Whole text files in and out. A name that ends in .gz is compressed."""
+"""Whole files in and out, within the limits on their size. A name that ends in .gz is compressed."""
 
 import gzip
+import io
 import os
+import re
 import secrets
 import shutil
 import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
 from pathlib import Path
 
 from mdpsolve.errors import MDPError, quoted
+from mdpsolve.formats.notes import note
 
 PathLike = str | os.PathLike[str]
 
-LARGEST_FILE = 2**30
+LARGEST_FILE = 2**31
+# Models shrink to about a tenth. Files that are made to fill the memory shrink to a thousandth.
+MOST_COMPRESSION = 200
+_SMALL_ENOUGH_AT_ANY_COMPRESSION = 2**25
+_PIECE = 2**22
+
+_WESTERN = "Windows-1252"
+# With any other code page on this list, short Western files are misread: café becomes cafй.
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", _WESTERN)
+_FOREIGN_WORD = re.compile(r"\w{0,20}[^\x00-\x7f]+\w*")
+
+
+@dataclass(frozen=True)
+class File:
+    """The unpacked bytes of a file, and their encoding if it is known."""
+
+    name: str
+    data: bytes
+    encoding: str | None = None
+
+    @cached_property
+    def _codec(self) -> str:
+        if self.encoding is not None:
+            return self.encoding
+        import chardet
+
+        found = chardet.detect(self.data, max_bytes=len(self.data) + 1, include_encodings=_ENCODINGS)
+        return found["encoding"] or "utf-8"
+
+    def text(self) -> str:
+        try:
+            text = self.data.decode(self._codec).removeprefix("\ufeff")
+        except (LookupError, TypeError):
+            raise MDPError(f"the encoding {quoted(self.encoding)} is unknown. Give one such as 'cp1251'.") from None
+        except ValueError as error:
+            line = self.data.count(b"\n", 0, getattr(error, "start", 0)) + 1
+            raise MDPError(
+                f"{self.name}, line {line}: this is not text in {self._codec}. "
+                "Save the file as text with the encoding UTF-8, or pass its encoding= (--encoding)."
+            ) from None
+        if self.encoding is None and self._codec == _WESTERN and (word := _FOREIGN_WORD.search(text)):
+            note(
+                f"{self.name} is not Unicode, and was read as {_WESTERN}. If {quoted(word[0])} looks wrong, "
+                "pass the file's code page, as in encoding='cp1251' (--encoding cp1251)."
+            )
+        return text
+
+    def lines(self) -> Iterator[str]:
+        """The text line by line, with each ending kept. This holds no second copy of a large file."""
+        self.text()  # whatever there is to say about the encoding comes before the first line
+        stream = io.TextIOWrapper(io.BytesIO(self.data), self._codec, newline="")
+        return chain([stream.readline().removeprefix("\ufeff")], stream)
 
 
 def as_path(path: PathLike) -> Path:
@@ -29,23 +87,51 @@ def _compressed(path: Path) -> bool:
     return path.suffix.lower() == ".gz"
 
 
-def read_text(path: Path) -> str:
+def check_size(name: object, size: int, packed_size: int = 0) -> None:
+    if size > LARGEST_FILE:
+        raise MDPError(f"{name} holds more than {LARGEST_FILE >> 30} GiB, which is the limit. Use a smaller model.")
+    if packed_size and size > max(MOST_COMPRESSION * packed_size, _SMALL_ENOUGH_AT_ANY_COMPRESSION):
+        raise MDPError(
+            f"{name} unpacks to over {MOST_COMPRESSION} times its size, which is the limit. "
+            "If it really is a model, keep it as an uncompressed file."
+        )
+
+
+def read_file(path: Path, encoding: str | None = None) -> File:
     try:
-        with gzip.open(path) if _compressed(path) else path.open("rb") as file:
-            data = file.read(LARGEST_FILE + 1)
-    except (OSError, EOFError, zlib.error, ValueError) as error:
+        with path.open("rb") as file:
+            check_size(path, os.fstat(file.fileno()).st_size)
+            data = io.BytesIO()
+            while piece := file.read(_PIECE):
+                data.write(piece)
+                check_size(path, data.tell())  # a pipe does not tell its size
+        return File(str(path), _unpacked(path, data.getvalue()) if _compressed(path) else data.getvalue(), encoding)
+    except MDPError:
+        raise
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise MDPError(f"cannot read {path}: {error}. Compress it again, or take .gz off its name.") from None
+    except (OSError, ValueError) as error:
         raise MDPError(f"cannot read {path}: {getattr(error, 'strerror', None) or error}. Check the path.") from None
-    if len(data) > LARGEST_FILE:
-        raise MDPError(f"{path} holds more than 1 GiB of text, which is the limit. Use a smaller model.")
-    try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise MDPError(f"{path}, line {line}: the text is not UTF-8. Save the file with the encoding UTF-8.") from None
+
+
+def _unpacked(path: Path, packed: bytes) -> bytes:
+    """Measured first and kept only then, so that a file past the limit takes no memory."""
+    with gzip.open(io.BytesIO(packed)) as stream:
+        while stream.read(_PIECE):
+            check_size(path, stream.tell(), len(packed))
+        stream.seek(0)
+        return stream.read()
+
+
+def read_text(path: Path) -> str:
+    return read_file(path).text()
 
 
 def write_text(path: Path, text: str) -> None:
-    write_bytes(path, gzip.compress(text.encode(), compresslevel=6) if _compressed(path) else text.encode())
+    plain = text.encode()
+    data = gzip.compress(plain, compresslevel=6) if _compressed(path) else plain
+    check_size(f"nothing was saved, as it could not be read again: {path}", len(plain), len(data))
+    write_bytes(path, data)
 
 
 def write_bytes(path: Path, data: bytes) -> None:

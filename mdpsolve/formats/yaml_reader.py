@@ -7,6 +7,7 @@ from typing import Any
 
 from mdpsolve.errors import MDPError, did_you_mean, listed, quoted
 from mdpsolve.formats.grid import CELL_FLAGS, add_grid
+from mdpsolve.formats.text_files import File
 from mdpsolve.formats.yaml_tree import Node, parse_yaml
 from mdpsolve.model.draft import Draft
 from mdpsolve.model.spelling import near_miss
@@ -54,14 +55,14 @@ def _fields(node: Node, what: str, keys: Collection[str]) -> dict[str, Node]:
     return fields
 
 
-def read_yaml(text: str, file: str) -> Draft:
-    root = parse_yaml(text, file)
+def read(file: File) -> Draft:
+    root = parse_yaml(file.text(), file.name)
     for key, value in root.mapping("a model"):
         if key.text == "version" and value.text != str(FORMAT_VERSION):
             raise value.error(
                 f"this release reads version {FORMAT_VERSION}, not {quoted(value.text)}. Upgrade mdpsolve."
             )
-    settings, draft = _fields(root, "a model", _SETTINGS), Draft(file)
+    settings, draft = _fields(root, "a model", _SETTINGS), Draft(file.name)
     draft.setting_lines = {key: node.line for key, node in settings.items()}
     for name in settings.keys() & {"name", "source", "gamma", "objective"}:
         if not settings[name].is_empty:
@@ -178,6 +179,7 @@ def _read_grid(draft: Draft, node: Node) -> None:
         raise node.error(str(error)) from None
 
 
-def read_yaml_policy(text: str, file: str) -> dict[Hashable, Any]:
-    """`state: action` or `state: {action: probability}` for each state. JSON is YAML too."""
-    return {state.label(): _choice(choice) for state, choice in parse_yaml(text, file).mapping("a policy")}
+def read_policy(file: File) -> dict[Hashable, Any]:
+    """`state: action` or `state: {action: probability}` for each state."""
+    entries = parse_yaml(file.text(), file.name).mapping("a policy")
+    return {state.label(): _choice(choice) for state, choice in entries}

@@ -97,5 +97,5 @@ def _lines(table: Table) -> Iterator[str]:
         yield from (f"{_key(state, '  ')} [{x!r}, {y!r}]" for state, (x, y) in table.positions.items())
 
 
-def write_yaml(table: Table) -> str:
+def write(table: Table) -> str:
     return "\n".join(_lines(table)) + "\n"

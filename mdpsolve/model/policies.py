@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Mapping
 from dataclasses import replace
+from functools import cache, partial
 from numbers import Real
 from typing import Any, TypeAlias
 
@@ -12,6 +13,7 @@ from gmpy2 import mpq
 from mdpsolve.algebra.sparse import Array, members_of, objects
 from mdpsolve.errors import Faults, MDPError, did_you_mean, listed, quoted
 from mdpsolve.model.arrays import as_array, axis
+from mdpsolve.model.columns import combined, distinct_objects
 from mdpsolve.model.distributions import read_distribution
 from mdpsolve.model.numbers import is_symbolic, multiply
 from mdpsolve.model.table import Table, place_of
@@ -32,7 +34,7 @@ def read_policy(table: Table, policy: PolicyLike) -> Array:
         if policy not in NAMED_POLICIES:
             raise MDPError(f"unknown policy {quoted(policy)}.{did_you_mean(policy, NAMED_POLICIES)} {_FORMS}")
         if policy == "uniform":
-            return objects(mpq(1, count) for count in counts)
+            return objects(map(cache(partial(mpq, 1)), counts))
         names = Namer(table)
         return objects(_ONE if count == 1 else names.chance(pair) for pair, count in enumerate(counts))
     if isinstance(policy, list | tuple | np.ndarray):
@@ -108,10 +110,10 @@ def following(table: Table, chances: Array) -> Table:
     taken = np.flatnonzero(chances != 0)
     outcomes, start = members_of(table.first_outcome, taken)
     chance = np.repeat(chances[taken], np.diff(start))
-    probability = objects(map(multiply, chance, table.probability[outcomes]))
+    probability = combined(multiply, chance, table.probability[outcomes])
     deciding = np.diff(table.first_pair) > 0
     first_taken = np.searchsorted(taken, table.first_pair[:-1][deciding])
-    expressions: frozenset[sp.Expr] = table.expressions.union(filter(is_symbolic, probability))
+    expressions: frozenset[sp.Expr] = table.expressions.union(filter(is_symbolic, distinct_objects(probability)[0]))
     return replace(
         table,
         first_pair=np.append(0, np.cumsum(deciding)),

@@ -47,7 +47,7 @@ def test_a_table_as_people_save_it_means_the_same(tmp_path, text):
         (CLEAN.replace("reward", "reward,done"), "cannot hold the column 'done'"),
         (CLEAN.replace("-1.5", "-1,5"), "line 2: the row has 6 cells"),
         (CLEAN.replace(",-1.5", ""), "line 2: the row has 4 cells"),
-        (CLEAN.replace("007", ""), "line 2: the state or the next state is empty"),
+        (CLEAN.replace("007", ""), "line 2, column 3: the state or the next state is empty"),
         (CLEAN.replace("-1.5", "#DIV/0!"), "line 2, state 's', action 'go': the reward '#DIV/0!'"),
         (CLEAN.replace("0.25", "0.2"), "line 2, state 's', action 'go': the probabilities sum to 19/20"),
         (CLEAN.replace("-1.5", "(1.5)"), "line 2.*may be a negative number"),

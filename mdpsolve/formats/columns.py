@@ -1,0 +1,35 @@
+"""Large models repeat a few labels and numbers very many times. Readers and writers convert each of them once."""
+
+from collections.abc import Callable, Hashable, Iterator
+from typing import Any, TypeVar
+
+from mdpsolve import progress
+from mdpsolve.algebra.sparse import groups_of, objects
+from mdpsolve.model.columns import mapped
+from mdpsolve.model.numbers import Number
+from mdpsolve.model.table import Table
+
+Meaning = TypeVar("Meaning")
+
+
+class Memo(dict[Any, Meaning]):
+    """A function's results, so that equal inputs give one object. A look-up is quicker than a call to a cache."""
+
+    def __init__(self, read: Callable[[Any], Meaning]) -> None:
+        self._read = read
+
+    def __missing__(self, cell: Any) -> Meaning:
+        meaning = self[cell] = self._read(cell)
+        return meaning
+
+
+def outcome_texts(
+    table: Table, state: Callable[[Hashable], str], action: Callable[[Hashable], str], number: Callable[[Number], str]
+) -> Iterator[tuple[str, ...]]:
+    """The state, action, next state, probability and reward of each outcome."""
+    states, actions = objects(map(state, table.states)), mapped(action, objects(table.actions))
+    pair = groups_of(table.first_outcome)
+    chances, payments = mapped(number, table.probability), mapped(number, table.reward)
+    columns = states[table.owner[pair]], actions[pair], states[table.successor], chances, payments
+    for batch in progress.batches("writing outcomes", len(pair)):
+        yield from zip(*(column[batch].tolist() for column in columns), strict=True)

@@ -1,0 +1,262 @@
+"""GraphML, as networkx, igraph and Gephi have it. The attributes are those of a model's graph.
+
+GraphML has only text and numbers. Anything else, such as a label that is a tuple, is kept as JSON in a second
+attribute whose name ends in _json.
+"""
+
+import re
+import unicodedata
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from functools import partial
+from typing import Any
+from xml.parsers import expat
+from xml.sax.saxutils import escape
+
+from mdpsolve import progress
+from mdpsolve.errors import MDPError, did_you_mean, quoted
+from mdpsolve.formats.columns import Memo, outcome_texts
+from mdpsolve.formats.json_values import (
+    label_from_json,
+    label_to_json,
+    parse_json,
+    settings_to_json,
+    start_from_json,
+    state_to_json,
+    to_text,
+)
+from mdpsolve.formats.text_files import File
+from mdpsolve.model.draft import Draft
+from mdpsolve.model.graphs import read_elements
+from mdpsolve.model.number_text import exact_text
+from mdpsolve.model.spelling import by_text
+from mdpsolve.model.table import Table
+from mdpsolve.model.unknowns import distinct_texts
+
+_NAMESPACE = "http://graphml.graphdrawing.org/xmlns"
+_MOST_DEPTH = 100
+_PIECE = 2**20
+_FLAGS = {"true": True, "1": True, "1.0": True, "false": False, "0": False, "0.0": False}
+_NUMBER_TYPES: dict[str, Callable[[str], Any]] = {"int": int, "long": int, "float": float, "double": float}
+_HOLDERS = ("graph", "node", "edge")
+
+Attributes = dict[str, Any]
+
+
+def _value(name: str, kind: str, text: str) -> tuple[str, Any]:
+    text = unicodedata.normalize("NFC", text)
+    if name in ("id_json", "action_json", "start_json", "name_json", "source_json"):
+        value = parse_json(text, name)
+        return name, start_from_json(value) if name == "start_json" else label_from_json(value)
+    try:
+        if kind == "boolean" or name == "terminal":
+            return name, _FLAGS[text.lower()]
+        return name, _NUMBER_TYPES.get(kind, str)(text)
+    except (KeyError, ValueError):
+        return name, text  # such as 1/3 where a double was declared; what is used gets checked later
+
+
+class _Document:
+    """Collects the elements as the parser meets them. Entities are refused, so nothing is expanded or fetched."""
+
+    def __init__(self) -> None:
+        self.settings: Attributes = {}
+        self.nodes: dict[str, Attributes] = {}
+        self.edges: list[tuple[str, str, Attributes]] = []
+        self._keys: dict[str, Memo[tuple[str, Any]]] = {}
+        self._defaults: dict[str, Attributes] = {holder: {} for holder in _HOLDERS}
+        self._key: Mapping[str, str] = {}
+        self._open: list[tuple[str, Attributes]] = [("", {})]
+        """The enclosing elements, each with the attributes to which a <data> inside it adds."""
+        self._given: set[str] = set()
+        self._text: list[str] = []
+        self._shared = Memo(partial(unicodedata.normalize, "NFC"))
+        self._directed: bool | None = None
+        self.parser = expat.ParserCreate(namespace_separator=" ")
+        self.parser.buffer_text = True
+        self.parser.StartElementHandler, self.parser.EndElementHandler = self._start, self._end
+        self.parser.CharacterDataHandler = self._text.append
+        self.parser.EntityDeclHandler = self.parser.AttlistDeclHandler = self._refuse_declarations
+        self.parser.SkippedEntityHandler = self._refuse_declarations
+        self._tags = Memo(lambda tag: tag.removeprefix(f"{_NAMESPACE} "))
+
+    def _refuse_declarations(self, *_: object) -> None:
+        raise MDPError("the file defines or uses XML entities, which a model must not. Remove its <!DOCTYPE>.")
+
+    def _start(self, tag: str, given: dict[str, str]) -> None:
+        tag, (parent, attributes) = self._tags[tag], self._open[-1]
+        self._text.clear()
+        try:
+            if tag == "data" and parent in _HOLDERS:
+                self._key = given
+                if given["key"] not in self._keys:
+                    raise MDPError(f"no <key> has the id {quoted(given['key'])}. Declare it above the graph.")
+            elif tag in ("edge", "node") and parent == "graph":
+                attributes = self._edge(given) if tag == "edge" else self._node(given)
+            else:
+                attributes = self._frame(tag, given)
+        except KeyError as missing:
+            raise MDPError(f"<{tag}> needs the attribute {missing}. Add it.") from None
+        self._open.append((tag, attributes))
+
+    def _edge(self, given: dict[str, str]) -> Attributes:
+        if not _FLAGS.get(given.get("directed", "").lower(), self._directed):
+            raise MDPError(
+                'a model is a directed graph. Set edgedefault="directed", if edges go from source to target.'
+            )
+        self.edges.append((self._shared[given["source"]], self._shared[given["target"]], self._defaults["edge"].copy()))
+        self._given.clear()
+        return self.edges[-1][2]
+
+    def _node(self, given: dict[str, str]) -> Attributes:
+        if (name := self._shared[given["id"]]) in self.nodes:
+            raise MDPError(f"the node {quoted(name)} is listed twice. Merge the two.")
+        self._given.clear()
+        return self.nodes.setdefault(name, self._defaults["node"].copy())
+
+    def _frame(self, tag: str, given: dict[str, str]) -> Attributes:
+        if len(self._open) > _MOST_DEPTH:
+            raise MDPError(f"the nesting is over {_MOST_DEPTH} deep. A model needs far less.")
+        if len(self._open) == 1 and tag != "graphml":
+            raise MDPError(f"this is not GraphML, as it starts with {quoted(tag)}. Export the graph as GraphML.")
+        if tag in ("hyperedge", "node", "edge") or (tag == "graph" and self._directed is not None):
+            raise MDPError(f"a model is one flat graph of nodes and edges. Remove or move this <{tag}>.")
+        if tag == "key":
+            self._key = given
+            name = given.get("attr.name", given["id"])
+            self._keys[given["id"]] = Memo(partial(_value, name, given.get("attr.type", "string")))
+        elif tag == "graph":
+            self._directed, self.settings = given.get("edgedefault") != "undirected", self._defaults["graph"]
+            return self.settings
+        return {}
+
+    def _end(self, _: str) -> None:
+        tag, attributes = self._open.pop()
+        if tag in _HOLDERS:
+            self._given.clear()
+        elif not (text := "".join(self._text).strip()):
+            return
+        elif tag == "data" and self._open[-1][0] in _HOLDERS:
+            name, value = self._keys[self._key["key"]][text]
+            if name in self._given:
+                raise MDPError(f"{quoted(name)} is given twice here. Keep one.")
+            self._given.add(name)
+            attributes[name] = value
+        elif tag == "default" and self._open[-1][0] == "key":
+            name, value = self._keys[self._key["id"]][text]
+            for holder in _HOLDERS:
+                if self._key.get("for", "all") in (holder, "all"):
+                    self._defaults[holder][name] = value
+
+
+def _parsed(file: File) -> _Document:
+    document, text = _Document(), file.text()
+    body = text.lstrip()
+    blank = text.count("\n", 0, len(text) - len(body))
+    try:
+        for piece in progress.batches("reading characters", len(body), _PIECE):
+            document.parser.Parse(body[piece], False)
+        document.parser.Parse("", True)
+    except expat.ExpatError as error:
+        problem = f"this is not valid XML: {expat.ErrorString(error.code)}. Write & as &amp; and < as &lt; in text."
+        raise MDPError(f"{file.name}, line {blank + error.lineno}: {problem}") from None
+    except MDPError as error:
+        raise MDPError(f"{file.name}, line {blank + document.parser.CurrentLineNumber}: {error}") from None
+    return document
+
+
+def _states(nodes: dict[str, Attributes]) -> dict[str, Hashable]:
+    """igraph and yEd number their nodes n0, n1, ..., and keep the user's names in an attribute."""
+    if all(re.fullmatch(r"n[0-9]+", name) for name in nodes):
+        for key in ("name", "label"):
+            states = {name: attributes.get(key) for name, attributes in nodes.items()}
+            if len(set(states.values()) - {None}) == len(nodes):
+                return dict(states)
+    return {name: attributes.pop("id_json", name) for name, attributes in nodes.items()}
+
+
+def read(file: File) -> Draft:
+    document, draft = _parsed(file), Draft(file.name)
+    states, settings = _states(document.nodes), document.settings
+    if len(set(states.values())) < len(states):
+        raise MDPError(f"{file.name}: two nodes have the same id_json. Make them differ.")
+    if "start" in settings:
+        settings["start"] = by_text(states.values())(states.get(str(settings["start"]), settings["start"]))
+    for key in ("start", "name", "source"):
+        if f"{key}_json" in settings:
+            settings[key] = settings.pop(f"{key}_json")
+    for attributes in document.nodes.values():
+        if "x" in attributes and "y" in attributes:
+            attributes["pos"] = attributes["x"], attributes["y"]
+        attributes.pop("actions", None)  # as text it is no list, and the edges give the order
+
+    def edges() -> Iterator[tuple[Hashable, Hashable, Attributes]]:
+        for source, target, attributes in document.edges:
+            if "action_json" in attributes:
+                attributes["action"] = attributes.pop("action_json")
+            if source in states and target in states:
+                yield states[source], states[target], attributes
+            else:
+                name = target if source in states else source
+                raise MDPError(
+                    f"{file.name}: an edge names {quoted(name)}, which is no node.{did_you_mean(name, states)}"
+                )
+
+    read_elements(draft, settings, ((states[name], node) for name, node in document.nodes.items()), edges())
+    return draft
+
+
+_KEYS = {
+    "graph": "name name_json source source_json objective gamma start start_json",
+    "node": "id_json terminal value x y",
+    "edge": "action action_json p reward",
+}
+_TYPES = {"terminal": "boolean", "x": "double", "y": "double"}
+
+
+def _is_plain(label: Any) -> bool:
+    is_text = isinstance(label, str) and label.isprintable() and unicodedata.is_normalized("NFC", label)
+    return is_text and label == label.strip() != ""
+
+
+def _shown(label: Any) -> str:
+    return label if _is_plain(label) else to_text(label)
+
+
+def _data(key: str, text: object) -> str:
+    return f'<data key="{key}">{escape(str(text))}</data>'
+
+
+def _any_data(key: str, value: Any) -> str:
+    return _data(key, _shown(value)) + ("" if _is_plain(value) else _data(f"{key}_json", to_text(value)))
+
+
+def _lines(table: Table) -> Iterator[str]:
+    yield f'<?xml version="1.0" encoding="UTF-8"?>\n<graphml xmlns="{_NAMESPACE}">'
+    for holder, keys in _KEYS.items():
+        for key in keys.split():
+            yield f' <key id="{key}" for="{holder}" attr.name="{key}" attr.type="{_TYPES.get(key, "string")}"/>'
+    yield ' <graph edgedefault="directed">'
+    for key, value in settings_to_json(table).items():
+        yield f"  {_data(key, value) if key == 'gamma' else _any_data(key, value)}"
+    texts = distinct_texts(table.states)
+    ids = {state: text if _is_plain(text) else ascii(text) for state, text in texts.items()}
+    escaped = {state: escape(text, {'"': "&quot;"}) for state, text in ids.items()}
+    for number, state in enumerate(table.states):
+        node = state_to_json(table, number)
+        data = [] if node["id"] == ids[state] else [_data("id_json", to_text(node["id"]))]
+        if "terminal" in node:
+            data += _data("terminal", "true"), _data("value", node["value"])
+        data += map(_data, "xy", node.get("pos", ()))
+        yield f'  <node id="{escaped[state]}">{"".join(data)}</node>'
+
+    def action(label: Hashable) -> str:
+        return "" if table.is_reward_process else _any_data("action", label_to_json(label))
+
+    for state, named, to, chance, payment in outcome_texts(table, escaped.__getitem__, action, exact_text):
+        numbers = f'<data key="p">{chance}</data><data key="reward">{payment}</data>'
+        yield f'  <edge source="{state}" target="{to}">{named}{numbers}</edge>'
+    yield " </graph>\n</graphml>\n"
+
+
+def write(table: Table) -> str:
+    return "\n".join(_lines(table))

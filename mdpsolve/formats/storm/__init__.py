@@ -1,0 +1,1 @@
+"""Models of the model checkers Storm and PRISM."""

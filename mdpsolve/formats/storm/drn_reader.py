@@ -1,0 +1,174 @@
+"""A DRN file as a model: one of its reward structures, summed until a target is reached, or the chance of that."""
+
+from collections import Counter
+from collections.abc import Hashable, Sequence
+from itertools import repeat
+from typing import Any
+
+from mdpsolve.errors import MDPError, did_you_mean, listed, quoted
+from mdpsolve.formats.columns import Memo
+from mdpsolve.formats.json_values import label_from_json, start_from_json
+from mdpsolve.formats.storm.drn_syntax import Choice, State, Syntax
+from mdpsolve.formats.storm.drn_writer import UNNAMED, merged, number_text
+from mdpsolve.formats.text_files import File
+from mdpsolve.model.draft import Draft
+from mdpsolve.model.graphs import read_elements
+from mdpsolve.model.numbers import NumberLike, exact
+
+PROBABILITY = "probability"
+"""In place of a reward structure: the chance of reaching the target."""
+
+_STALE = "the //mdpsolve comment is damaged, or no longer agrees with the numbers beside it. Delete or mend it."
+
+
+def _action_labels(choices: Sequence[Choice]) -> list[str]:
+    """Storm lets a state's choices share a name, or have none. Their positions then tell them apart."""
+    names = [choice.name for choice in choices]
+    if len(set(names)) == len(names) and UNNAMED not in names:
+        return names
+    names = [str(position) if name == UNNAMED else name for position, name in enumerate(names)]
+    uses = Counter(names)
+    return [f"{name} ({position})" if uses[name] > 1 else name for position, name in enumerate(names)]
+
+
+class _Reader:
+    def __init__(self, file: File, target: str | None, reward: str | None, by_valuation: bool) -> None:
+        self.syntax = Syntax(file)
+        self.draft = Draft()
+        """The outcomes, with numbers for the next states, whose labels may come later in the file."""
+        self.target, self.by_valuation = target, by_valuation
+        self.asks_chance, self.column = self._question(reward)
+        self.payments, self.exact = Memo(self._payment), Memo(exact)
+        self.labels: list[Hashable] = []
+        self.nodes: dict[Hashable, dict[str, Any]] = {}
+        self.initial: list[Hashable] = []
+        self.tags: set[str] = set()
+        self.shared = Memo(lambda label: label)
+
+    def _question(self, reward: str | None) -> tuple[bool, int]:
+        names, file = self.syntax.reward_names, self.syntax.name
+        others = f"Pass reward= (--reward) with one of {listed([*names, PROBABILITY], 20)}."
+        if reward in names:
+            return False, names.index(reward)
+        if reward == PROBABILITY and self.target is None:
+            raise MDPError(f"{file}: a probability is that of reaching a target. Pass target= (--target) too.")
+        if reward not in (None, PROBABILITY):
+            raise MDPError(f"{file} has no reward structure {quoted(reward)}.{did_you_mean(reward, names)} {others}")
+        if reward is None and len(names) > 1:
+            raise MDPError(f"{file} has several reward structures. {others}")
+        return reward == PROBABILITY or (not names and self.target is not None), 0
+
+    def _payment(self, rewards: str | None) -> NumberLike:
+        if rewards is None or self.asks_chance or not rewards.strip():
+            return 0
+        parts, names = rewards.split(","), [name for name in self.syntax.reward_names if name]
+        if len(parts) not in (max(len(self.syntax.reward_names), 1), len(names)):
+            raise self.syntax.error(f"[{quoted(rewards)}] above needs one number for each of the @reward_models.")
+        text = self.syntax.numbers[parts[self.column]]
+        return 0 if text == "0" else text
+
+    def take(self, state: State) -> None:
+        node = dict(state.extra or {})
+        if node.get("added"):
+            self._check_end(state, 0, len(self.labels))
+            return
+        try:
+            label = label_from_json(node.pop("id", str(len(self.labels))))
+        except MDPError:
+            raise self.syntax.error(_STALE, state.line) from None
+        if self.by_valuation and state.valuation:
+            label = f"({', '.join(filter(None, map(str.strip, state.valuation.split('&'))))})"
+        if label in self.nodes:
+            raise self.syntax.error(f"two states are named {quoted(label)}. Mend the comment.", state.line)
+        self.tags |= state.labels
+        if "init" in state.labels:
+            self.initial.append(label)
+        if self.target in state.labels:
+            node |= {"terminal": True, "value": int(self.asks_chance)}
+        elif node.get("terminal"):
+            self._check_end(state, node.get("value", 0), len(self.labels))
+            node |= {"value": 0} if self.asks_chance else {}
+        elif not state.choices:
+            node["terminal"] = True
+        else:
+            self._take_choices(state, label)
+            if payment := self.payments[state.rewards]:
+                node["reward"] = payment
+        self.labels.append(label)
+        self.nodes[label] = node
+
+    def _check_end(self, state: State, value: Any, number: int) -> None:
+        """A terminal must still stand there as it was written."""
+        try:
+            (choice,), text = state.choices, number_text(exact(value))
+            stays = choice.successors == [number]
+            agrees = choice.chances == ["1"] and stays == (text == "0") and not self.payments[state.rewards]
+            agrees &= self.asks_chance or str(self.payments[choice.rewards]) == text
+        except ValueError:
+            agrees = False
+        if not agrees:
+            raise self.syntax.error(_STALE, state.line)
+
+    def _take_choices(self, state: State, label: Hashable) -> None:
+        if not self.syntax.has_choices and len(state.choices) > 1:
+            raise self.syntax.error("a state of a DTMC has one action. Set the @type to MDP.", state.line)
+        actions: list[Hashable] = []
+        for choice, name in zip(state.choices, _action_labels(state.choices), strict=True):
+            action: Hashable = self.shared[name] if self.syntax.has_choices else None
+            if not (count := len(choice.successors)):
+                raise self.syntax.error("the action has no transitions. Add them below it.", choice.line)
+            successors, chances = choice.successors, choice.chances
+            payments = [self.payments[choice.rewards]] * count
+            if choice.extra is not None:
+                try:
+                    action = label_from_json(choice.extra.get("action", action))
+                    if "outcomes" in choice.extra and not self.asks_chance:
+                        successors, chances, payments = self._unmerged(choice, choice.extra["outcomes"])
+                except (ValueError, TypeError):
+                    raise self.syntax.error(_STALE, choice.line) from None
+            actions.append(action)
+            count = len(successors)
+            lines = repeat(choice.line, count)
+            self.draft.extend(repeat(label, count), repeat(action, count), successors, chances, payments, lines)
+        if len(set(actions)) < len(actions):
+            raise self.syntax.error(_STALE, state.line)
+
+    def _unmerged(self, choice: Choice, outcomes: Any) -> tuple[list[int], list[str], list[NumberLike]]:
+        payment, moves = merged([(to, self.exact[chance], self.exact[paid]) for to, chance, paid in outcomes])
+        written = str(self.payments[choice.rewards]), list(zip(choice.successors, choice.chances, strict=True))
+        if (payment, moves) != written:
+            raise ValueError
+        successors, chances, payments = zip(*outcomes, strict=True)
+        return list(map(int, successors)), list(map(self.shared.__getitem__, chances)), list(payments)
+
+    def finish(self) -> Draft:
+        draft, syntax = self.draft, self.syntax
+        if self.target is not None and self.target not in self.tags:
+            tags = sorted(self.tags)
+            raise MDPError(
+                f"{syntax.name}: no state has the label {quoted(self.target)}.{did_you_mean(self.target, tags)} "
+                f"The labels are {listed(tags, 20)}."
+            )
+        numbers: list[Any] = draft.targets
+        if numbers and max(numbers) >= len(self.labels):
+            line = draft.lines[numbers.index(max(numbers))]
+            raise syntax.error(f"the action leads to state {max(numbers)}, which the file lacks. Add it.", line)
+        # Storm does not discount, and its several initial states are no distribution.
+        settings = {"gamma": 1} | ({"start": self.initial[0]} if len(self.initial) == 1 else {})
+        if syntax.settings is not None:
+            settings = syntax.settings | ({"gamma": 1} if self.asks_chance else {})
+            if "start" in settings:
+                settings["start"] = start_from_json(settings["start"])
+        model, targets = Draft(syntax.name), map(self.labels.__getitem__, numbers)
+        read_elements(model, settings, self.nodes.items(), ())
+        lines = None if self.by_valuation else draft.lines
+        model.extend(draft.sources, draft.actions, targets, draft.probabilities, draft.rewards, lines)
+        return model
+
+
+def read(file: File, target: str | None = None, reward: str | None = None, *, by_valuation: bool = False) -> Draft:
+    """`by_valuation` is for a file that the user never sees: no lines are named, and states are named as (x=1, y=2)."""
+    reader = _Reader(file, target, reward, by_valuation)
+    for state in reader.syntax.states():
+        reader.take(state)
+    return reader.finish()

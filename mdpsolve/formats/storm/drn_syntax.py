@@ -1,0 +1,137 @@
+"""The header and the states of a DRN file, as they stand there."""
+
+import re
+import shlex
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from mdpsolve import progress
+from mdpsolve.errors import MDPError, quoted
+from mdpsolve.formats.columns import Memo
+from mdpsolve.formats.json_values import parse_json
+from mdpsolve.formats.storm.drn_writer import EXTRA
+from mdpsolve.formats.text_files import File
+
+_STATE = re.compile(r"state\s+([0-9]{1,18})\b\s*(?:\[([^\]]*)\])?([^\[]*)")
+_ACTION = re.compile(r"action\s+([^\s\[]+)\s*(?:\[([^\]]*)\])?")
+_SECTIONS = ("type", "value_type", "parameters", "placeholders", "reward_models", "nr_states", "nr_choices")
+
+
+@dataclass(slots=True)
+class Choice:
+    line: int
+    name: str
+    rewards: str | None
+    successors: list[int] = field(default_factory=list)
+    chances: list[str] = field(default_factory=list)
+    extra: dict[str, Any] | None = None
+
+
+@dataclass(slots=True)
+class State:
+    line: int
+    rewards: str | None
+    labels: frozenset[str]
+    choices: list[Choice] = field(default_factory=list)
+    valuation: str | None = None
+    extra: dict[str, Any] | None = None
+
+
+class Syntax:
+    """Reads the header at once, and the states as they are asked for."""
+
+    def __init__(self, file: File) -> None:
+        self.name, self.line, self._lines = file.name, 0, enumerate(file.lines(), 1)
+        self.settings: dict[str, Any] | None = None
+        """Only in a file that mdpsolve wrote."""
+        sections = self._header()
+        kind = "".join(sections.get("type", ())).strip().upper()
+        if kind not in ("MDP", "DTMC") or "interval" in "".join(sections.get("value_type", ())):
+            raise MDPError(
+                f"{self.name}: the model's @type is {quoted(kind)}. Give an MDP or a DTMC, without intervals."
+            )
+        self.has_choices = kind == "MDP"
+        # Storm ends each name with a space, and the name may be empty.
+        names = next((line for line in sections.get("reward_models", ()) if line), "")
+        self.reward_names = (
+            names.split() if "  " in names.rstrip() else names.removesuffix(" ").split(" ")[: len(names)]
+        )
+        pairs = (line.partition(":") for line in sections.get("placeholders", ()) if line.strip())
+        self._placeholders = {name.strip(): text.strip() for name, _, text in pairs}
+        self.numbers = Memo(self._number)
+        self._counts = {name: "".join(sections.get(f"nr_{name}", ())).strip() for name in ("states", "choices")}
+
+    def error(self, problem: str, line: int | None = None) -> MDPError:
+        return MDPError(f"{self.name}, line {line or self.line}: {problem}")
+
+    def _extra(self, text: str) -> dict[str, Any]:
+        extra = parse_json(text.removeprefix(EXTRA), f"{self.name}, the comment on line {self.line}")
+        if not isinstance(extra, dict):
+            raise self.error("this comment is damaged. Delete it.")
+        return extra
+
+    def _header(self) -> dict[str, list[str]]:
+        sections: dict[str, list[str]] = {}
+        content = None
+        for line, raw in self._lines:
+            self.line, text = line, raw.strip()
+            if text == "@model":
+                return sections
+            if text.startswith(EXTRA):
+                self.settings = self._extra(text)
+            elif text.startswith("@"):
+                name, _, rest = text[1:].partition(":")
+                if name.strip() not in _SECTIONS or name.strip() in sections:
+                    raise self.error(f"the section {quoted(text)} is unknown or repeated. Remove it.")
+                content = sections[name.strip()] = [rest.strip()]
+            elif content is not None and not text.startswith("//"):
+                content.append(raw.rstrip("\r\n"))
+        raise MDPError(f"{self.name}: this is not a DRN file, as it has no line @model. Export it from Storm again.")
+
+    def _number(self, text: str) -> str:
+        text = text.strip()
+        if text.startswith("["):
+            raise self.error(f"{quoted(text)} is an interval. Give one number.")
+        return self._placeholders.get(text, text)
+
+    def _labels(self, text: str) -> frozenset[str]:
+        try:
+            return frozenset(shlex.split(text) if '"' in text else text.split())
+        except ValueError:
+            raise self.error("a label's quote is not closed. Close it.") from None
+
+    def states(self) -> Iterator[State]:
+        labels, numbers, counts = Memo(self._labels), self.numbers, {"states": 0, "choices": 0}
+        state: State | None = None
+        choice: Choice | None = None
+        for line, raw in self._lines:
+            self.line, text = line, raw.strip()
+            head, colon, chance = text.partition(":")
+            if choice and colon and len(head) < 20 and head.rstrip().isdecimal():
+                choice.successors.append(int(head))
+                choice.chances.append(numbers[chance])
+            elif state and (match := _ACTION.fullmatch(text)):
+                state.choices.append(choice := Choice(self.line, match[1], match[2]))
+                counts["choices"] += 1
+            elif match := _STATE.fullmatch(text):
+                if int(match[1]) != counts["states"]:
+                    raise self.error(f"expected state {counts['states']} here. List the states in order, from 0.")
+                if state:
+                    yield state
+                progress.report("reading lines", self.line)
+                state, choice = State(self.line, match[2], labels[match[3]]), None
+                counts["states"] += 1
+            elif state and text.startswith(EXTRA):
+                (choice or state).extra = self._extra(text)
+            elif state and text.startswith("//["):
+                state.valuation = text[3:-1]
+            elif text and not text.startswith("//"):
+                raise self.error(f"{quoted(text)} is no state, action or transition such as '3 : 1/2'. Mend it.")
+        for name, stated in self._counts.items():
+            if stated and stated != str(counts[name]):
+                raise self.error(
+                    f"the file has {counts[name]} {name}, but @nr_{name} is {quoted(stated)}. Is it cut short?"
+                )
+        if state:
+            yield state

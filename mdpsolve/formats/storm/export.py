@@ -1,0 +1,68 @@
+"""A program that has Storm build a PRISM or JANI model in exact numbers, and write it as DRN.
+
+It runs in a process of its own: Storm does not hear Ctrl-C, may end the process on a fault, and has no bound on its
+memory. The request comes as JSON on standard input, and a fault leaves as text on standard error.
+"""
+
+import json
+import resource
+import sys
+from contextlib import suppress
+from typing import Any
+
+import stormpy
+
+
+def _program(path: str, constants: dict[str, str]) -> Any:
+    if path.endswith(".jani"):
+        program, _ = stormpy.parse_jani_model(path, property_filter=[])
+    else:
+        program = stormpy.parse_prism_program(path, prism_compatibility=True, simplify=False)
+    if program.model_type.name not in ("MDP", "DTMC"):
+        sys.exit(f"the model is a {program.model_type.name}. Give an MDP or a DTMC.")
+    undefined = {constant.name: constant.type for constant in program.constants if not constant.defined}
+    for name in constants.keys() - undefined:
+        sys.exit(f"the model leaves no constant {name!r} undefined. It leaves {', '.join(undefined) or 'none'}.")
+    program, _ = stormpy.instantiate_constants(program, ",".join(map("=".join, constants.items())))
+    # Real constants may stay as symbols, unless the shape of the model depends on them.
+    left = [name for name in undefined if name not in constants]
+    needed = [name for name in left if not undefined[name].is_rational]
+    if needed or not program.undefined_constants_are_graph_preserving:
+        first = (needed or left)[0]
+        sys.exit(f"give a value to {', '.join(needed or left)}, as in constants={{{first!r}: 2}} (--set {first}=2).")
+    return program
+
+
+def _export(model: str, output: str, constants: dict[str, str], condition: str | None, label: str) -> None:
+    program = _program(model, constants)
+    goal = stormpy.parse_property(f"Pmax=? [F {condition}]", program) if condition else None
+    options = stormpy.BuilderOptions(goal)
+    options.set_build_all_labels()
+    options.set_build_all_reward_models()
+    options.set_build_state_valuations()
+    options.set_build_choice_labels()
+    options.set_exploration_checks()
+    numbers = stormpy.RationalFunction if program.has_undefined_constants else stormpy.Rational
+    built = stormpy.build_model[numbers](program, options=options)
+    if condition:
+        built.labeling.add_label(label)
+        holds = stormpy.model_checking(built, stormpy.parse_property(condition, program))
+        built.labeling.set_states(label, holds.get_truth_values())
+    stormpy.io.export_to_drn(built, output)
+
+
+def main() -> None:
+    request = json.load(sys.stdin)
+    memory = request.pop("memory")
+    with suppress(ValueError, OSError):  # a lower limit is set already, or the system has none
+        resource.setrlimit(resource.RLIMIT_DATA, (memory, memory))
+    try:
+        _export(**request)
+    except MemoryError:
+        sys.exit(f"the states need over {memory >> 20:,} MiB, which is the limit. Choose smaller constants.")
+    except (RuntimeError, ValueError, stormpy.exceptions.StormError) as error:
+        sys.exit(f"Storm says: {error}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Models and policies as tables: CSV files and workbooks."""

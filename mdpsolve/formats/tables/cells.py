@@ -1,0 +1,80 @@
+"""Rows of cells, from whichever kind of file, and the label that a cell holds."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from mdpsolve.model.number_text import exact_text
+from mdpsolve.model.numbers import Number, is_symbolic
+from mdpsolve.model.parser import DECIMAL
+
+MOST_ROWS_ABOVE_HEADER = 100
+# Fewer than the 700 new lists after which Python looks for garbage.
+ROWS_AT_ONCE = 512
+
+# A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first. # would be a comment.
+_FORMULA = re.compile(r"'*\s*[-+=@#]")
+
+
+class Damaged(NamedTuple):
+    """A cell of a workbook that holds neither text nor a number. That is a fault only if the cell is used."""
+
+    problem: str
+
+
+Cell = str | float | Damaged
+Batch = tuple[Sequence[int], Sequence[Sequence[Cell]]]
+"""Some rows, after their line numbers."""
+
+HeaderTest = Callable[[list[str]], bool]
+
+
+def cell_name(row: int, column: int) -> str:
+    """As a spreadsheet names it. Rows count from 1 and columns from 0.
+
+    >>> cell_name(2, 0), cell_name(7, 27)
+    ('A2', 'AB7')
+    """
+    letters = ""
+    while column >= 0:
+        letters, column = chr(ord("A") + column % 26) + letters, column // 26 - 1
+    return f"{letters}{row}"
+
+
+@dataclass
+class Listing:
+    """A header and the rows below it, which can be gone through once."""
+
+    origin: str
+    header: list[str]
+    header_line: int
+    batches: Iterator[Batch]
+    delimiter: str | None = None
+    """None in a workbook."""
+
+    def place(self, line: int, column: int) -> str:
+        if self.delimiter is None:
+            return f"{self.origin}, cell {cell_name(line, column)}"
+        return f"{self.origin}, line {line}, column {column + 1}"
+
+
+def text_of(cell: Cell) -> str:
+    return cell.strip() if isinstance(cell, str) else "?" if isinstance(cell, Damaged) else repr(cell)
+
+
+def label_of(cell: Cell) -> str:
+    text = unicodedata.normalize("NFC", text_of(cell))
+    return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
+
+
+def label_cell(label: Hashable) -> str:
+    """Text that a spreadsheet will not run, and that `label_of` reads back."""
+    text = "" if label is None else str(label)
+    return f"'{text}" if _FORMULA.match(text) and not DECIMAL.fullmatch(text) else text
+
+
+def number_cell(number: Number) -> str:
+    text = exact_text(number)
+    return f"({text})" if is_symbolic(number) and not number.is_Rational and _FORMULA.match(text) else text

@@ -1,0 +1,97 @@
+"""Tables as delimited text."""
+
+import csv
+import io
+import re
+from collections.abc import Hashable, Iterator
+from contextlib import suppress
+from itertools import chain, islice
+from typing import Any
+
+from mdpsolve.errors import MDPError
+from mdpsolve.formats.columns import outcome_texts
+from mdpsolve.formats.tables import policies, transitions
+from mdpsolve.formats.tables.cells import (
+    MOST_ROWS_ABOVE_HEADER,
+    ROWS_AT_ONCE,
+    Batch,
+    HeaderTest,
+    Listing,
+    label_cell,
+    number_cell,
+)
+from mdpsolve.formats.text_files import File
+from mdpsolve.model.draft import Draft
+from mdpsolve.model.parser import MOST_DIGITS
+from mdpsolve.model.table import Table
+
+# In this order, as a title is more likely to hold a comma than the others.
+_DELIMITERS = "\t;,|"
+_LONGEST_SNIFFED = 2000
+_LINE_BREAK = re.compile(r"\r\n?|\n")
+
+
+def _rows(lines: Iterator[str], delimiter: str) -> Any:
+    csv.field_size_limit(max(csv.field_size_limit(), 3 * MOST_DIGITS))
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+
+
+def _listing(file: File, is_header: HeaderTest, missing: str) -> Listing:
+    """Whatever stands above the header is a title. The header's delimiter is the file's."""
+    lines, sniffer = file.lines(), csv.Sniffer()
+    sniffer.preferred = list(_DELIMITERS)
+    top = list(islice(lines, MOST_ROWS_ABOVE_HEADER))
+    for above, line in enumerate(top):
+        with suppress(csv.Error):
+            delimiter = sniffer.sniff(re.sub("[\"']", "", line[:_LONGEST_SNIFFED]), _DELIMITERS).delimiter
+            header = list(map(str.strip, next(_rows(iter(top[above:]), delimiter))))
+            if is_header(header):
+                rows = _rows(chain(top[above:], lines), delimiter)
+                next(rows)
+                return Listing(file.name, header, above + 1, _batches(rows, above, file.name), delimiter)
+    raise MDPError(f"{file.name}: no header with {missing}")
+
+
+def _batches(reader: Any, above: int, name: str) -> Iterator[Batch]:
+    try:
+        while True:
+            first = above + reader.line_num + 1
+            if not (rows := list(islice(reader, ROWS_AT_ONCE))):
+                return
+            lines = range(first, above + reader.line_num + 1)
+            yield lines if len(lines) == len(rows) else list(_first_lines(rows, first, reader, name)), rows
+    except csv.Error as error:
+        raise MDPError(
+            f"{name}, line {above + reader.line_num}: {error}. Look for a quote that is not closed."
+        ) from None
+
+
+def _first_lines(rows: list[list[str]], line: int, reader: Any, name: str) -> Iterator[int]:
+    """For rows whose cells hold line breaks. A stray quote must not hide the rows after it in a cell."""
+    for row in rows:
+        yield line
+        continued = [part for cell in row for part in _LINE_BREAK.split(cell)[1:]]
+        if any(part.count(reader.dialect.delimiter) >= max(len(row) - 2, 1) for part in continued):
+            raise MDPError(f"{name}, line {line}: a quote is not closed, and takes in the next row. Close or drop it.")
+        line += 1 + len(continued)
+
+
+def read(file: File) -> Draft:
+    missing = f"'state' and 'next_state' was found. Start the table with {transitions.HEADER}"
+    return transitions.read_transitions(_listing(file, transitions.is_header, missing))
+
+
+def read_policy(file: File) -> dict[Hashable, Any]:
+    return policies.read_policy(_listing(file, policies.is_header, policies.MISSING_HEADER))
+
+
+def write(table: Table, delimiter: str = ",") -> str:
+    text = io.StringIO()
+    writer = csv.writer(text, delimiter=delimiter)
+    writer.writerow(transitions.HEADER.replace("reward", "reward" if table.objective == "max" else "cost").split(","))
+    writer.writerows(outcome_texts(table, label_cell, label_cell, number_cell))
+    return text.getvalue()
+
+
+def write_with_tabs(table: Table) -> str:
+    return write(table, "\t")

@@ -1,0 +1,170 @@
+"""The transition table: one row per outcome, under the header state,action,next_state,probability,reward.
+
+A table may have millions of rows. They are taken a batch at a time and column by column, and only a batch that holds
+something unusual is gone through row by row.
+"""
+
+from collections.abc import Sequence
+from itertools import zip_longest
+from typing import Any
+
+from mdpsolve import progress
+from mdpsolve.errors import listed, quoted
+from mdpsolve.formats.columns import Memo
+from mdpsolve.formats.tables.cells import Batch, Cell, Damaged, Listing, label_of, text_of
+from mdpsolve.formats.tables.local_numbers import LocalNumbers
+from mdpsolve.model.draft import Draft
+from mdpsolve.model.spelling import near_miss, synonym_of
+
+HEADER = "state,action,next_state,probability,reward"
+_COLUMNS = ("state", "action", "next_state", "p", "reward", "cost")
+_NOT_FOR_A_TABLE = ("terminal", "value", "gamma", "start", "objective")
+_MOST_FAULTS = 1000
+
+
+def is_header(titles: list[str]) -> bool:
+    return set(map(synonym_of, titles)) >= {"state", "next_state"}
+
+
+def _columns(header: list[str], draft: Draft, line: int) -> dict[str, int]:
+    columns: dict[str, int] = {}
+    others = []
+    for position, title in enumerate(header):
+        name = synonym_of(title)
+        if name in columns:
+            draft.fault(f"the columns {listed([header[columns[name]], title])} mean the same. Keep one.", line)
+        elif name in _COLUMNS:
+            columns[name] = position
+        elif meant := near_miss(title, _COLUMNS):
+            draft.fault(f"unknown column {quoted(title)}. Did you mean {quoted(meant)}?", line)
+        elif near_miss(title, _NOT_FOR_A_TABLE):
+            draft.fault(f"a table cannot hold the column {quoted(title)}. Use an option of load, or YAML.", line)
+        elif title:
+            others.append(title)
+    draft.payment_words.update({"reward", "cost"} & columns.keys())
+    if others and not ({"action", "p"} <= columns.keys() and draft.payment_words):
+        draft.fault(f"unknown column {listed(others)}, while a usual one is missing. Name them as in {HEADER}", line)
+    draft.faults.raise_any()
+    return columns
+
+
+class _Reader:
+    def __init__(self, listing: Listing) -> None:
+        self.listing, self.draft = listing, Draft(listing.origin)
+        self.at = _columns(listing.header, self.draft, listing.header_line)
+        self.payment = "cost" if "cost" in self.at else "reward"
+        self.needed = max(self.at.values()) + 1
+        self.titled = max(position for position, title in enumerate(listing.header) if title) + 1
+        self.label_columns = [self.at[name] for name in ("state", "next_state", "action") if name in self.at]
+        self.suspects: set[Cell] = set()
+        self.remarks: dict[str, int] = {}
+        self.states = Memo(self._state)
+        self.actions = Memo(self._action)
+        self.chances = Memo(lambda cell: (cell.strip() or "1") if isinstance(cell, str) else cell)
+        self.payments = Memo(lambda cell: (cell.strip() or "0") if isinstance(cell, str) else cell)
+
+    def _state(self, cell: Cell) -> str:
+        text = text_of(cell)
+        if not text or text[0] == "#" or text == self.listing.header[self.at["state"]] or isinstance(cell, Damaged):
+            self.suspects.add(cell)
+        return label_of(cell)
+
+    def _action(self, cell: Cell) -> str | None:
+        if isinstance(cell, Damaged):
+            self.suspects.add(cell)
+        return label_of(cell) or None
+
+    def _meanings(self, columns: Sequence[Sequence[Cell]]) -> list[list[Any]]:
+        memos: dict[str, Memo[Any]] = {
+            "state": self.states,
+            "action": self.actions,
+            "next_state": self.states,
+            "p": self.chances,
+            self.payment: self.payments,
+        }
+        return [
+            list(map(memo.__getitem__, columns[self.at[name]])) if name in self.at else [memo[""]] * len(columns[0])
+            for name, memo in memos.items()
+        ]
+
+    def take(self, lines: Sequence[int], rows: Sequence[Sequence[Cell]]) -> None:
+        meanings = None
+        if self.needed <= min(map(len, rows)):
+            columns = list(zip_longest(*rows, fillvalue=""))
+            meanings = self._meanings(columns)
+            suspect = self.suspects and not all(self.suspects.isdisjoint(columns[at]) for at in self.label_columns)
+            if suspect or any(map(any, columns[self.titled :])):
+                meanings = None
+        if meanings is None:
+            lines, rows = self._sifted(lines, rows)
+            if not rows:
+                return
+            meanings = self._meanings(list(zip(*rows, strict=False)))
+        states, actions, next_states, chances, payments = meanings
+        self.draft.extend(states, actions, next_states, chances, payments, lines)
+
+    def _sifted(self, lines: Sequence[int], rows: Sequence[Sequence[Cell]]) -> Batch:
+        kept = [(line, row) for line, row in zip(lines, rows, strict=True) if self._is_transition(line, row)]
+        if len(self.draft.faults) > _MOST_FAULTS:
+            self.draft.faults.raise_any()
+        return [line for line, _ in kept], [row for _, row in kept]
+
+    def _is_transition(self, line: int, row: Sequence[Cell]) -> bool:
+        """Empty rows, comments and a repeated header are passed over. Any other row that is none is a fault."""
+        texts, fault, place = list(map(text_of, row)), self.draft.faults.add, self.listing.place
+        filled = [position for position, text in enumerate(texts) if text]
+        if not filled or texts[: self.titled] == self.listing.header[: self.titled]:
+            return False
+        if filled == [0] and texts[0].startswith("#") and "," not in texts[0] and ";" not in texts[0]:
+            return False
+        in_workbook = self.listing.delimiter is None
+        if not in_workbook and (len(row) < self.needed or filled[-1] >= self.titled):
+            hint = "Quote a cell that holds the delimiter, as a decimal comma does, and leave none out."
+            self.draft.fault(f"the row has {len(row)} cells, but the header has {self.titled}. {hint}", line)
+            return False
+        if in_workbook and not set(filled) & set(self.at.values()):
+            return False  # a remark beside the table
+        for column in self.label_columns:
+            if isinstance(cell := row[column], Damaged):
+                fault(place(line, column), cell.problem)
+                return False
+            if not texts[column] and column != self.at.get("action"):
+                fault(place(line, column), "the state or the next state is empty. Fill it in on every row.")
+                return False
+        if texts[self.at["state"]].startswith("#"):
+            self.remarks[label_of(row[self.at["state"]])] = line
+        return True
+
+    def _read_numbers(self) -> None:
+        local = LocalNumbers({*self.chances.values(), *self.payments.values()}, self.listing.delimiter)
+        for name, memo, column in (
+            ("p", self.chances, self.draft.probabilities),
+            (self.payment, self.payments, self.draft.rewards),
+        ):
+            read = {cell: local.read(cell, is_probability=name == "p") for cell in memo.values()}
+            if any(number != cell or isinstance(number, Damaged) for cell, number in read.items()):
+                column[:] = map(read.__getitem__, column)
+                for line, number in zip(self.draft.lines, column, strict=True):
+                    if isinstance(number, Damaged):
+                        self.draft.faults.add(self.listing.place(line, self.at[name]), number.problem)
+
+    def finish(self) -> Draft:
+        draft = self.draft
+        comments = self.remarks.keys() - draft.targets if self.remarks else set()
+        for text, line in self.remarks.items():
+            if text in comments:
+                draft.fault(f"{quoted(text)} looks like a comment, which a table lacks. Delete the row or the #.", line)
+        if None in self.actions.values() and any(self.actions.values()):
+            draft.require_all_or_no_actions([at for at, action in enumerate(draft.actions) if action is None])
+        self._read_numbers()
+        # What could not be read would come back as wrong sums and dead ends.
+        draft.faults.raise_any()
+        return draft
+
+
+def read_transitions(listing: Listing) -> Draft:
+    reader = _Reader(listing)
+    for lines, rows in listing.batches:
+        progress.report("reading lines", lines[0])
+        reader.take(lines, rows)
+    return reader.finish()

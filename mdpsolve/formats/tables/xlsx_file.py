@@ -1,0 +1,58 @@
+"""A workbook as a model or a policy: which of its sheets hold it, and in which form."""
+
+from collections.abc import Hashable, Iterator, Sequence
+from typing import Any
+
+from mdpsolve.errors import MDPError, listed, quoted
+from mdpsolve.formats.tables import policies, transitions
+from mdpsolve.formats.tables.cells import MOST_ROWS_ABOVE_HEADER, ROWS_AT_ONCE, Batch, HeaderTest, Listing, text_of
+from mdpsolve.formats.tables.matrices import read_matrices
+from mdpsolve.formats.tables.workbook import Sheet, read_sheets
+from mdpsolve.formats.text_files import File
+from mdpsolve.model.draft import Draft
+from mdpsolve.model.spelling import synonym_of
+
+
+def _batches(sheet: Sheet, first: int, width: int) -> Iterator[Batch]:
+    for low in range(first, len(sheet.rows), ROWS_AT_ONCE):
+        rows = sheet.rows[low : low + ROWS_AT_ONCE]
+        yield sheet.lines[low : low + ROWS_AT_ONCE], [row + [""] * (width - len(row)) for row in rows]
+
+
+def _listings(sheets: list[Sheet], is_header: HeaderTest) -> dict[str, Listing]:
+    found = {}
+    for sheet in sheets:
+        for above, row in enumerate(sheet.rows[:MOST_ROWS_ABOVE_HEADER]):
+            if is_header(header := list(map(text_of, row))):
+                batches = _batches(sheet, above + 1, len(header))
+                found[sheet.title] = Listing(sheet.origin, header, sheet.lines[above], batches)
+                break
+    return found
+
+
+def read(file: File, sheet: str | Sequence[str] | None = None) -> Draft:
+    sheets = read_sheets(file, sheet)
+    tables = _listings(sheets, transitions.is_header)
+    if not tables:
+        return read_matrices(sheets, file.name)
+    if len(tables) > 1:
+        raise MDPError(f"{file.name} has a table on each of {listed(list(tables))}. Choose one with sheet= (--sheet).")
+    draft = transitions.read_transitions(*tables.values())
+    for other in sheets:
+        if other.title not in tables and synonym_of(other.title) in ("reward", "cost") and not draft.payment_words:
+            raise MDPError(
+                f"{other.origin}: a transition table takes its payments from a column of its own. "
+                f"Move them there, or leave this sheet out with sheet={quoted(*tables)} (--sheet)."
+            )
+    return draft
+
+
+def read_policy(file: File, sheet: str | None = None) -> dict[Hashable, Any]:
+    """A workbook may hold the model too, so a sheet named "policy" comes first and transitions never count."""
+    tables = _listings(read_sheets(file, sheet), lambda row: policies.is_header(row) and not transitions.is_header(row))
+    tables = {title: table for title, table in tables.items() if title.casefold() == "policy"} or tables
+    if not tables:
+        raise MDPError(f"{file.name}: no header with {policies.MISSING_HEADER}")
+    if len(tables) > 1:
+        raise MDPError(f"{file.name} has a table on each of {listed(list(tables))}. Name the policy's sheet 'policy'.")
+    return policies.read_policy(*tables.values())
