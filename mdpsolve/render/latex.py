@@ -1,6 +1,6 @@
 """`to_latex`: equations, results, policies and the matrix form as LaTeX that needs only amsmath."""
 
-from collections.abc import Hashable, Iterable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from typing import Any
 
@@ -27,9 +27,9 @@ from mdpsolve.solvers.results import Evaluation, LongRun, Solution
 from mdpsolve.solvers.soft import SoftSolution
 
 # In em: the text of a plain article, and that of our own document.
-_FRAGMENT_WIDTH, _DOCUMENT_WIDTH = 34.0, 45.0
+FRAGMENT_WIDTH, DOCUMENT_WIDTH = 34.0, 45.0
 _MOST_MATRIX_ROWS = 20
-_PREAMBLE = "\\documentclass{article}\n\\usepackage{amsmath}\n\\usepackage[textwidth=16cm,vmargin=2.5cm]{geometry}\n"
+PREAMBLE = "\\documentclass{article}\n\\usepackage{amsmath}\n\\usepackage[textwidth=16cm,vmargin=2.5cm]{geometry}\n"
 
 
 def to_latex(anything: Any, *, standalone: bool = False, title: str | None = None) -> str:
@@ -44,11 +44,11 @@ def to_latex(anything: Any, *, standalone: bool = False, title: str | None = Non
     \end{align*}
     """
     if isinstance(anything, sp.Expr | sp.MatrixBase) and not standalone:
-        return (_matrix(anything.tolist()) if anything.is_Matrix else typeset(anything)).tex
-    body = _display(anything, _DOCUMENT_WIDTH if standalone else _FRAGMENT_WIDTH)
+        return (matrix_box(anything.tolist()) if anything.is_Matrix else typeset(anything)).tex
+    body = _display(anything, DOCUMENT_WIDTH if standalone else FRAGMENT_WIDTH)
     if title:
         body = f"\\section*{{\\raggedright {escaped(str(title))}}}\n{body}"
-    return f"{_PREAMBLE}\\begin{{document}}\n{body}\n\\mbox{{}}\n\\end{{document}}" if standalone else body
+    return f"{PREAMBLE}\\begin{{document}}\n{body}\n\\mbox{{}}\n\\end{{document}}" if standalone else body
 
 
 def _display(anything: Any, width: float) -> str:
@@ -67,7 +67,7 @@ def _display(anything: Any, width: float) -> str:
     if isinstance(anything, Mapping):
         return aligned(list(_mapping(anything, width)), width)
     if isinstance(anything, sp.MatrixBase):
-        return f"\\[{_matrix(anything.tolist()).tex}\\]"
+        return f"\\[{matrix_box(anything.tolist()).tex}\\]"
     if isinstance(anything, sp.Expr):
         return aligned([(Box("", 0), typeset(anything))], width)
     if isinstance(anything, list | tuple) and anything and all(isinstance(x, Evaluation | Mapping) for x in anything):
@@ -78,11 +78,15 @@ def _display(anything: Any, width: float) -> str:
             f"cannot typeset a {type(anything).__name__}. "
             "Pass equations, a result, a policy, a matrix form, a model or a SymPy expression."
         )
+    return aligned(equation_statements(equations), width)
+
+
+def equation_statements(equations: Sequence[sp.Eq]) -> list[Statement]:
     statements: list[Statement] = []
     for equation in equations:
         progress.report("typesetting", len(statements), len(equations))
         statements.append((typeset(equation.lhs), prefixed(EQUALS, typeset(equation.rhs))))
-    return aligned(statements, width)
+    return statements
 
 
 def _mapping(mapping: Mapping[Hashable, Any], width: float) -> Iterator[Statement]:
@@ -154,7 +158,7 @@ def _decisions(solution: Solution, names: Namer, width: float) -> Iterator[str]:
         yield aligned([action_set(names.states[s], "*", [label(names.actions[a])]) for s, a in chosen], width)
 
 
-def _matrix(rows: Iterable[Iterable[sp.Expr]]) -> Box:
+def matrix_box(rows: Iterable[Iterable[sp.Expr]]) -> Box:
     cells = [[typeset(entry) for entry in row] for row in rows]
     body = " \\\\[2pt]\n".join(" & ".join(cell.tex for cell in row) for row in cells)
     width = sum(max(cell.width for cell in column) + 1 for column in zip(*cells, strict=True)) + 1.5
@@ -168,7 +172,7 @@ def _matrix_form(form: MatrixForm, width: float) -> str:
     name = r"v_\pi" if form.v[0].subscript else "v"
     statements = [(Box(name, 1), prefixed(Box("= R + ", 3.5), joined([factor, Box(rf"\, P {name}", 2)])))]
     if len(form.v) <= _MOST_MATRIX_ROWS:
-        v, rewards, moves = (_matrix(matrix.tolist()) for matrix in (form.v, form.R, form.P))
+        v, rewards, moves = (matrix_box(matrix.tolist()) for matrix in (form.v, form.R, form.P))
         if 2 * v.width + rewards.width + moves.width + factor.width + 3 <= width:
             return f"\\[\n{v.tex}\n= {rewards.tex}\n+ {factor.tex} {moves.tex}\n{v.tex}\n\\]"
         if max(moves.width + 3, v.width + rewards.width + 8) <= width:

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from mdpsolve.errors import MDPError, listed, require_choice
+from mdpsolve.errors import MDPError, require_choice
 from mdpsolve.formats.text_files import write_bytes
 from mdpsolve.learning.estimates import Estimates
+from mdpsolve.render.destination import destination
 from mdpsolve.verify.comparison import MOST_STATES_FOR_EXTRAS, Comparison
 from mdpsolve.verify.convergence import compare
 
@@ -24,13 +25,7 @@ _LARGEST = 1e150  # beyond this, the arithmetic of the axes overflows
 
 
 def picture_path(path: Any) -> Path:
-    """Check the name early, before the long work whose picture it is."""
-    file = Path(str(path))
-    if file.suffix.lower() not in PICTURE_FORMATS:
-        raise MDPError(f"{file}: the name does not say which format it is. End it in one of {listed(PICTURE_FORMATS)}.")
-    if not file.parent.is_dir():
-        raise MDPError(f"cannot write {file}: its folder does not exist. Make it first.")
-    return file
+    return destination(str(path), PICTURE_FORMATS)
 
 
 def new_figure(width: float, height: float) -> "Figure":

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 _MOST_STATES, _POINTS, _LINE_STYLES = 8, 400, ("-", "--", "-.", ":")
 
 
-def _window(answer: Regions) -> tuple[float, float]:
+def window(answer: Regions) -> tuple[float, float]:
     """The range, cut to the neighbourhood of the breakpoints where it is unbounded or the values blow up."""
     span, marks = answer.span, [float(point) for point, _ in answer.crossings]
     known = [float(end) for end in (span.low, span.high) if end] + marks or [0.0]
@@ -33,7 +33,7 @@ def plot_regions(answer: Regions, path: Any = None, states: Any = None) -> "Figu
     """Plot v* and save the figure if a path is given. The default is up to eight states, first those that change."""
     if not isinstance(answer, Regions):
         raise MDPError(f"plot_regions takes a result of solve_parametric, not a {type(answer).__name__}.")
-    table, names, (low, high) = answer.table, Namer(answer.table), _window(answer)
+    table, names, (low, high) = answer.table, Namer(answer.table), window(answer)
     if states is None:
         changing = (state for _, changes in answer.crossings for state in changes)
         states = list(dict.fromkeys([*table.start, *changing, *table.deciding]))[:_MOST_STATES]

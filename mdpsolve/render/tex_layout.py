@@ -69,13 +69,17 @@ def _lines(box: Box, width: float) -> tuple[list[str], bool]:
     return lines, fits
 
 
-def aligned(statements: Sequence[tuple[Box, Box]], width: float) -> str:
-    """Statements as (left side, relation and right side), aligned on the relation where there is room."""
+def broken_lines(statements: Sequence[tuple[Box, Box]], width: float) -> list[tuple[str, str]]:
+    """Statements as (left side, relation and right side), in two columns that meet at the relation if there is room."""
     widest = max((left.width for left, _ in statements), default=0)
     broken = [(left.tex + " ", *_lines(right, width - widest)) for left, right in statements]
     if widest > width / 2 or not all(fits for _, _, fits in broken):
         broken = [("", *_lines(joined(statement), width)) for statement in statements]
-    lines = [f"{'' if k else left}&{line}" for left, rest, _ in broken for k, line in enumerate(rest)]
+    return [("" if k else left, line) for left, rest, _ in broken for k, line in enumerate(rest)]
+
+
+def aligned(statements: Sequence[tuple[Box, Box]], width: float) -> str:
+    lines = [f"{left}&{right}" for left, right in broken_lines(statements, width)]
     text = "\n".join(_environments(lines))
     if len(lines) > _LINES_THAT_NEED_NO_PAGE_BREAK:
         return f"\\begingroup\\allowdisplaybreaks\n{text}\n\\endgroup"

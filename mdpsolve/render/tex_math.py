@@ -10,7 +10,7 @@ from mdpsolve.model.number_text import exact_text, rounded
 from mdpsolve.model.numbers import exact, to_sympy
 from mdpsolve.model.unknowns import Quantity
 from mdpsolve.render.tex_layout import OPERATOR_WIDTH, RELATION_WIDTH, Box, joined, prefixed, separated, suffixed
-from mdpsolve.render.tex_text import GREEK, label
+from mdpsolve.render.tex_text import GREEK, GREEK_LETTERS, label
 
 WIDEST_FRACTION = 20.0
 EQUALS = Box("= ", RELATION_WIDTH)
@@ -33,18 +33,25 @@ def quantity(letter: str, subscript: str, *labels: str) -> Box:
     return Box(box.tex, box.width + 0.4 * len(subscript[:1]), box.parts if box.width > WIDEST_FRACTION else ())
 
 
+def symbol_parts(name: str) -> tuple[str, str]:
+    """The base, with a Greek letter spelt out, and the subscript.
+
+    People name symbols as they would typeset them. The markup is understood, and never passed on.
+    """
+    parts = _SYMBOL_NAME.fullmatch(re.sub(r"_\{(.*)\}$", r"_\1", name.removeprefix("\\")))
+    if parts is None:
+        return name, ""
+    return GREEK.get(parts[1], parts[1].replace("lamda", "lambda")), parts[2] or parts[3] or ""
+
+
 def _symbol(symbol: sp.Symbol) -> Box:
     if isinstance(symbol, Quantity):
         return quantity(symbol.letter, symbol.subscript, *symbol.labels)
-    # People name symbols as they would typeset them. The markup is understood, and never passed on.
-    parts = _SYMBOL_NAME.fullmatch(re.sub(r"_\{(.*)\}$", r"_\1", symbol.name.removeprefix("\\")))
-    if parts is None:
-        return label(symbol.name)
-    base, subscript = GREEK.get(parts[1], parts[1].replace("lamda", "lambda")), parts[2] or parts[3]
-    if base in GREEK.values() or base in ("varepsilon", "varphi", "vartheta"):
+    base, subscript = symbol_parts(symbol.name)
+    if base in GREEK_LETTERS:
         box = Box("\\" + base, 0.7)
     else:
-        box = Box(base, 0.8) if len(base) == 1 and base.isascii() else label(base)
+        box = Box(base, 0.8) if len(base) == 1 and base.isascii() and base.isalpha() else label(base)
     if subscript:
         below = label(subscript)
         return Box(f"{box.tex}_{{{below.tex}}}", box.width + 0.8 * below.width)

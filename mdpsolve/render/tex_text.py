@@ -1,5 +1,6 @@
 """Users' text as LaTeX that prints it, in plain pdflatex with any font encoding and no package but amsmath."""
 
+import re
 import unicodedata
 from functools import lru_cache
 
@@ -10,10 +11,12 @@ GREEK = {
     for letter in "αβγδεζηθικλμνξπρστυφχψω"
 }
 GREEK |= {letter.upper(): GREEK[letter].title() for letter in "γδθλξπσφψω"}
+GREEK_LETTERS = {name: letter for letter, name in GREEK.items()} | {"varepsilon": "ε", "varphi": "φ", "vartheta": "ϑ"}
 
 _MATH = GREEK | {
     "←": "leftarrow", "↑": "uparrow", "→": "rightarrow", "↓": "downarrow", "↔": "leftrightarrow",
     "×": "times", "±": "pm", "≤": "le", "≥": "ge", "≠": "ne", "∞": "infty", "·": "cdot",
+    "≈": "approx", "√": "surd", "…": "ldots", "ϑ": "vartheta",
 }  # fmt: skip
 _SPECIAL = {
     **{character: "\\" + character for character in "#$%&_{}"},
@@ -29,6 +32,11 @@ _ACCENTS = {
     "\u0308": '"', "\u030a": "r", "\u030b": "H", "\u030c": "v", "\u0323": "d", "\u0327": "c",
 }  # fmt: skip
 _LONGEST_UNBROKEN = 12.0
+_MEANINGS = {tex: character for character, tex in _SPECIAL.items() if tex != "'"}
+_MARKS = {command: mark for mark, command in _ACCENTS.items()}
+_TOKEN = re.compile(
+    rf"({'|'.join(map(re.escape, _MEANINGS))})|\[U\+([0-9A-F]{{4,5}})\]|\\([{re.escape(''.join(_MARKS))}])\{{|(.)"
+)
 
 
 @lru_cache(maxsize=4096)
@@ -68,6 +76,19 @@ def _pieces(text: str) -> list[Box]:
 def escaped(text: str) -> str:
     """For text mode. A very long word may break."""
     return " ".join(r"\allowbreak{}".join(piece.tex for piece in _pieces(word)) for word in text.split(" "))
+
+
+def unescaped(tex: str) -> str:
+    """The text that `label` set as this."""
+    letters, accents = [], []
+    for special, code, accent, other in _TOKEN.findall(tex):
+        if accent:
+            accents.append(_MARKS[accent])
+        elif other not in ("{", "}", "\\"):
+            letter = _MEANINGS[special] if special else chr(int(code, 16)) if code else other
+            letters.append(letter + "".join(reversed(accents)))
+            accents.clear()
+    return unicodedata.normalize("NFC", "".join(letters))
 
 
 def paragraph(text: str) -> str:

@@ -1,0 +1,98 @@
+"""The `draw` and `report` commands."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from mdpsolve.cli import options
+from mdpsolve.errors import MDPError
+from mdpsolve.render.destination import destination
+from mdpsolve.render.progress_line import show_progress
+from mdpsolve.render.terminal import printable
+from mdpsolve.solvers import api, evaluation
+
+Around = Annotated[str | None, Option(metavar="STATE", help="The centre of a picture that is cut. Default: the start.")]
+
+
+def _output(source: options.Source, given: str | None, ending: str) -> str:
+    """By default the model's name with another ending, in the current folder."""
+    output = Path(Path(source.model).name.removesuffix(".gz")).stem + ending if given is None else given
+    source.require_another_file(output)
+    return output
+
+
+@options.with_source
+def draw(
+    source: options.Source,
+    output: Annotated[
+        str | None,
+        Option("--output", "-o", metavar="FILE", help=".svg, .png, .pdf, .tikz or .tex. Default: MODEL.svg."),
+    ] = None,
+    solution: Annotated[bool, Option("--solution", help="Add the optimal values and all optimal actions.")] = False,
+    policy: options.Policy = None,
+    gamma: options.Gamma = None,
+    horizon: options.Horizon = None,
+    final: options.Final = None,
+    kind: Annotated[
+        str | None, Option(metavar="graph|grid|backup", help="Default: a grid if the model is one.")
+    ] = None,
+    around: Around = None,
+    action: Annotated[
+        str | None, Option("--action", metavar="ACTION", help="Draw the backup of this action's q.")
+    ] = None,
+    limit: Annotated[int | None, Option(metavar="COUNT", help="The most outcomes, or cells, to show.")] = None,
+    values: Annotated[bool, Option(help="Show a result's values.")] = True,
+    q: Annotated[bool, Option("--q", help="Add the action values.")] = False,
+    caption: Annotated[bool, Option(help="Show the title and the key.")] = True,
+) -> None:
+    """Draw the model. --solution, or --gamma, --horizon or --q, adds its solution, and --policy that policy's values."""
+    from mdpsolve.render.drawing import api as drawing  # every command's help would wait for Matplotlib
+
+    if solution and policy is not None:
+        raise MDPError("--solution draws the optimum, and --policy that policy's values. Give one of the two.")
+    file = destination(_output(source, output, ".svg"), drawing.FORMATS)
+    with show_progress():
+        subject: Any = source.load()
+        setting = gamma, horizon, options.read_final(subject, final)
+        if policy is not None:
+            subject = evaluation.evaluate(subject, options.read_policy(subject, policy), *setting)
+        elif solution or q or setting != (None, None, None):
+            subject = api.solve(subject, *setting)
+        view: dict[str, Any] = {"kind": kind, "around": around, "action": action, "limit": limit}
+        picture = drawing.draw(subject, file, **view, values=values, q=q, caption=caption)
+    print(*map(printable, [f"Wrote {file}", *picture.notes]), sep="\n", flush=True)
+
+
+@options.with_source
+def report(
+    source: options.Source,
+    output: Annotated[str | None, Option("--output", "-o", metavar="FILE", help="Default: MODEL.html.")] = None,
+    gamma: options.Gamma = None,
+    policy: options.Policy = None,
+    epsilon: Annotated[
+        str, Option(metavar="NUMBER", help="The chance of exploring, in the improvement check.")
+    ] = "0.1",
+    over: Annotated[str | None, Option(metavar="SYMBOL", help="What the slider varies.")] = None,
+    between: Annotated[tuple[str, str] | None, Option(metavar="LOW HIGH", help="The slider's range.")] = None,
+    around: Around = None,
+    include: Annotated[
+        list[str] | None,
+        Option(
+            metavar="SECTION",
+            help="Make it however long it takes: slider, equations, values, improvement, learners, all.",
+        ),
+    ] = None,
+) -> None:
+    """Write one HTML file that works offline: a picture with a slider, equations, values, improvement and learners."""
+    from mdpsolve.render.html_report.api import save_report
+
+    file = _output(source, output, ".html")
+    with show_progress():
+        mdp = source.load()
+        slider: dict[str, Any] = {"over": over, "between": between, "around": around}
+        sections = [name.strip() for text in include or () for name in text.split(",")]
+        chosen = options.read_policy(mdp, policy)
+        left_out = save_report(mdp, file, gamma, policy=chosen, epsilon=epsilon, include=sections, **slider)
+    notes = [f"Left out {name}: {reason}" for name, reason in left_out.items()]
+    print(*map(printable, [f"Wrote {file}", *notes]), sep="\n", flush=True)

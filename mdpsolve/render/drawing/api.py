@@ -1,0 +1,142 @@
+"""`draw`: it chooses the kind of picture, and writes it in the format that the file's name asks for."""
+
+from dataclasses import dataclass, replace
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from mdpsolve.errors import MDPError, quoted, require_choice
+from mdpsolve.formats.text_files import PathLike, write_bytes
+from mdpsolve.learning.settings import whole_number
+from mdpsolve.model.spelling import by_text
+from mdpsolve.model.table import Table
+from mdpsolve.render.destination import destination
+from mdpsolve.render.drawing.backup import backup_scene
+from mdpsolve.render.drawing.graph import MOST_OUTCOMES, graph_scene
+from mdpsolve.render.drawing.grid import MOST_CELLS, grid_scene, looks_like_a_grid
+from mdpsolve.render.drawing.grid_rules import places_of
+from mdpsolve.render.drawing.phrases import plain
+from mdpsolve.render.drawing.scene import Scene
+from mdpsolve.render.drawing.subject import Subject, subject_of
+from mdpsolve.render.drawing.svg import to_svg
+from mdpsolve.render.drawing.tikz import to_document, to_tikz
+
+KINDS = ("graph", "grid", "backup")
+FORMATS = (".svg", ".png", ".pdf", ".tikz", ".tex")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Picture:
+    """It shows itself in a notebook."""
+
+    scene: Scene
+    description: str
+
+    @property
+    def notes(self) -> list[str]:
+        """What the picture leaves out. They are printed in it too."""
+        return list(self.scene.notes)
+
+    @property
+    def svg(self) -> str:
+        return to_svg(self.scene, self.description)
+
+    @property
+    def tikz(self) -> str:
+        """For a LaTeX document that loads the package tikz."""
+        return to_tikz(self.scene)
+
+    def save(self, path: PathLike) -> None:
+        """As .svg, .png, .pdf, .tikz (to `\\input`) or .tex (a whole document)."""
+        file = destination(path, FORMATS)
+        write_bytes(file, self._contents(file))
+
+    def _contents(self, file: Path) -> bytes:
+        kind = file.suffix[1:].lower()
+        if kind in ("png", "pdf"):
+            from mdpsolve.render.drawing.painting import painted  # Matplotlib's figures are slow to import
+
+            return painted(self.scene, kind)
+        return f"{self.svg if kind == 'svg' else self.tikz if kind == 'tikz' else to_document(self.scene)}\n".encode()
+
+    def _repr_svg_(self) -> str:
+        return self.svg
+
+    def __repr__(self) -> str:
+        return f"<Picture: {self.description}>"
+
+
+def centre_of(table: Table, around: Any) -> int:
+    """By default the start, or else the first state that has actions."""
+    if around is not None:
+        return table.find_state(by_text(table.states)(around))
+    return table.index[next(chain(filter(table.deciding.__contains__, table.start), table.deciding, table.states))]
+
+
+def scene_of(
+    subject: Subject, kind: str | None = None, around: Any = None, action: Any = None, limit: int | None = None
+) -> Scene:
+    """Without its frame, and with both looks of every pair."""
+    table = subject.table
+    if kind is None:
+        kind = "backup" if action is not None else "grid" if looks_like_a_grid(table) else "graph"
+    require_choice("kind", kind, KINDS)
+    if limit is not None:
+        limit = whole_number("limit", limit, 1, MOST_CELLS if kind == "grid" else MOST_OUTCOMES)
+    centre = centre_of(table, around)
+    if kind == "backup":
+        pair = None if action is None else table.find_pair(centre, by_text(table.actions)(action))
+        return backup_scene(subject, centre, pair, limit)
+    if action is not None:
+        raise MDPError(
+            f"action is {quoted(action)}, but only a backup diagram starts at one. Leave out action or kind."
+        )
+    if kind == "graph":
+        return graph_scene(subject, centre, around is not None, limit)
+    if (places := places_of(table)) is None:
+        raise MDPError("a grid needs a position of two whole numbers for each state, and no two alike. Draw a graph.")
+    return grid_scene(subject, places, centre, limit)
+
+
+def picture_of(subject: Subject, scene: Scene, caption: bool = True) -> Picture:
+    scene = scene if subject.live else scene.showing(subject.chosen)
+    framed = scene.framed(subject.title) if caption else replace(scene, key=()).framed()
+    return Picture(framed, plain(subject.title) or "A Markov decision process")
+
+
+def draw(
+    anything: Any,
+    path: PathLike | None = None,
+    *,
+    kind: str | None = None,
+    around: Any = None,
+    action: Any = None,
+    limit: int | None = None,
+    values: bool = True,
+    q: bool = False,
+    caption: bool = True,
+) -> Picture:
+    """Draw a model, or a result with its values and all its optimal actions, and save it if a path is given.
+
+    `kind` is "graph", "grid" or "backup". A large model is cut to the neighbourhood of the state `around`, with at
+    most `limit` outcomes or cells. A backup diagram starts at that state, or at its `action`. `q=True` adds the
+    action values, `values=False` leaves out the states' values, and `caption=False` the title and the key.
+
+    >>> import mdpsolve as ms
+    >>> draw(ms.solve(ms.load("student")))
+    <Picture: Student MDP, γ = 1>
+    """
+    if path is not None:
+        destination(path, FORMATS)
+    subject = subject_of(anything)
+    if q and subject.q is None:
+        raise MDPError("only a result of solve or evaluate has action values. Draw one of those, or leave out q.")
+    if q and kind is None and action is None:
+        kind = "graph"
+    if q and kind == "grid":
+        raise MDPError("a cell has no room for action values. Leave out q, or choose the kind graph or backup.")
+    subject = replace(subject, v=subject.v if values else None, q=subject.q if q or action is not None else None)
+    picture = picture_of(subject, scene_of(subject, kind, around, action, limit), caption)
+    if path is not None:
+        picture.save(path)
+    return picture

@@ -1,0 +1,65 @@
+"""What stands in a state, at an action and beside an outcome, in a graph and in a backup diagram alike."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from mdpsolve.model.numbers import add
+from mdpsolve.render.drawing.layout import Node
+from mdpsolve.render.drawing.neighbourhood import outcomes_of
+from mdpsolve.render.drawing.phrases import Phrase, Run, label_lines, number, phrase, statement
+from mdpsolve.render.drawing.scene import Line, Tag
+from mdpsolve.render.drawing.subject import Subject
+from mdpsolve.render.wording import LOOPING_NOTE
+
+NAME_SIZE, NUMBER_SIZE = 12.0, 10.5
+LONGEST_VALUE = 9
+_ROOM_FOR_A_VALUE = 54.0
+
+
+def state_node(subject: Subject, state: int, dashed: bool = False) -> Node:
+    table = subject.table
+    lines = [Line(text, NAME_SIZE) for text in label_lines(subject.state_name(state))]
+    if subject.live:
+        lines.append(Line((), NUMBER_SIZE, Tag("value", state), _ROOM_FOR_A_VALUE))
+    elif subject.v is not None:
+        lines.append(Line(statement(subject.letter, subject.v[table.states[state]], LONGEST_VALUE), NUMBER_SIZE))
+    elif table.terminal_value[state] != 0:
+        lines.append(Line(statement("v", table.terminal_value[state]), NUMBER_SIZE))
+    return Node("ellipse" if table.pairs(state) else "box", lines, dashed)
+
+
+def action_lines(subject: Subject, pair: int, reward: Any = None) -> list[Line]:
+    table = subject.table
+    lines = [Line(text, NAME_SIZE - 1) for text in label_lines(subject.action_name(pair), italic=True)]
+    facts = [] if reward is None else [statement(subject.payment[0], reward)]
+    if subject.chances is not None and subject.chances[pair] not in (0, 1):
+        chance = subject.chances[pair]
+        facts.append(number(chance) if getattr(chance, "is_Symbol", False) else statement("π", chance))
+    if subject.q is not None:
+        facts.append(statement("q", subject.q[table.states[table.owner[pair]]][table.actions[pair]], LONGEST_VALUE))
+    return lines + [Line(fact, NUMBER_SIZE) for fact in facts]
+
+
+def outcome_lines(subject: Subject, outcome: int, with_reward: bool) -> list[Line]:
+    chance, reward = subject.table.probability[outcome], subject.table.reward[outcome]
+    facts = [number(chance)] * (chance != 1) + [statement(subject.payment[0], reward)] * with_reward
+    return [Line(fact, NUMBER_SIZE) for fact in facts]
+
+
+def result_key(subject: Subject, shown: Iterable[int]) -> Iterator[Phrase]:
+    if subject.v is not None:
+        yield phrase(Run(subject.letter, "italic"), f" is {subject.meaning}.")
+    if subject.marked is not None and not subject.table.is_reward_process:
+        yield phrase(f"Dark actions are {subject.marked_are}.")
+    if any(map(subject.can_loop, shown)):
+        yield phrase(f"* {LOOPING_NOTE}")
+
+
+def more(count: int, what: str) -> Node:
+    return Node("text", [Line(phrase(f"{count:,} more {what}{'s' * (count > 1)}"), NUMBER_SIZE)])
+
+
+def other_outcomes(subject: Subject, pair: int, shown: Sequence[int]) -> tuple[Node, list[Line]] | None:
+    """What stands for the outcomes that are left out, and their total probability."""
+    rest = [subject.table.probability[k] for k in outcomes_of(subject.table, pair) if k not in shown]
+    return (more(len(rest), "outcome"), [Line(number(add(*rest)), NUMBER_SIZE)]) if rest else None

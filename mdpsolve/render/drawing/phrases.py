@@ -1,0 +1,122 @@
+"""The text in a picture: labels, numbers and formulas as runs of plain characters, which every format can set."""
+
+import re
+import textwrap
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any, Literal, NamedTuple
+
+import sympy as sp
+from sympy.printing.str import StrPrinter
+
+from mdpsolve.model.number_text import exact_text, rounded
+from mdpsolve.model.numbers import to_sympy
+from mdpsolve.model.unknowns import Quantity
+from mdpsolve.render.algebraic import approximate
+from mdpsolve.render.terminal import printable
+from mdpsolve.render.tex_math import symbol_parts
+from mdpsolve.render.tex_text import GREEK_LETTERS
+
+_LONGEST_LINE, _MOST_LINES = 20, 4
+_LONGEST_NUMBER, _LONGEST_FORMULA, _DIGITS = 25, 60, 4
+_WORDS = {"*": " ", "**": "^", "-": "−", "oo": "∞", "sqrt": "√", "nan": "undefined"}
+_TOKEN = re.compile(r"\0(\d+)\0|\*\*(\d+)|(\*\*|[A-Za-z]+|.)")
+
+
+class Run(NamedTuple):
+    text: str
+    style: Literal["roman", "italic", "below", "above"] = "roman"
+
+
+Phrase = tuple[Run, ...]
+
+
+def phrase(*parts: str | Run | Phrase) -> Phrase:
+    """The parts in a row. Neighbours of one style become one run."""
+    runs: list[Run] = []
+    for part in parts:
+        for run in [Run(part)] if isinstance(part, str) else [part] if isinstance(part, Run) else part:
+            if runs and runs[-1].style == run.style:
+                runs[-1] = Run(runs[-1].text + run.text, run.style)
+            elif run.text:
+                runs.append(run)
+    return tuple(runs)
+
+
+def plain(text: Phrase) -> str:
+    return "".join({"below": "_", "above": "^"}.get(run.style, "") + run.text for run in text)
+
+
+def shortened(text: str, longest: int) -> str:
+    """Labels tend to differ at their ends, so a long one loses its middle."""
+    text = printable(text)
+    return text if len(text) <= longest else f"{text[: longest // 2]}…{text[len(text) - (longest - 1) // 2 :]}"
+
+
+def label_lines(text: str, italic: bool = False) -> list[Phrase]:
+    lines = textwrap.wrap(shortened(text, _LONGEST_LINE * _MOST_LINES), _LONGEST_LINE) or [f'"{text[:_LONGEST_LINE]}"']
+    return [(Run(line, "italic" if italic else "roman"),) for line in lines]
+
+
+def _symbol(symbol: sp.Symbol) -> Phrase:
+    if isinstance(symbol, Quantity):
+        inside = " | ".join(shortened(text, _LONGEST_LINE) for text in symbol.labels)
+        return phrase(Run(GREEK_LETTERS.get(symbol.letter, symbol.letter), "italic"), f"({inside})")
+    base, subscript = (shortened(part, _LONGEST_LINE) for part in symbol_parts(symbol.name))
+    return phrase(Run(GREEK_LETTERS.get(base, base), "italic"), Run(subscript, "below"))
+
+
+class _Printer(StrPrinter):  # type: ignore[misc]
+    """Writes a number in place of each symbol, so that no name is taken for markup."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.symbols: list[sp.Symbol] = []
+
+    def _print_Symbol(self, symbol: sp.Symbol) -> str:
+        self.symbols.append(symbol)
+        return f"\0{len(self.symbols) - 1}\0"
+
+    def _print_Rational(self, number: sp.Rational) -> str:
+        return exact_text(number)
+
+    _print_Integer = _print_Rational
+
+
+def _formula(expression: sp.Expr) -> Iterator[str | Run | Phrase]:
+    printer = _Printer()
+    for symbol, power, other in _TOKEN.findall(printer.doprint(expression)):
+        if symbol:
+            yield _symbol(printer.symbols[int(symbol)])
+        else:
+            yield Run(power, "above") if power else _WORDS.get(other, printable(other))
+
+
+def decimal(value: sp.Expr, digits: int = _DIGITS) -> Phrase:
+    text, power = rounded(approximate(value), digits)
+    scale = phrase("·10", Run(str(power).replace("-", "−"), "above")) if power else ()
+    return phrase(text.replace("-", "−"), scale)
+
+
+@lru_cache(maxsize=4096)
+def exact(value: sp.Expr, longest: int) -> Phrase | None:
+    """The whole number or formula, if it takes no more than so many characters."""
+    if value.is_Rational:
+        text = exact_text(value).replace("-", "−")
+        return phrase(text) if len(text) <= longest else None
+    if value.has(sp.CRootOf) or len(value.atoms()) > _LONGEST_FORMULA:
+        return None
+    whole = phrase(*_formula(value))
+    return whole if len(plain(whole)) <= (_LONGEST_FORMULA if value.free_symbols else max(longest, 9)) else None
+
+
+def number(value: Any, longest: int = _LONGEST_NUMBER) -> Phrase:
+    """Exact if that is short enough. Otherwise a decimal that says it is one, or dots in place of a formula."""
+    value = to_sympy(value)
+    return exact(value, longest) or (phrase("…") if value.free_symbols else phrase("≈ ", decimal(value)))
+
+
+def statement(name: str, value: Any, longest: int = _LONGEST_NUMBER) -> Phrase:
+    """Such as r = 1/2, or v ≈ 0.8235."""
+    text = number(value, longest)
+    return phrase(Run(name, "italic"), " " if text[0].text.startswith("≈") else " = ", text)

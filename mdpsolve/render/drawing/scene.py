@@ -1,0 +1,174 @@
+"""What a picture is made of, whatever its format. Lengths are in points, and y grows downwards."""
+
+import math
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple
+
+from mdpsolve.render.drawing.fonts import width_of
+from mdpsolve.render.drawing.phrases import Phrase, Run, phrase
+
+Point = tuple[float, float]
+
+INK, FAINT, PAPER, ACCENT = "#1a1a1a", "#666666", "#ffffff", "#17406d"
+LINE_HEIGHT, BASELINE = 1.2, 0.3
+"""In em: the distance between lines, and that from the middle of a line down to its baseline."""
+CORNER = 4.0
+_MARGIN, _TITLE_SIZE, _CAPTION_SIZE, _NARROWEST = 8.0, 13.0, 9.5, 280.0
+
+
+class Tag(NamedTuple):
+    """Ties a mark to a pair or a state, by number. "on" shows only if the pair is chosen, and "off" only if not."""
+
+    role: Literal["on", "off", "value", "shade", "choice"]
+    number: int
+
+
+class Shape(NamedTuple):
+    form: Literal["ellipse", "box", "rounded"]
+    centre: Point
+    width: float
+    height: float
+    fill: str | None = PAPER
+    stroke: str | None = INK
+    weight: float = 0.9
+    dashed: bool = False
+    tag: Tag | None = None
+
+
+class Curve(NamedTuple):
+    points: Sequence[Point]
+    """A start, and then three points for each cubic Bézier piece."""
+    tip: Point | None = None
+    """An arrowhead reaches from the last point to this one."""
+    stroke: str = INK
+    weight: float = 0.8
+    dashed: bool = False
+    tag: Tag | None = None
+
+    def head(self) -> list[Point]:
+        if self.tip is None:
+            return []
+        (x, y), spread = self.points[-1], 0.3 + 0.1 * self.weight
+        across, down = spread * (y - self.tip[1]), spread * (self.tip[0] - x)
+        return [(x + across, y + down), self.tip, (x - across, y - down)]
+
+
+class Text(NamedTuple):
+    text: Phrase
+    centre: Point
+    size: float
+    colour: str = INK
+    tag: Tag | None = None
+    room: float = 0.0
+    """How wide a text that takes its place may be."""
+
+    @property
+    def width(self) -> float:
+        return self.size * width_of(self.text)
+
+
+Mark = Shape | Curve | Text
+
+
+def straight(start: Point, end: Point) -> list[Point]:
+    return [start, start, end, end]
+
+
+def towards(start: Point, end: Point, distance: float) -> Point:
+    share = distance / (math.dist(start, end) or 1)
+    return start[0] + share * (end[0] - start[0]), start[1] + share * (end[1] - start[1])
+
+
+class Line(NamedTuple):
+    """Text that has no place yet."""
+
+    text: Phrase
+    size: float
+    tag: Tag | None = None
+    least_width: float = 0.0
+
+
+def extent(lines: Sequence[Line]) -> Point:
+    widths = (max(line.size * width_of(line.text), line.least_width) for line in lines)
+    return max(widths, default=0.0), LINE_HEIGHT * sum(line.size for line in lines)
+
+
+def stacked(lines: Sequence[Line], centre: Point, colour: str = INK, tag: Tag | None = None) -> Iterator[Text]:
+    top = centre[1] - extent(lines)[1] / 2
+    for line in lines:
+        yield Text(
+            line.text,
+            (centre[0], top + LINE_HEIGHT * line.size / 2),
+            line.size,
+            colour,
+            line.tag or tag,
+            line.least_width,
+        )
+        top += LINE_HEIGHT * line.size
+
+
+@dataclass(frozen=True)
+class Scene:
+    width: float
+    height: float
+    marks: Sequence[Mark]
+    """From back to front."""
+    key: Sequence[Phrase] = ()
+    """Sentences on how to read it."""
+    notes: Sequence[str] = ()
+    """What it leaves out, and how to see that."""
+    complete: bool = False
+    """Whether every probability and reward of the model can be read from it."""
+
+    def showing(self, chosen: Iterable[int]) -> "Scene":
+        """With just one look for each pair."""
+        on = set(chosen)
+        marks = [
+            mark
+            for mark in self.marks
+            if not mark.tag or mark.tag.role not in ("on", "off") or (mark.tag.number in on) == (mark.tag.role == "on")
+        ]
+        return replace(self, marks=marks)
+
+    def framed(self, title: Phrase = ()) -> "Scene":
+        """With a margin, the title above, and the key and the notes below."""
+        sentences = phrase(*(phrase(sentence, " ") for sentence in [*self.key, *self.notes]))
+        width = max(self.width, _NARROWEST if sentences or title else 0)
+        size = max(1.0, width / 700)  # so that they stay legible when a wide picture is shrunk to fit
+        above = [Line(line, size * _TITLE_SIZE) for line in _wrapped(title, width / size / _TITLE_SIZE)]
+        below = [Line(line, size * _CAPTION_SIZE) for line in _wrapped(sentences, width / size / _CAPTION_SIZE)]
+        head, foot = (extent(lines)[1] + _MARGIN * bool(lines) for lines in (above, below))
+        middle, height = _MARGIN + width / 2, head + self.height + foot + 2 * _MARGIN
+        marks = [
+            *(_moved(mark, middle - self.width / 2, _MARGIN + head) for mark in self.marks),
+            *stacked(above, (middle, (_MARGIN + head) / 2)),
+            *stacked(below, (middle, height - (_MARGIN + foot) / 2), "#444444"),
+        ]
+        return replace(self, width=width + 2 * _MARGIN, height=height, marks=marks)
+
+
+def _moved(mark: Mark, right: float, down: float) -> Mark:
+    def moved(point: Point) -> Point:
+        return point[0] + right, point[1] + down
+
+    if isinstance(mark, Curve):
+        return mark._replace(points=list(map(moved, mark.points)), tip=mark.tip and moved(mark.tip))
+    return mark._replace(centre=moved(mark.centre))
+
+
+def _wrapped(text: Phrase, width: float) -> list[Phrase]:
+    """Lines of at most so many em. They break at spaces, but not at those beside a relation."""
+    words: list[Phrase] = [()]
+    for run in text:
+        first, *rest = re.split(r"(?<![=≈]) (?![=≈])", run.text)
+        words[-1] = phrase(words[-1], Run(first, run.style))
+        words += [phrase(Run(word, run.style)) for word in rest]
+    lines: list[Phrase] = []
+    for word in filter(None, words):
+        if lines and width_of(longer := phrase(lines[-1], " ", word)) <= width:
+            lines[-1] = longer
+        else:
+            lines.append(word)
+    return lines

@@ -1,0 +1,1 @@
+"""One model as one HTML file, which works offline."""

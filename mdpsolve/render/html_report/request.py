@@ -1,0 +1,64 @@
+"""What a report is asked for, and the sizes up to which each of its slow sections is made unasked."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import sympy as sp
+
+from mdpsolve.errors import MDPError
+from mdpsolve.model.mdp import MDP, table_of
+from mdpsolve.model.policies import PolicyLike
+from mdpsolve.model.table import Table
+from mdpsolve.solvers.api import solve
+from mdpsolve.solvers.results import Solution
+
+
+class Size(NamedTuple):
+    states: int
+    outcomes: int
+
+
+LIMITS = {
+    "slider": Size(70, 800),
+    "equations": Size(200, 1_500),
+    "values": Size(1_000, 100_000),
+    "improvement": Size(200, 10_000),
+    "learners": Size(100, 1_500),
+}
+
+
+@dataclass(frozen=True)
+class Request:
+    mdp: MDP
+    gamma: sp.Expr | None
+    policy: PolicyLike
+    epsilon: Any
+    over: Any
+    between: Any
+    around: Any
+    include: frozenset[str]
+
+    @property
+    def table(self) -> Table:
+        return table_of(self.mdp)
+
+    def allows(self, section: str) -> bool:
+        most = LIMITS[section]
+        return section in self.include or (
+            len(self.table.states) <= most.states and len(self.table.successor) <= most.outcomes
+        )
+
+    def require_time_for(self, section: str) -> None:
+        if not self.allows(section):
+            most = LIMITS[section]
+            raise MDPError(
+                f"it may take long, as the model has {len(self.table.states):,} states and {len(self.table.successor):,} "
+                f"outcomes. Above {most.states:,} states or {most.outcomes:,} outcomes, ask for it with "
+                f"--include {section}, or include=[{section!r}]."
+            )
+
+    @cached_property
+    def solution(self) -> Solution:
+        self.require_time_for("values")
+        return solve(self.mdp, self.gamma)
