@@ -46,7 +46,7 @@ def draw(
     q: Annotated[bool, Option("--q", help="Add the action values.")] = False,
     caption: Annotated[bool, Option(help="Show the title and the key.")] = True,
 ) -> None:
-    """Draw the model. --solution, or --gamma, --horizon or --q, adds its solution, and --policy that policy's values."""
+    """Draw the model. --solution, --gamma, --horizon or --q adds its solution, and --policy a policy's values."""
     from mdpsolve.render.drawing import api as drawing  # every command's help would wait for Matplotlib
 
     if solution and policy is not None:

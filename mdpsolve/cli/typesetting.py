@@ -1,5 +1,7 @@
 """The `latex` command."""
 
+from functools import partial
+from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Option
@@ -8,9 +10,29 @@ from mdpsolve.bellman.equations import bellman_equations
 from mdpsolve.bellman.matrix import matrix_form
 from mdpsolve.cli import options
 from mdpsolve.errors import MDPError, require_choice
+from mdpsolve.formats.text_files import write_text
+from mdpsolve.render.destination import destination
 from mdpsolve.render.latex import to_latex
 from mdpsolve.render.progress_line import show_progress
+from mdpsolve.render.terminal import printable
 from mdpsolve.solvers import api, evaluation
+
+_for_worksheet = partial(Option, rich_help_panel="Worksheet")
+
+
+def _worksheet(
+    source: options.Source, gamma: str | None, policy: str | None, file: Path | None, given: dict[str, Any]
+) -> None:
+    from mdpsolve.render.worksheet.api import key_path, worksheet  # plain equations need not wait for the drawing
+
+    if file:
+        source.require_another_file(str(key_path(file)))
+    with show_progress():
+        mdp = source.load()
+        made = worksheet(mdp, gamma, policy=options.read_policy(mdp, policy), **given)
+    if file:
+        made.save(file)
+    print(printable(f"Wrote {file} and {key_path(file)}") if file else made.both, flush=True)
 
 
 @options.with_source
@@ -23,8 +45,36 @@ def latex(
     horizon: options.Horizon = None,
     final: options.Final = None,
     standalone: Annotated[bool, Option("--standalone", help="Print a whole document for pdflatex.")] = False,
+    output: Annotated[
+        str | None, Option("--output", "-o", metavar="FILE", help="Write a .tex file instead of printing.")
+    ] = None,
+    worksheet: Annotated[
+        bool,
+        _for_worksheet(
+            "--worksheet", help="An exercise sheet and its key. With --output, the key goes to FILE-key.tex."
+        ),
+    ] = False,
+    sweeps: Annotated[int | None, _for_worksheet(metavar="COUNT", help="Of value iteration. Default: 3.")] = None,
+    iterations: Annotated[int | None, _for_worksheet(metavar="COUNT", help="Of policy iteration. Default: 2.")] = None,
+    steps: Annotated[int | None, _for_worksheet(metavar="COUNT", help="Of the episode. Default: 6.")] = None,
+    alpha: Annotated[str | None, _for_worksheet(metavar="NUMBER", help="The step size. Default: 1/2.")] = None,
+    seed: Annotated[
+        int | None, _for_worksheet(metavar="NUMBER", help="Each gives another episode. Default: 0.")
+    ] = None,
 ) -> None:
-    """Typeset the optimality equations or, with --policy, the expectation equations."""
+    """Typeset the optimality equations or, with --policy, the expectation equations, or a worksheet."""
+    file = None if output is None else destination(output, (".tex",))
+    given = {"sweeps": sweeps, "iterations": iterations, "steps": steps, "alpha": alpha, "seed": seed}
+    given = {name: value for name, value in given.items() if value is not None}
+    if output is not None:
+        source.require_another_file(output)
+    if worksheet:
+        if solution or form != "v" or horizon is not None or final:
+            raise MDPError("a worksheet has its own exercises. Leave out --solution, --form, --horizon and --final.")
+        _worksheet(source, gamma, policy, file, given)
+        return
+    if given:
+        raise MDPError(f"--{next(iter(given))} is an option of a worksheet. Add --worksheet, or leave it out.")
     require_choice("--form", form, ("v", "q", "matrix"))
     if (horizon is not None or final) and not solution:
         raise MDPError("the Bellman equations have no horizon. Add --solution, or leave out --horizon.")
@@ -42,4 +92,6 @@ def latex(
                 matrix_form(mdp, chosen, gamma) if form == "matrix" else bellman_equations(mdp, chosen, gamma, form)
             )
         text = to_latex(subject, standalone=standalone, title=mdp.name if standalone else None)
-    print(text, flush=True)
+    if file:
+        write_text(file, f"{text}\n")
+    print(printable(f"Wrote {file}") if file else text, flush=True)

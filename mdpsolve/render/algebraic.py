@@ -1,13 +1,31 @@
 """Decimals of irrational numbers. SymPy would isolate the roots of a long polynomial all over again, in Python."""
 
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import lru_cache
+from typing import Any, TypeVar
 
 import sympy as sp
-from flint import fmpz_poly
+from flint import fmpq, fmpz_poly
+from gmpy2 import mpq
 
+from mdpsolve.algebra.polynomials import Formula
 from mdpsolve.algebra.real_roots import Real, roots
+from mdpsolve.model.numbers import to_sympy
+from mdpsolve.solvers.results import Evaluation, LongRun
+from mdpsolve.solvers.values import UnboundedValues, Value, Values
 
-_FIRST_DIGITS, _SETTLED = 30, sp.Rational(1, 10**18)
+_DIGITS = 18
+_Result = TypeVar("_Result", bound=Evaluation | LongRun)
+
+
+def _settled(with_digits: Callable[[int], sp.Rational]) -> sp.Rational:
+    """The terms of a long polynomial cancel, so its argument may need many more digits than the result."""
+    digits, share = 2 * _DIGITS, sp.Rational(1, 10**_DIGITS)
+    rough = with_digits(digits)
+    while abs((fine := with_digits(digits := 2 * digits)) - rough) > share * max(abs(fine), share**5):
+        rough = fine
+    return fine
 
 
 @lru_cache(maxsize=256)
@@ -16,17 +34,54 @@ def _isolated(root: sp.CRootOf) -> Real:
 
 
 def approximate(number: sp.Expr) -> sp.Rational:
-    """A fraction that agrees with a real algebraic number to some 18 digits."""
-    if number.is_Rational:
-        return number
+    """A fraction that agrees with a real number to some 18 digits."""
+    if number.is_Rational or number.is_Float:
+        return sp.Rational(number)
     inner = number.atoms(sp.CRootOf)
 
-    def with_roots_to(digits: int) -> sp.Rational:
+    def with_digits(digits: int) -> sp.Rational:
         value = number.xreplace({root: _isolated(root).approximation(digits) for root in inner})
         return value if value.is_Rational else sp.Rational(value.evalf(digits))
 
-    # The terms of a long polynomial cancel, so the roots may need many more digits than the result.
-    digits, rough = _FIRST_DIGITS, with_roots_to(_FIRST_DIGITS)
-    while abs((fine := with_roots_to(digits := 2 * digits)) - rough) > _SETTLED * max(abs(fine), _SETTLED**5):
-        rough = fine
-    return fine
+    return _settled(with_digits)
+
+
+@dataclass(frozen=True)
+class _Decimals:
+    formulas: Values
+    point: Real
+
+    def _at_point(self, value: Value) -> Value:
+        if not isinstance(value, Formula):
+            return value
+        above, below, _ = value.reduced()
+        if not self.point.sign_of(above):
+            return sp.S.Zero
+
+        def with_digits(digits: int) -> sp.Rational:
+            near = self.point.approximation(digits)
+            quotient = above(fmpq(near.p, near.q)) / below(fmpq(near.p, near.q))
+            return to_sympy(mpq(int(quotient.p), int(quotient.q)))
+
+        number = _settled(with_digits)
+        return sp.Float(number, _DIGITS) if max(above.degree(), below.degree()) else number
+
+    def v(self, state: int) -> Value:
+        return self._at_point(self.formulas.v(state))
+
+    def q(self, pair: int) -> Value:
+        return self._at_point(self.formulas.q(pair))
+
+
+def _as_decimals(values: Any) -> Any:
+    if isinstance(values, UnboundedValues):
+        return replace(values, finite=_as_decimals(values.finite))
+    point = getattr(values, "point", None)
+    return _Decimals(values.formulas, point) if point and point.minimal.degree() > 2 else values
+
+
+def with_decimals(result: _Result) -> _Result:
+    """For showing a result at a root of degree 3 or more: values that would fill pages become a `sympy.Float`."""
+    fields = ("gains", "biases") if isinstance(result, LongRun) else ("numbers",)
+    rounded = {name: _as_decimals(getattr(result, name)) for name in fields}
+    return result if all(rounded[name] is getattr(result, name) for name in fields) else replace(result, **rounded)

@@ -9,7 +9,7 @@ from markupsafe import Markup
 from mdpsolve import progress
 from mdpsolve.model.number_text import decimal_text, exact_text, short_text
 from mdpsolve.model.unknowns import Namer
-from mdpsolve.render.algebraic import approximate
+from mdpsolve.render.algebraic import approximate, with_decimals
 from mdpsolve.render.terminal import decision_cells, printable, terminals_note
 from mdpsolve.render.wording import LOOPING_NOTE, infinite_note
 from mdpsolve.solvers.regions import Regions, point_text
@@ -42,8 +42,8 @@ def number_cells(value: sp.Expr, whole: bool = False) -> list[str]:
     if value is sp.nan:
         return ["undefined", ""]
     decimal = decimal_text(approximate(value)) if value.is_number and value.is_finite is not False else ""
-    if value.has(sp.CRootOf):
-        return ["irrational", decimal]
+    if value.is_Float or value.has(sp.CRootOf):
+        return ["", decimal]
     text = exact_text(value)
     if len(text) <= (_LONGEST_CELL if value.is_Rational else _LONGEST_FORMULA):
         return [text, decimal]
@@ -58,7 +58,7 @@ def _some_states(result: Evaluation | LongRun, most: int | None) -> Iterator[Has
 
 
 def values_table(result: Evaluation | LongRun, most: int | None, whole: bool = False) -> Markup:
-    names = Namer(result.table)
+    names, result = Namer(result.table), with_decimals(result)
     columns = {"value": result.v} if isinstance(result, Evaluation) else {"gain": result.gain, "bias": result.bias}
     numeric = [title for name in columns for title in (name, "decimal")]
     rows = (

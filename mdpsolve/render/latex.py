@@ -16,20 +16,20 @@ from mdpsolve.model.mdp import MDP
 from mdpsolve.model.numbers import to_sympy
 from mdpsolve.model.table import place_of
 from mdpsolve.model.unknowns import Namer, distinct_texts
-from mdpsolve.render.region_latex import conditions_latex, long_run_latex, regions_latex
+from mdpsolve.render.algebraic import with_decimals
+from mdpsolve.render.region_latex import conditions_latex, long_run_latex, region_latex, regions_latex
 from mdpsolve.render.tex_layout import Box, aligned, joined, prefixed
 from mdpsolve.render.tex_math import EQUALS, Statement, action_set, bracketed, quantity, typeset, value_box
 from mdpsolve.render.tex_text import escaped, label, paragraph
 from mdpsolve.render.wording import LOOPING_NOTE, infinite_note, objective
 from mdpsolve.solvers.lazy import LazyMapping
-from mdpsolve.solvers.regions import Regions
+from mdpsolve.solvers.regions import Region, Regions
 from mdpsolve.solvers.results import Evaluation, LongRun, Solution
 from mdpsolve.solvers.soft import SoftSolution
 
 # In em: the text of a plain article, and that of our own document.
 FRAGMENT_WIDTH, DOCUMENT_WIDTH = 34.0, 45.0
 _MOST_MATRIX_ROWS = 20
-PREAMBLE = "\\documentclass{article}\n\\usepackage{amsmath}\n\\usepackage[textwidth=16cm,vmargin=2.5cm]{geometry}\n"
 
 
 def to_latex(anything: Any, *, standalone: bool = False, title: str | None = None) -> str:
@@ -47,19 +47,31 @@ def to_latex(anything: Any, *, standalone: bool = False, title: str | None = Non
         return (matrix_box(anything.tolist()) if anything.is_Matrix else typeset(anything)).tex
     body = _display(anything, DOCUMENT_WIDTH if standalone else FRAGMENT_WIDTH)
     if title:
-        body = f"\\section*{{\\raggedright {escaped(str(title))}}}\n{body}"
-    return f"{PREAMBLE}\\begin{{document}}\n{body}\n\\mbox{{}}\n\\end{{document}}" if standalone else body
+        body = f"{heading(str(title))}\n{body}"
+    return document(body) if standalone else body
+
+
+def heading(title: str) -> str:
+    return f"\\section*{{\\raggedright {escaped(title)}}}"
+
+
+def document(body: str, packages: Sequence[str] = ()) -> str:
+    preamble = [rf"\usepackage{{{name}}}" for name in ("amsmath", *packages)]
+    preamble.append(r"\usepackage[textwidth=16cm,vmargin=2.5cm]{geometry}")
+    return "\n".join([r"\documentclass{article}", *preamble, r"\begin{document}", body, r"\mbox{}", r"\end{document}"])
 
 
 def _display(anything: Any, width: float) -> str:
     if isinstance(anything, MDP):
         anything = bellman_equations(anything, gamma="gamma" if anything.gamma is None else None)
     if isinstance(anything, Evaluation):
-        return _result(anything, width)
+        return _result(with_decimals(anything), width)
     if isinstance(anything, Regions):
         return regions_latex(anything, width)
     if isinstance(anything, LongRun):
-        return long_run_latex(anything, width)
+        return long_run_latex(with_decimals(anything), width)
+    if isinstance(anything, Region):
+        return region_latex(anything, width)
     if isinstance(anything, Boolean) and not isinstance(anything, sp.Eq | sp.Symbol):
         return conditions_latex(anything, width)
     if isinstance(anything, MatrixForm):
@@ -70,7 +82,11 @@ def _display(anything: Any, width: float) -> str:
         return f"\\[{matrix_box(anything.tolist()).tex}\\]"
     if isinstance(anything, sp.Expr):
         return aligned([(Box("", 0), typeset(anything))], width)
-    if isinstance(anything, list | tuple) and anything and all(isinstance(x, Evaluation | Mapping) for x in anything):
+    if (
+        isinstance(anything, list | tuple)
+        and anything
+        and all(isinstance(x, Evaluation | Region | Mapping) for x in anything)
+    ):
         return "\n\n".join(_display(part, width) for part in anything)
     equations = [anything] if isinstance(anything, sp.Eq) else anything
     if not isinstance(equations, list | tuple) or not all(isinstance(part, sp.Eq) for part in equations):
@@ -128,8 +144,9 @@ def _result(result: Evaluation, width: float) -> str:
     table, names = result.table, Namer(result.table)
     subscript = result.subscript
     values = [(typeset(names.value(subscript, state)), value_box(v, width)) for state, v in result.v.items()]
-    gamma = typeset(result.gamma)
-    if gamma.tex != r"\gamma":
+    if result.gamma.has(sp.CRootOf):
+        values.insert(0, (Box(r"\gamma", 0.7), value_box(result.gamma, width)))
+    elif (gamma := typeset(result.gamma)).tex != r"\gamma":
         values.insert(0, (Box(r"\gamma", 0.7), prefixed(EQUALS, gamma)))
     blocks = [f"\\noindent {escaped(objective(result))}.", aligned(values, width)]
     if not table.is_reward_process:

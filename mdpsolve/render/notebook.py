@@ -113,7 +113,7 @@ def _matrix_form(form: MatrixForm) -> Iterator[Markup]:
 def _evaluation(result: Evaluation) -> Iterator[Markup]:
     gamma, decimal = number_cells(result.gamma)
     yield _small_picture(result)
-    yield paragraphs([f"{objective(result)}, gamma {f'≈ {decimal}' if gamma == 'irrational' else f'= {gamma}'}"])
+    yield paragraphs([f"{objective(result)}, gamma {f'= {gamma}' if gamma else f'≈ {decimal}'}"])
     yield values_table(result, _MOST_ROWS)
     yield paragraphs([*_rest(_MOST_ROWS, len(result.v), "states"), *result_notes(result)])
 
@@ -125,9 +125,8 @@ def _long_run(result: LongRun) -> Iterator[Markup]:
     yield values_table(result, _MOST_ROWS)
     yield paragraphs(_rest(_MOST_ROWS, len(result.gain), "states"))
     if result.threshold is not None:
-        yield paragraphs(
-            [f"The policy is optimal for every gamma from {' ≈ '.join(number_cells(result.threshold))} up to 1."]
-        )
+        threshold = " ≈ ".join(filter(None, dict.fromkeys(number_cells(result.threshold))))
+        yield paragraphs([f"The policy is optimal for every gamma from {threshold} up to 1."])
 
 
 @_parts.register

@@ -1,19 +1,20 @@
 """Regions, long-run results and conditions as LaTeX."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
 
 import sympy as sp
 
 from mdpsolve.algebra.real_roots import Real
 from mdpsolve.model.unknowns import Namer
+from mdpsolve.render.algebraic import approximate
 from mdpsolve.render.tex_layout import RELATION_WIDTH, Box, aligned, joined, prefixed, separated
-from mdpsolve.render.tex_math import EQUALS, Statement, action_set, bracketed, quantity, typeset, value_box
+from mdpsolve.render.tex_math import EQUALS, Statement, action_set, bracketed, formula_box, quantity, typeset, value_box
 from mdpsolve.render.tex_text import label, paragraph
 from mdpsolve.render.wording import long_run_objective, regions_objective
 from mdpsolve.solvers.parameter import Span
-from mdpsolve.solvers.regions import Regions, merged
+from mdpsolve.solvers.regions import Region, Regions, main_values, merged
 from mdpsolve.solvers.results import LongRun
-from mdpsolve.solvers.values import as_sympy
 
 _RELATIONS = {">=": r"\ge", "<=": r"\le", ">": ">", "<": "<", "==": "=", "!=": r"\ne"}
 _MOST_CASES, _WIDEST_END = 14, 6.0
@@ -59,43 +60,69 @@ def _cases(left: Box, cases: Sequence[tuple[Box, Box]], width: float) -> str:
 def _number_statement(name: Box, number: sp.Expr, width: float) -> Statement:
     if number.is_Rational:
         return name, value_box(number, width)
-    decimal = Box(rf" \approx {float(number):.10f}", 8)
+    decimal = Box(rf" \approx {float(approximate(number)):.10f}", 8)
     if not isinstance(number, sp.CRootOf):
         return name, joined([prefixed(EQUALS, typeset(number)), decimal])
     return name, joined([decimal, label(f", a root of degree {number.poly.degree()}")])
 
 
-def regions_latex(answer: Regions, width: float) -> str:
-    table, names, symbol = answer.table, Namer(answer.table), typeset(answer.symbol)
-    # A breakpoint too long to repeat in every case gets a name.
-    named = {
+def _named(points: Iterable[Real | None]) -> dict[Real, Box]:
+    """A breakpoint too long to repeat in every case gets a name."""
+    return {
         point: Box(f"b_{{{number}}}", 1.4)
-        for number, (point, _) in enumerate(answer.crossings, 1)
-        if point.minimal.degree() > 2 or typeset(point.as_sympy).width > _WIDEST_END
+        for number, point in enumerate(points, 1)
+        if point and (point.minimal.degree() > 2 or typeset(point.as_sympy).width > _WIDEST_END)
     }
 
-    def where(span: Span) -> Box:
-        def end(point: Real) -> Box:
-            return named[point] if point in named else typeset(point.as_sympy)
 
-        if span.low and span.low == span.high:
-            return joined([symbol, _relation("="), end(span.low)])
-        low = [end(span.low), _relation(r"\le" if span.has_low else "<")] if span.low else []
-        high = [_relation(r"\le" if span.has_high else "<"), end(span.high)] if span.high else []
-        return joined([*low, symbol, *high])._replace(parts=())
+def _range(symbol: Box, named: Mapping[Real, Box], span: Span) -> Box:
+    def end(point: Real) -> Box:
+        return named[point] if point in named else typeset(point.as_sympy)
+
+    if span.low and span.low == span.high:
+        return joined([symbol, _relation("="), end(span.low)])
+    low = [end(span.low), _relation(r"\le" if span.has_low else "<")] if span.low else []
+    high = [_relation(r"\le" if span.has_high else "<"), end(span.high)] if span.high else []
+    return joined([*low, symbol, *high])._replace(parts=())
+
+
+def _ends(span: Span, symbol: Box, named: Mapping[Real, Box], width: float) -> Iterator[str]:
+    if span.low or span.high:
+        yield aligned([(Box("", 0), _range(symbol, named, span))], width)
+    if named:
+        yield aligned([_number_statement(name, point.as_sympy, width) for point, name in named.items()], width)
+
+
+def region_latex(region: Region, width: float) -> str:
+    result, span = region.result, region.span
+    table, names = result.table, Namer(result.table)
+    parts = {"g": result.gains, "h": result.biases} if isinstance(result, LongRun) else {"v": main_values(result)}
+    statements = [
+        (quantity(letter, "*", names.states[state]), prefixed(EQUALS, formula_box(values.v(number))))
+        for letter, values in parts.items()
+        for state, number in table.deciding.items()
+    ]
+    for state, actions in () if table.is_reward_process else region.optimal_actions.items():
+        statements.append(action_set(names.states[state], "*", [label(names.actions[action]) for action in actions]))
+    return "\n".join(
+        [*_ends(span, typeset(region.symbol), _named([span.low, span.high]), width), aligned(statements, width)]
+    )
+
+
+def regions_latex(answer: Regions, width: float) -> str:
+    table, names, symbol = answer.table, Namer(answer.table), typeset(answer.symbol)
+    named = _named(point for point, _ in answer.crossings)
+    where = partial(_range, symbol, named)
 
     def blocks() -> Iterator[str]:
         yield paragraph(f"{regions_objective(answer)}.")
-        if answer.span.low or answer.span.high:
-            yield aligned([(Box("", 0), where(answer.span))], width)
-        if named:
-            yield aligned([_number_statement(name, point.as_sympy, width) for point, name in named.items()], width)
+        yield from _ends(answer.span, symbol, named, width)
         for state, number in table.deciding.items():
             pieces = {"g" if answer.problem.average else "v": answer.pieces(number)}
             if answer.problem.average:
                 pieces["h"] = merged((region.span, region.long_run().biases.v(number)) for region in answer.regions)
             for letter, parts in pieces.items():
-                cases = [(typeset(as_sympy(value)), where(span)) for span, value in parts]
+                cases = [(formula_box(value), where(span)) for span, value in parts]
                 yield _cases(quantity(letter, "*", names.states[state]), cases, width)
             if len(table.pairs(number)) > 1:
                 actions = merged((region.span, names.actions[region.policy[state]]) for region in answer.regions)

@@ -45,7 +45,7 @@ def separated(boxes: Sequence[Box], separator: Box) -> Box:
     return joined([*(suffixed(box, separator) for box in boxes[:-1]), boxes[-1]])
 
 
-def _lines(box: Box, width: float) -> tuple[list[str], bool]:
+def lines_of(box: Box, width: float) -> tuple[list[str], bool]:
     """Fill lines, breaking at the outermost place that will do and indenting by depth. Also say if they fit."""
     lines, room, fits = [""], width, True
 
@@ -72,9 +72,9 @@ def _lines(box: Box, width: float) -> tuple[list[str], bool]:
 def broken_lines(statements: Sequence[tuple[Box, Box]], width: float) -> list[tuple[str, str]]:
     """Statements as (left side, relation and right side), in two columns that meet at the relation if there is room."""
     widest = max((left.width for left, _ in statements), default=0)
-    broken = [(left.tex + " ", *_lines(right, width - widest)) for left, right in statements]
+    broken = [(left.tex + " ", *lines_of(right, width - widest)) for left, right in statements]
     if widest > width / 2 or not all(fits for _, _, fits in broken):
-        broken = [("", *_lines(joined(statement), width)) for statement in statements]
+        broken = [("", *lines_of(joined(statement), width)) for statement in statements]
     return [("" if k else left, line) for left, rest, _ in broken for k, line in enumerate(rest)]
 
 

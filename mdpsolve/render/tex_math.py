@@ -1,21 +1,26 @@
 """SymPy expressions as boxes, in the books' notation and with terms in the order in which they were built."""
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 
 import sympy as sp
+from flint import fmpz_poly
 from sympy.printing.latex import LatexPrinter
 
+from mdpsolve.algebra.polynomials import Formula
 from mdpsolve.model.number_text import exact_text, rounded
 from mdpsolve.model.numbers import exact, to_sympy
 from mdpsolve.model.unknowns import Quantity
+from mdpsolve.render.algebraic import approximate
 from mdpsolve.render.tex_layout import OPERATOR_WIDTH, RELATION_WIDTH, Box, joined, prefixed, separated, suffixed
 from mdpsolve.render.tex_text import GREEK, GREEK_LETTERS, label
+from mdpsolve.solvers.values import Value, as_sympy
 
 WIDEST_FRACTION = 20.0
 EQUALS = Box("= ", RELATION_WIDTH)
 Statement = tuple[Box, Box]
-_DIGITS_PER_PIECE = 20
+_DIGITS_PER_PIECE, _DEGREE_FOR_SYMPY = 20, 2
 _SUBSCRIPTS = {"": "", "*": "_*", "pi": r"_\pi"}
 _MINUS, _SIGN = Box(" - ", OPERATOR_WIDTH), Box("-", 0.78)
 _SYMBOL_NAME = re.compile(r"([^\W\d_]+)(?:_(.+)|([0-9]+))?", re.DOTALL)
@@ -84,8 +89,8 @@ def _without_sign(box: Box) -> Box:
     return Box(box.tex[1:], box.width - _SIGN.width, parts)
 
 
-def _sum(terms: list[sp.Expr]) -> Box:
-    first, *rest = map(typeset, terms)
+def _sum(terms: Iterable[Box]) -> Box:
+    first, *rest = terms
     plus = Box(" + ", OPERATOR_WIDTH)
     signed = (prefixed(_MINUS, _without_sign(box)) if box.tex[0] == "-" else prefixed(plus, box) for box in rest)
     return joined([first, *signed])
@@ -144,9 +149,9 @@ def typeset(expression: sp.Expr, widest: float = WIDEST_FRACTION) -> Box:
     as_built = (expression.is_Add or expression.is_Mul) and _is_as_built(expression)
     if expression.is_Add:
         if as_built:
-            return _sum(list(expression.args))
+            return _sum(map(typeset, expression.args))
         terms = expression.as_ordered_terms(order="grlex")[::-1]  # 1 - p + p^2
-        return _sum(terms[::-1] if terms[0].is_negative and len(terms) == 2 else terms)
+        return _sum(map(typeset, terms[::-1] if terms[0].is_negative and len(terms) == 2 else terms))
     if expression.is_Mul and as_built:
         return _product(expression.args)
     if expression.is_Mul and expression.args[0].is_negative and expression.args[0].is_Number:
@@ -164,6 +169,28 @@ def typeset(expression: sp.Expr, widest: float = WIDEST_FRACTION) -> Box:
     return Box(_Fallback().doprint(expression), 0.6 * len(exact_text(expression)))
 
 
+def _polynomial(polynomial: fmpz_poly, variable: Box) -> Box:
+    def term(power: int, coefficient: int) -> Box:
+        box = _integer(abs(coefficient))
+        if power:
+            raised = suffixed(variable, Box(f"^{{{power}}}", 0.45 * len(str(power)))) if power > 1 else variable
+            box = raised if abs(coefficient) == 1 else suffixed(box, prefixed(Box(r"\, ", 0.17), raised))
+        return prefixed(_SIGN, box) if coefficient < 0 else box
+
+    terms = [term(power, int(c)) for power, c in enumerate(polynomial.coeffs()) if c] or [_integer(0)]
+    return _sum(terms[::-1] if len(terms) == 2 and polynomial[0] < 0 else terms)
+
+
+def formula_box(value: Value, widest: float = WIDEST_FRACTION) -> Box:
+    """As `typeset`. A long quotient of polynomials is set from its coefficients, as SymPy takes far longer."""
+    if isinstance(value, Formula) and value.ring.symbol.is_Symbol:
+        above, below, ring = value.reduced()
+        if max(above.degree(), below.degree()) > _DEGREE_FOR_SYMPY:
+            top, bottom = (_polynomial(part, _symbol(ring.symbol)) for part in (above, below))
+            return top if below == 1 else fraction(top, bottom, widest)
+    return typeset(as_sympy(value), widest)
+
+
 def _is_as_built(expression: sp.Expr) -> bool:
     """Whether the expression was left unevaluated, so that the order of its parts is the author's."""
     if any(isinstance(part, Quantity) and part.letter != "pi" for part in sp.preorder_traversal(expression)):
@@ -173,15 +200,17 @@ def _is_as_built(expression: sp.Expr) -> bool:
     return bool(expression.func(*expression.args).args != expression.args)
 
 
-def _decimal(number: sp.Rational, digits: int) -> Box:
+def _decimal(number: sp.Rational, digits: int, exactly: bool = True) -> Box:
     text, power = rounded(number, digits)
-    relation = "=" if to_sympy(exact(text) * exact(10) ** power) == number else r"\approx"
+    relation = "=" if exactly and to_sympy(exact(text) * exact(10) ** power) == number else r"\approx"
     scale = rf" \cdot 10^{{{power}}}" if power else ""
     return Box(f" {relation} {text}{scale}", RELATION_WIDTH + 0.55 * len(text) + (4 if power else 0))
 
 
 def value_box(value: sp.Expr, width: float) -> Box:
     """The exact value beside its decimal. A fraction too long for a line gives way to its size."""
+    if value.is_Float or (value.has(sp.CRootOf) and value.is_number):
+        return _decimal(approximate(value), 10, exactly=False)
     room = 0.55 * width
     box = prefixed(EQUALS, typeset(value, room))
     if value.is_Rational and box.width > room + 2:

@@ -98,9 +98,9 @@ def scene_of(
     return grid_scene(subject, places, centre, limit)
 
 
-def picture_of(subject: Subject, scene: Scene, caption: bool = True) -> Picture:
+def picture_of(subject: Subject, scene: Scene, titled: bool = True) -> Picture:
     scene = scene if subject.live else scene.showing(subject.chosen)
-    framed = scene.framed(subject.title) if caption else replace(scene, key=()).framed()
+    framed = scene.framed(subject.title if titled else ())
     return Picture(framed, plain(subject.title) or "A Markov decision process")
 
 
@@ -136,7 +136,8 @@ def draw(
     if q and kind == "grid":
         raise MDPError("a cell has no room for action values. Leave out q, or choose the kind graph or backup.")
     subject = replace(subject, v=subject.v if values else None, q=subject.q if q or action is not None else None)
-    picture = picture_of(subject, scene_of(subject, kind, around, action, limit), caption)
+    scene = scene_of(subject, kind, around, action, limit)
+    picture = picture_of(subject, scene if caption else replace(scene, key=()), titled=caption)
     if path is not None:
         picture.save(path)
     return picture

@@ -3,16 +3,15 @@
 import math
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
 from typing import Literal
 
-from mdpsolve.errors import quoted
 from mdpsolve.render.drawing import labels
 from mdpsolve.render.drawing.layout import Diagram, Layout, Link, Node
-from mdpsolve.render.drawing.neighbourhood import Part, neighbourhood, outcomes_of
+from mdpsolve.render.drawing.neighbourhood import Part, cut_note, everything, neighbourhood, outcomes_of
 from mdpsolve.render.drawing.phrases import Phrase, Run, number, phrase, plain
 from mdpsolve.render.drawing.scene import Line, Scene
 from mdpsolve.render.drawing.subject import Subject
-from mdpsolve.render.terminal import printable
 
 WHOLE_UP_TO, CUT_TO, MOST_OUTCOMES = 48, 24, 400
 _MOST_STARTS = 3
@@ -89,18 +88,17 @@ def graph_scene(subject: Subject, centre: int, asked_for_centre: bool, limit: in
     table = subject.table
     size = max(len(table.successor), len(table.states) - 1)
     whole = size <= (limit or (CUT_TO if asked_for_centre else WHOLE_UP_TO))
-    part = neighbourhood(table, centre, subject.chosen, size if whole else limit or CUT_TO, whole)
+    part = everything(table, centre) if whole else neighbourhood(table, centre, subject.chosen, limit or CUT_TO)
     diagram = _diagram(subject, part)
     layouts = (diagram.laid_out(flow, nodesep=0.24, ranksep=0.32) for flow in _FLOWS)
     shown = sum(map(len, part.outcomes.values()))
-    note = (
-        f"Cut to the neighbourhood of {printable(quoted(table.states[centre]))}: {len(part.states):,} of {len(table.states):,} "
-        f"states and {shown:,} of {len(table.successor):,} outcomes. The options around and limit show others."
-    )
-    exact = not any(
-        sign in plain(line.text) for item in (*diagram.nodes, *diagram.links) for line in item.lines for sign in "≈…"
-    )
+    counts = f"{len(part.states):,} of {len(table.states):,} states and {shown:,} of {len(table.successor):,} outcomes"
+    lines = chain(*(node.lines for node in diagram.nodes), *(link.lines for link in diagram.links))
+    exact = not any(sign in plain(line.text) for line in lines for sign in "≈…")
     scene = min(layouts, key=_room_on_a_page).scene()
     return replace(
-        scene, key=list(_key(subject, part)), notes=[] if part.whole else [note], complete=part.whole and exact
+        scene,
+        key=list(_key(subject, part)),
+        notes=[] if part.whole else [cut_note(table, centre, counts)],
+        complete=part.whole and exact,
     )

@@ -6,11 +6,11 @@ from itertools import product
 
 import sympy as sp
 
-from mdpsolve.errors import quoted
 from mdpsolve.model.table import Table
 from mdpsolve.render.algebraic import approximate
 from mdpsolve.render.drawing.fonts import width_of
 from mdpsolve.render.drawing.grid_rules import Place, Rules, direction_of, places_of
+from mdpsolve.render.drawing.neighbourhood import cut_note
 from mdpsolve.render.drawing.phrases import Phrase, Run, decimal, exact, number, phrase, shortened, statement
 from mdpsolve.render.drawing.scene import (
     ACCENT,
@@ -27,7 +27,6 @@ from mdpsolve.render.drawing.scene import (
     towards,
 )
 from mdpsolve.render.drawing.subject import Subject
-from mdpsolve.render.terminal import printable
 from mdpsolve.render.wording import LOOPING_NOTE
 
 CELLS, MOST_CELLS = 625, 10_000
@@ -250,11 +249,8 @@ def grid_scene(subject: Subject, places: list[Place], centre: int, limit: int | 
         (texts, rounds), complete = cell_values(values), False
         marks = [*_cells(subject, board, shades(values), {}), *_results(subject, board, texts)]
         if subject.v is not None:
-            key.append(
-                phrase(
-                    f"Each cell shows {subject.meaning}{', rounded' * rounds}{', rounded if it is long' * subject.live}; darker is larger."
-                )
-            )
+            how = ", rounded if it is long" if subject.live else ", rounded" * rounds
+            key.append(phrase(f"Each cell shows {subject.meaning}{how}; darker is larger."))
         if subject.marked is not None and not table.is_reward_process:
             how = "Arrows show" if all(map(direction_of, set(table.actions))) else "Below it stand"
             key.append(phrase(f"{how} all actions that are {subject.marked_are}."))
@@ -263,8 +259,5 @@ def grid_scene(subject: Subject, places: list[Place], centre: int, limit: int | 
     if any(not table.pairs(state) for state in states):
         key.append(phrase("A framed cell is a terminal."))
     if len(states) < len(places):
-        notes.append(
-            f"Cut to the neighbourhood of {printable(quoted(table.states[centre]))}: {len(states):,} of {len(places):,} states. "
-            "The options around and limit show others."
-        )
+        notes.append(cut_note(table, centre, f"{len(states):,} of {len(places):,} states"))
     return Scene(board.width, board.height, marks, key, notes, complete and not notes)

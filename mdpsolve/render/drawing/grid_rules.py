@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import filterfalse
 from typing import Any
 
 from mdpsolve.model.numbers import add, multiply
@@ -52,9 +53,11 @@ class Rules:
         """The chance of going the way that is meant. The rest is shared by the two sides."""
         self.pits: dict[Place, Arrival] = self._pits(aims)
         """The empty cells that send whoever enters them elsewhere."""
-        entering, bumps = defaultdict(list), []
+        entering: dict[int, list[Any]] = defaultdict(list)
+        bumps: list[Any] = []
+        falls = set(self.pits.values())
         for pair in self._pairs:
-            for target, reward in self._arrivals(pair).keys() - self.pits.values():
+            for target, reward in filterfalse(falls.__contains__, self._arrivals(pair)):
                 (bumps if target == table.owner[pair] else entering[target]).append(reward)
         paid = {state: _commonest(rewards) for state, rewards in entering.items()}
         self.step, self.bump = (

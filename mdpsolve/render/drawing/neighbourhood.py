@@ -1,12 +1,15 @@
 """The part of a model that fits a picture: the states nearest to one, and of those the actions that matter most."""
 
 from collections import deque
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from heapq import nlargest
+from itertools import chain
 
+from mdpsolve.errors import quoted
 from mdpsolve.model.numbers import is_symbolic
 from mdpsolve.model.table import Table
+from mdpsolve.render.terminal import printable
 
 
 @dataclass(frozen=True)
@@ -44,15 +47,35 @@ def shares(table: Table, state: int, limit: int) -> tuple[int, int]:
     return limit // outcomes, outcomes
 
 
-def neighbourhood(table: Table, centre: int, chosen: Collection[int], limit: int, whole: bool) -> Part:
-    """The states in order of their distance from the centre, until `limit` outcomes are shown, or the whole model."""
-    states, waiting, room = {centre: None}, deque([centre]), limit
+def cut_note(table: Table, centre: int, counts: str) -> str:
+    state = printable(quoted(table.states[centre]))
+    return f"Cut to the neighbourhood of {state}: {counts}. The options around and limit show others."
+
+
+def nearest(table: Table, centre: int) -> Iterator[int]:
+    """Every state, in order of its distance from the centre. Those that it cannot reach come last."""
+    seen = set()
+    for source in chain([centre], range(len(table.states))):
+        waiting = deque([source])
+        while waiting:
+            if (state := waiting.popleft()) not in seen:
+                seen.add(state)
+                yield state
+                waiting += table.successor[slice(*table.first_outcome[table.first_pair[state : state + 2]])].tolist()
+
+
+def everything(table: Table, centre: int) -> Part:
+    pairs = {state: list(table.pairs(state)) for state in nearest(table, centre)}
+    return Part(list(pairs), pairs, {pair: list(outcomes_of(table, pair)) for pair in range(len(table.actions))}, True)
+
+
+def neighbourhood(table: Table, centre: int, chosen: Collection[int], limit: int) -> Part:
+    """States are opened in order of their distance from the centre, until `limit` outcomes are shown."""
+    states, room = [centre], limit
     pairs: dict[int, list[int]] = {}
     outcomes: dict[int, list[int]] = {}
-    unreached = iter(range(len(table.states)) if whole else ())
-    while waiting:
-        state = waiting.popleft()
-        most_actions, most_outcomes = shares(table, state, limit if whole else max(limit // 2, 1))
+    for state in states:
+        most_actions, most_outcomes = shares(table, state, max(limit // 2, 1))
         shown = {k: likeliest(table, k, most_outcomes) for k in foremost(table, state, chosen, most_actions)}
         room -= sum(map(len, shown.values()))
         if room < 0:
@@ -60,11 +83,5 @@ def neighbourhood(table: Table, centre: int, chosen: Collection[int], limit: int
         pairs[state] = list(shown)
         outcomes |= shown
         targets = dict.fromkeys(int(table.successor[k]) for kept in shown.values() for k in kept)
-        waiting += (target for target in targets if target not in states)
-        states |= targets
-        if not waiting and (other := next((n for n in unreached if n not in states), None)) is not None:
-            waiting.append(other)
-            states[other] = None
-    pairs |= {state: [] for state in states if not table.pairs(state)}
-    every_outcome = sum(map(len, outcomes.values())) == len(table.successor)
-    return Part(list(states), pairs, outcomes, every_outcome and len(states) == len(table.states))
+        states += [target for target in targets if target not in states]
+    return Part(states, pairs | {state: [] for state in states if not table.pairs(state)}, outcomes, False)

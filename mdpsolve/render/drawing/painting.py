@@ -3,6 +3,7 @@
 import math
 from functools import cache
 from io import BytesIO
+from typing import Any
 
 import matplotlib
 from matplotlib.figure import Figure
@@ -18,7 +19,7 @@ from mdpsolve.render.drawing.scene import BASELINE, CORNER, PAPER, Curve, Scene,
 
 _DOTS_PER_INCH, _MOST_PIXELS, _LONGEST_SIDE = 200, 16e6, 16_000
 # Whatever the user's own settings are. Hinting would change the widths that the layout relies on.
-_SETTINGS = {"text.hinting": "no_hinting", "pdf.fonttype": 42, "savefig.bbox": None, "path.sketch": None}
+_SETTINGS: Any = {"text.hinting": "no_hinting", "pdf.fonttype": 42, "savefig.bbox": None, "path.sketch": None}
 
 
 @cache
@@ -72,7 +73,8 @@ def painted(scene: Scene, kind: str) -> bytes:
     width, height, file = scene.width / 72, scene.height / 72, BytesIO()
     resolution = min(_DOTS_PER_INCH, math.sqrt(_MOST_PIXELS / width / height), _LONGEST_SIDE / max(width, height))
     with matplotlib.rc_context(_SETTINGS):
-        figure = Figure(figsize=(width, height), layout="none")
+        figure = Figure(figsize=(width, height))
+        figure.set_layout_engine("none")
         place = Affine2D().scale(1 / 72, -1 / 72).translate(0, height) + figure.dpi_scale_trans
         for mark in scene.marks:
             _paint(figure, place, mark)

@@ -104,7 +104,7 @@ def exact(value: sp.Expr, longest: int) -> Phrase | None:
     if value.is_Rational:
         text = exact_text(value).replace("-", "−")
         return phrase(text) if len(text) <= longest else None
-    if value.has(sp.CRootOf) or len(value.atoms()) > _LONGEST_FORMULA:
+    if value.is_Float or value.has(sp.CRootOf) or len(value.atoms()) > _LONGEST_FORMULA:
         return None
     whole = phrase(*_formula(value))
     return whole if len(plain(whole)) <= (_LONGEST_FORMULA if value.free_symbols else max(longest, 9)) else None

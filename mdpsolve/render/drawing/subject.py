@@ -13,6 +13,7 @@ from mdpsolve.model.numbers import is_symbolic
 from mdpsolve.model.policies import read_policy
 from mdpsolve.model.table import Table
 from mdpsolve.model.unknowns import Namer
+from mdpsolve.render.algebraic import with_decimals
 from mdpsolve.render.drawing.phrases import Phrase, number, phrase, shortened, statement
 from mdpsolve.solvers.greedy import greedy_actions
 from mdpsolve.solvers.regions import Region, span_text
@@ -104,19 +105,21 @@ def _of_evaluation(result: Evaluation) -> Subject:
         return Subject(
             *known, "v", f"the optimal {total}", result.optimal_actions, "optimal", None, result.looping_actions
         )
-    chances = read_policy(table, result.policy) if isinstance(result, Step) else result.chances
-    taken = "the policy's choice" if chances is None or all(p in (0, 1) for p in chances) else "the policy's likeliest"
-    return Subject(*known, "v", f"the policy's {total}", _likeliest(table, chances), taken, chances)
+    policy: Any = read_policy(table, result.policy) if isinstance(result, Step) else result.chances
+    taken = "the policy's choice" if policy is None or all(p in (0, 1) for p in policy) else "the policy's likeliest"
+    return Subject(*known, "v", f"the policy's {total}", _likeliest(table, policy), taken, policy)
 
 
 def subject_of(anything: Any) -> Subject:
     if isinstance(anything, MDP):
         return Subject(table_of(anything), _discount(anything.gamma))
     if isinstance(anything, Evaluation):
-        return _of_evaluation(anything)
+        return _of_evaluation(with_decimals(anything))
     if isinstance(anything, LongRun):
         meaning = "the best long-run average per step"
-        return Subject(anything.table, (), anything.gain, None, "g", meaning, anything.optimal_actions, "optimal")
+        return Subject(
+            anything.table, (), with_decimals(anything).gain, None, "g", meaning, anything.optimal_actions, "optimal"
+        )
     if isinstance(anything, Region):
         whole, where = subject_of(anything.result), phrase(number(anything.symbol), f" in {span_text(anything.span)}")
         return Subject(

@@ -52,10 +52,10 @@ class Request:
     def require_time_for(self, section: str) -> None:
         if not self.allows(section):
             most = LIMITS[section]
+            size = f"{len(self.table.states):,} states and {len(self.table.successor):,} outcomes"
             raise MDPError(
-                f"it may take long, as the model has {len(self.table.states):,} states and {len(self.table.successor):,} "
-                f"outcomes. Above {most.states:,} states or {most.outcomes:,} outcomes, ask for it with "
-                f"--include {section}, or include=[{section!r}]."
+                f"it may take long, as the model has {size}. Above {most.states:,} states or {most.outcomes:,} "
+                f"outcomes, ask for it with --include {section}, or include=[{section!r}]."
             )
 
     @cached_property

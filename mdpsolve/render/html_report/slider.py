@@ -28,11 +28,10 @@ from mdpsolve.render.html_tables import breakpoint_rows, number_cells
 from mdpsolve.render.mathml import to_mathml
 from mdpsolve.render.region_plot import window
 from mdpsolve.render.terminal import printable
-from mdpsolve.render.tex_math import typeset
+from mdpsolve.render.tex_math import formula_box
 from mdpsolve.render.wording import LOOPING_NOTE
 from mdpsolve.solvers.parametric import solve_parametric
 from mdpsolve.solvers.regions import Region, Regions, main_values, point_text, span_text
-from mdpsolve.solvers.values import as_sympy
 
 _ROUND_STOPS, _MOST_ROWS, _MOST_TERMS = 100, 100, 10
 
@@ -114,7 +113,7 @@ def _formula(region: Region, state: int) -> str:
     value = main_values(region.result).v(state)
     if isinstance(value, Formula) and sum(bool(c) for part in value.reduced()[:2] for c in part.coeffs()) > _MOST_TERMS:
         return f"a quotient of degrees {value.reduced().above.degree()} and {value.reduced().below.degree()}"
-    return to_mathml(typeset(as_sympy(value), 40).tex)
+    return to_mathml(formula_box(value, 40).tex)
 
 
 def _where(answer: Regions, point: Real, symbol: str) -> tuple[str, int | None]:
@@ -148,8 +147,7 @@ def slider(request: Request) -> dict[str, Any]:
     solved = dict(_solved(answer, _points(answer, own)))
     points, symbol = list(solved), plain(number(answer.symbol))
     first = min(bisect_left(points, own[0]), len(points) - 1) if own else len(points) // 2
-    ever_optimal = {s: {a for subject in solved.values() for a in (subject.marked or {})[s]} for s in table.deciding}
-    live = replace(solved[points[first]], setting=(), q=None, looping=None, marked=ever_optimal, live=True)
+    live = replace(solved[points[first]], setting=(), q=None, looping=None, live=True)
     picture = picture_of(live, scene_of(live, around=request.around))
     rows, drawn = list(range(len(table.states)))[:_MOST_ROWS], _tagged_states(picture.scene)
     stops = []
