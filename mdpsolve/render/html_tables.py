@@ -7,15 +7,18 @@ import sympy as sp
 from markupsafe import Markup
 
 from mdpsolve import progress
+from mdpsolve.algebra.real_roots import Real
 from mdpsolve.model.number_text import decimal_text, exact_text, short_text
 from mdpsolve.model.unknowns import Namer
 from mdpsolve.render.algebraic import approximate, with_decimals
+from mdpsolve.render.mathml import to_mathml
 from mdpsolve.render.terminal import decision_cells, printable, terminals_note
+from mdpsolve.render.tex_math import formula_box, typeset
 from mdpsolve.render.wording import LOOPING_NOTE, infinite_note
-from mdpsolve.solvers.regions import Regions, point_text
+from mdpsolve.solvers.regions import Regions
 from mdpsolve.solvers.results import Evaluation, LongRun, Solution
 
-_LONGEST_CELL, _LONGEST_FORMULA, _MOST_CHANGES = 40, 90, 6
+_LONGEST_CELL, _LONGEST_FORMULA, _MOST_CHANGES, _WIDEST_POLYNOMIAL = 40, 90, 6, 22
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]], numeric: Sequence[str] = ()) -> Markup:
@@ -89,6 +92,17 @@ def action_values_table(result: Evaluation, whole: bool = False) -> Markup:
     return table(["state", "action", "q", "decimal"], rows, ["q", "decimal"])
 
 
+def _exactly(point: Real, answer: Regions) -> str:
+    if point.is_rational:
+        return exact_text(point.as_sympy)
+    if point.minimal.degree() == 2:
+        return to_mathml(typeset(point.as_sympy).tex)
+    polynomial = formula_box(answer.problem.ring.quotient(point.minimal, 1))
+    if polynomial.width > _WIDEST_POLYNOMIAL:
+        return f"a root of degree {point.minimal.degree()}"
+    return Markup("a root of {}").format(to_mathml(polynomial.tex))
+
+
 def breakpoint_rows(answer: Regions, most: int | None = None) -> Iterator[list[str]]:
     """For each breakpoint: what it is, its decimal, and what changes there."""
     names = Namer(answer.table)
@@ -96,7 +110,7 @@ def breakpoint_rows(answer: Regions, most: int | None = None) -> Iterator[list[s
         texts = [f"{names.states[s]}: {names.actions[a]} → {names.actions[b]}" for s, (a, b) in changes.items()]
         rest = [f"and {len(texts) - _MOST_CHANGES} more"] * (len(texts) > _MOST_CHANGES)
         yield [
-            point_text(point) if point.minimal.degree() <= 2 else f"a root of degree {point.minimal.degree()}",
+            _exactly(point, answer),
             decimal_text(point.approximation(answer.digits), answer.digits),
             printable("; ".join(texts[:_MOST_CHANGES] + rest)) or "only the values",
         ]

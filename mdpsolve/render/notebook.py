@@ -12,12 +12,12 @@ from sympy import preorder_traversal
 from mdpsolve.bellman.equations import Equations
 from mdpsolve.bellman.matrix import MatrixForm
 from mdpsolve.learning.estimates import Estimates
-from mdpsolve.model.mdp import MDP, table_of
+from mdpsolve.model.mdp import MDP
 from mdpsolve.model.number_text import exact_text
-from mdpsolve.model.table import Table
 from mdpsolve.model.unknowns import Namer
 from mdpsolve.render.drawing.api import draw
-from mdpsolve.render.drawing.grid import looks_like_a_grid
+from mdpsolve.render.drawing.grid import looks_like_a_grid, suits_a_grid
+from mdpsolve.render.drawing.subject import subject_of
 from mdpsolve.render.html_tables import breakpoint_rows, number_cells, paragraphs, result_notes, table, values_table
 from mdpsolve.render.latex import equation_statements, matrix_box, to_latex
 from mdpsolve.render.mathml import statements_html, to_mathml
@@ -52,9 +52,9 @@ def _rest(shown: int, total: int, what: str) -> list[str]:
     return [f"Shown are {shown} of the {total:,} {what}."] * (shown < total)
 
 
-def _picture(anything: object, model: Table) -> Markup:
+def _picture(anything: object) -> Markup:
     """As an image, which a notebook shows even before it is trusted."""
-    picture = draw(anything, limit=_MOST_CELLS if looks_like_a_grid(model) else None)
+    picture = draw(anything, limit=_MOST_CELLS if suits_a_grid(subject_of(anything)) else None)
     source = b64encode(picture.svg.encode()).decode()
     return Markup('<img alt="{}" style="max-width:100%" src="data:image/svg+xml;base64,{}">').format(
         picture.description, source
@@ -64,7 +64,7 @@ def _picture(anything: object, model: Table) -> Markup:
 def _small_picture(result: Evaluation | LongRun) -> Markup:
     model = result.table
     small = len(model.states) <= _MOST_CELLS if looks_like_a_grid(model) else len(model.successor) <= _MOST_OUTCOMES
-    return _picture(result, model) if small else Markup()
+    return _picture(result) if small else Markup()
 
 
 @singledispatch
@@ -74,7 +74,7 @@ def _parts(anything: object) -> Iterator[Markup]:
 
 @_parts.register
 def _model(mdp: MDP) -> Iterator[Markup]:
-    yield _picture(mdp, table_of(mdp))
+    yield _picture(mdp)
     yield paragraphs([repr(mdp)[1:-1]])
 
 

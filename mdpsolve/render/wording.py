@@ -1,11 +1,15 @@
 """The sentences that every printed result shares."""
 
+from typing import TYPE_CHECKING
+
 from mdpsolve.model.number_text import short_text
-from mdpsolve.solvers.regions import Regions
 from mdpsolve.solvers.results import Evaluation, LongRun, Solution
 from mdpsolve.solvers.soft import SoftSolution
 from mdpsolve.solvers.teaching import Step, Sweep
 from mdpsolve.solvers.variance import Variance
+
+if TYPE_CHECKING:
+    from mdpsolve.solvers.regions import Regions
 
 LOOPING_NOTE = "A greedy policy that takes a marked action can loop forever and miss its value."
 
@@ -39,7 +43,7 @@ def long_run_objective(result: LongRun) -> str:
     return f"Objective {result.objective}: best long-run average {payment}, and then {then}"
 
 
-def regions_objective(answer: Regions) -> str:
+def regions_objective(answer: "Regions") -> str:
     first, gamma = answer.regions[0].result, answer.problem.question.discount
     setting = "" if isinstance(first, LongRun) or gamma == answer.symbol else f", gamma = {short_text(gamma)}"
     aim = long_run_objective(first) if isinstance(first, LongRun) else objective(first)

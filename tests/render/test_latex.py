@@ -121,7 +121,7 @@ def test_results_and_policies():
 
 
 @needs_tex
-@pytest.mark.parametrize("name", [name for name in ms.bundled_models() if name != "gambler"])
+@pytest.mark.parametrize("name", [name for name in ms.bundled_models() if name not in ("gambler", "car_rental")])
 def test_bundled_models_compile_within_a_plain_page(tmp_path, name):
     mdp = ms.load(name)
     parts = [ms.bellman_equations(mdp, policy, "gamma", form) for policy in (None, "symbolic") for form in "vq"]

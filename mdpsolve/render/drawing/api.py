@@ -13,7 +13,7 @@ from mdpsolve.model.table import Table
 from mdpsolve.render.destination import destination
 from mdpsolve.render.drawing.backup import backup_scene
 from mdpsolve.render.drawing.graph import MOST_OUTCOMES, graph_scene
-from mdpsolve.render.drawing.grid import MOST_CELLS, grid_scene, looks_like_a_grid
+from mdpsolve.render.drawing.grid import MOST_CELLS, grid_scene, suits_a_grid
 from mdpsolve.render.drawing.grid_rules import places_of
 from mdpsolve.render.drawing.phrases import plain
 from mdpsolve.render.drawing.scene import Scene
@@ -79,7 +79,7 @@ def scene_of(
     """Without its frame, and with both looks of every pair."""
     table = subject.table
     if kind is None:
-        kind = "backup" if action is not None else "grid" if looks_like_a_grid(table) else "graph"
+        kind = "backup" if action is not None else "grid" if suits_a_grid(subject) else "graph"
     require_choice("kind", kind, KINDS)
     if limit is not None:
         limit = whole_number("limit", limit, 1, MOST_CELLS if kind == "grid" else MOST_OUTCOMES)

@@ -9,7 +9,7 @@ import sympy as sp
 from mdpsolve.model.table import Table
 from mdpsolve.render.algebraic import approximate
 from mdpsolve.render.drawing.fonts import width_of
-from mdpsolve.render.drawing.grid_rules import Place, Rules, direction_of, places_of
+from mdpsolve.render.drawing.grid_rules import Place, Rules, direction_of, moves_by_compass, places_of
 from mdpsolve.render.drawing.neighbourhood import cut_note
 from mdpsolve.render.drawing.phrases import Phrase, Run, decimal, exact, number, phrase, shortened, statement
 from mdpsolve.render.drawing.scene import (
@@ -41,7 +41,13 @@ def looks_like_a_grid(table: Table) -> bool:
     if places is None or (table.is_reward_process and len(places) < 12):
         return False
     area = math.prod(max(axis) - min(axis) + 1 for axis in zip(*places, strict=True))
-    return all(map(direction_of, set(table.actions))) or 12 <= len(places) >= area / 2
+    return moves_by_compass(table) or 12 <= len(places) >= area / 2
+
+
+def suits_a_grid(subject: Subject) -> bool:
+    """Without values, cells say nothing of a model whose actions are not moves."""
+    has_results = subject.v is not None or subject.marked is not None
+    return looks_like_a_grid(subject.table) and (has_results or moves_by_compass(subject.table))
 
 
 def shades(values: Mapping[int, sp.Expr]) -> dict[int, str]:
@@ -103,6 +109,11 @@ class _Board:
         return _SIDE * (place[0] - self.columns[0] + 0.5) + across, _SIDE * (self.rows[-1] - place[1] + 0.5) - up
 
 
+def _is_start(table: Table, state: int) -> bool:
+    """Where an episode may start almost anywhere, marking each such cell would only clutter."""
+    return table.states[state] in table.start and len(table.start) <= max(len(table.states) // 4, 1)
+
+
 def _cells(subject: Subject, board: _Board, fills: Mapping[int, str], pits: Mapping[Place, object]) -> Iterator[Mark]:
     table = subject.table
     for place in product(board.columns, board.rows):
@@ -119,14 +130,15 @@ def _cells(subject: Subject, board: _Board, fills: Mapping[int, str], pits: Mapp
             tag=None if state is None else Tag("shade", state),
         )
     yield Shape("box", (board.width / 2, board.height / 2), board.width, board.height, None, INK, 1.3)
+    arrows = subject.marked and any(map(direction_of, set(table.actions)))
     for place, state in board.states.items():
         if not table.pairs(state):
             yield Shape("box", board.point(place), _SIDE - 5, _SIDE - 5, None, INK, 1.0)
         # The name keeps to its corner, clear of the arrow that points up.
-        room = _SIDE / 2 - 9 if subject.marked and direction_of(table.actions[0]) else _SIDE - 10
+        room = _SIDE / 2 - 9 if arrows else _SIDE - 10
         name = _fitted(phrase(shortened(subject.state_name(state), 9 if room < 30 else 16)), (0, 0), 9, room)
         yield name._replace(centre=board.point(place, 5 - _SIDE / 2 + name.width / 2, _SIDE / 2 - 9), colour="#333333")
-        if table.states[state] in table.start:
+        if _is_start(table, state):
             yield Text(phrase(Run("start", "italic")), board.point(place, 14 - _SIDE / 2, 9 - _SIDE / 2), 9)
 
 
@@ -151,7 +163,7 @@ def _results(subject: Subject, board: _Board, texts: Mapping[int, Phrase]) -> It
             )
         if len(steps) < len(pairs):
             text = phrase(Run(choice_text(subject, [pair for pair in pairs if pair in subject.chosen]), "italic"))
-            crowded = steps or table.states[state] in table.start
+            crowded = steps or _is_start(table, state)
             where, room = (board.point(place, 18, -22), 22) if crowded else (board.point(place, 0, -18), _SIDE - 10)
             yield _fitted(text, where, 12, room, Tag("choice", state))._replace(colour=ACCENT)
 
@@ -234,10 +246,10 @@ def grid_scene(subject: Subject, places: list[Place], centre: int, limit: int | 
     key: list[Phrase] = []
     notes = []
     if subject.v is None and subject.marked is None:
-        rules = Rules(table, places, states)
-        complete = rules.complete
-        marks = [*_cells(subject, board, {}, rules.pits if complete else {})]
-        if complete:
+        rules = Rules(table, places, states) if moves_by_compass(table) else None
+        complete = bool(rules and rules.complete)
+        marks = [*_cells(subject, board, {}, rules.pits if rules and complete else {})]
+        if rules and complete:
             marks += _rules(subject, board, rules)
             key += _rules_key(subject, rules)
         else:
@@ -252,7 +264,7 @@ def grid_scene(subject: Subject, places: list[Place], centre: int, limit: int | 
             how = ", rounded if it is long" if subject.live else ", rounded" * rounds
             key.append(phrase(f"Each cell shows {subject.meaning}{how}; darker is larger."))
         if subject.marked is not None and not table.is_reward_process:
-            how = "Arrows show" if all(map(direction_of, set(table.actions))) else "Below it stand"
+            how = "Arrows show" if moves_by_compass(table) else "Below it stand"
             key.append(phrase(f"{how} all actions that are {subject.marked_are}."))
         if subject.looping:
             key.append(phrase(f"{LOOPING_NOTE} The mark is a thin arrow, or a star."))

@@ -23,6 +23,10 @@ def direction_of(action: object) -> Place | None:
     return _DIRECTIONS.get(str(action).lower())
 
 
+def moves_by_compass(table: Table) -> bool:
+    return bool(table.actions) and all(map(direction_of, set(table.actions)))
+
+
 def places_of(table: Table) -> list[Place] | None:
     """Each state's cell, if all have one of their own."""
     given = [table.positions.get(state, (0.5, 0.5)) for state in table.states]

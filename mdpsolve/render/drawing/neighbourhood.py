@@ -43,7 +43,7 @@ def shares(table: Table, state: int, limit: int) -> tuple[int, int]:
     if sum(sizes) <= limit:
         return limit, limit
     # Actions are crowded out first, as a distribution means little without its likeliest outcomes.
-    outcomes = max(limit // len(sizes), min(3, limit))
+    outcomes = max(limit // max(len(sizes), 3), min(3, limit))
     return limit // outcomes, outcomes
 
 

@@ -18,7 +18,7 @@ from mdpsolve.render.tex_math import symbol_parts
 from mdpsolve.render.tex_text import GREEK_LETTERS
 
 _LONGEST_LINE, _MOST_LINES = 20, 4
-_LONGEST_NUMBER, _LONGEST_FORMULA, _DIGITS = 25, 60, 4
+_LONGEST_NUMBER, _LONGEST_FORMULA, _DIGITS = 17, 60, 4
 _WORDS = {"*": " ", "**": "^", "-": "−", "oo": "∞", "sqrt": "√", "nan": "undefined"}
 _TOKEN = re.compile(r"\0(\d+)\0|\*\*(\d+)|(\*\*|[A-Za-z]+|.)")
 

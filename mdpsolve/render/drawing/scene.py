@@ -136,7 +136,7 @@ class Scene:
         """With a margin, the title above, and the key and the notes below."""
         sentences = phrase(*(phrase(sentence, " ") for sentence in [*self.key, *map(phrase, self.notes)]))
         width = max(self.width, _NARROWEST if sentences or title else 0)
-        size = max(1.0, width / 700)  # so that they stay legible when a wide picture is shrunk to fit
+        size = max(1.0, width / 560)  # so that they stay legible when a wide picture is shrunk to fit
         above = [Line(line, size * _TITLE_SIZE) for line in _wrapped(title, width / size / _TITLE_SIZE)]
         below = [Line(line, size * _CAPTION_SIZE) for line in _wrapped(sentences, width / size / _CAPTION_SIZE)]
         head, foot = (extent(lines)[1] + _MARGIN * bool(lines) for lines in (above, below))

@@ -29,6 +29,7 @@ function show(stop) {
   one("#setting").textContent = stop.label;
   one("#where").textContent = stop.where;
   one("#slider").setAttribute("aria-valuetext", `${stop.label}. ${stop.where}`);
+  one("#formulas").hidden = stop.region === null;
   one("#looping").hidden = !stop.looping;
   for (const mark of all("#live [data-on]")) mark.style.display = chosen.has(mark.dataset.on) ? "" : "none";
   for (const mark of all("#live [data-off]")) mark.style.display = chosen.has(mark.dataset.off) ? "none" : "";

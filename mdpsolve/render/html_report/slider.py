@@ -17,6 +17,7 @@ from mdpsolve.algebra.polynomials import Formula
 from mdpsolve.algebra.real_roots import Real
 from mdpsolve.errors import MDPError, listed
 from mdpsolve.model.number_text import decimal_text
+from mdpsolve.model.table import Table
 from mdpsolve.render.drawing.api import picture_of, scene_of
 from mdpsolve.render.drawing.grid import cell_values, choice_text, looks_like_a_grid, shades
 from mdpsolve.render.drawing.labels import LONGEST_VALUE
@@ -123,7 +124,7 @@ def _where(answer: Regions, point: Real, symbol: str) -> tuple[str, int | None]:
         if crossing == point:
             return f"Exactly at breakpoint {count} of {len(answer.crossings)}.", region
     if region is None:
-        return "A case of its own, outside the regions.", None
+        return "Solved on its own, as the formulas of the regions need not hold here.", None
     span = span_text(answer.regions[region].span, answer.digits)
     return f"Region {region + 1} of {len(answer.regions)}: {symbol} in {span}.", region
 
@@ -132,11 +133,12 @@ def _tagged_states(scene: Scene) -> list[int]:
     return sorted({mark.tag.number for mark in scene.marks if mark.tag and mark.tag.role == "value"})
 
 
-def _solved(answer: Regions, points: list[Real]) -> Iterator[tuple[Real, Subject]]:
+def _solved(answer: Regions, table: Table, points: list[Real]) -> Iterator[tuple[Real, Subject]]:
+    """Each with the model's own table, so that the picture shows the symbol and not one of its values."""
     for count, point in enumerate(points):
         progress.report("solving for the slider", count, len(points))
         with suppress(MDPError):  # the model is not valid at this point, or its total has no limit
-            yield point, subject_of(answer.at(point.as_sympy))
+            yield point, replace(subject_of(answer.at(point.as_sympy)), table=table)
 
 
 def slider(request: Request) -> dict[str, Any]:
@@ -144,7 +146,7 @@ def slider(request: Request) -> dict[str, Any]:
         request.require_time_for("slider")
     answer, table, gamma = _regions(request), request.table, request.gamma
     own = [_real(gamma)] if gamma is not None and gamma.is_Rational and str(answer.symbol) == "gamma" else []
-    solved = dict(_solved(answer, _points(answer, own)))
+    solved = dict(_solved(answer, table, _points(answer, own)))
     points, symbol = list(solved), plain(number(answer.symbol))
     first = min(bisect_left(points, own[0]), len(points) - 1) if own else len(points) // 2
     live = replace(solved[points[first]], setting=(), q=None, looping=None, live=True)

@@ -22,7 +22,7 @@ _MOST_STATES, _MOST_OUTCOMES, _MOST_SWEEPS, _MOST_STEPS = 100, 1_000, 20, 50
 
 
 def _document(pages: Iterable[str]) -> str:
-    return document("\n\\clearpage\\setcounter{page}{1}\n".join(pages), packages=("tikz", "longtable"))
+    return document("\n\\clearpage\\setcounter{page}{1}\n".join(pages), packages=["tikz"])
 
 
 def key_path(path: Path) -> Path:
@@ -108,7 +108,7 @@ def worksheet(
     name, stated = mdp.name or "A Markov decision process", model(setting)
     questions, answers = [heading(f"{name}: exercises"), stated], [heading(f"{name}: key"), stated]
     for number, (title, question, room, answer) in enumerate(exercises, 1):
-        asked = f"\\subsection*{{{number}. {title}}}\n{{\\raggedright {question}\\par}}\\medskip"
+        asked = f"\\filbreak\\subsection*{{{number}. {title}}}\n{{\\raggedright {question}\\par}}\\nobreak\\medskip"
         questions += [asked, room]
         answers += [asked, answer]
     return Worksheet("\n".join(questions), "\n".join(answers))

@@ -1,9 +1,12 @@
 """The exercises that use the model: its equations, value iteration and policy iteration."""
 
 from collections.abc import Hashable, Iterator, Sequence
+from contextlib import suppress
 from itertools import islice
 
 from mdpsolve.bellman.equations import bellman_equations
+from mdpsolve.errors import MDPError
+from mdpsolve.model.policies import PolicyLike
 from mdpsolve.render.drawing.api import centre_of
 from mdpsolve.render.drawing.neighbourhood import nearest
 from mdpsolve.render.latex import DOCUMENT_WIDTH, equation_statements
@@ -13,7 +16,7 @@ from mdpsolve.render.worksheet.setting import COMMA, Exercise, Setting, slashed
 from mdpsolve.render.worksheet.tables import BLANK, table
 from mdpsolve.solvers.teaching import Step, policy_iteration, value_iteration
 
-_EQUATIONS_FOR_ALL_UP_TO, _EQUATIONS_OTHERWISE = 6, 3
+_EQUATIONS_FOR_ALL_UP_TO, _EQUATIONS_OTHERWISE, _OTHER_STARTS = 6, 3, 10
 
 
 def _lines_to_write_on(lefts: Sequence[Box], height: float) -> str:
@@ -70,10 +73,28 @@ def _improvement(setting: Setting, step: Step, number: int) -> Iterator[tuple[Bo
     yield Box(rf"v_{{\pi_{{{number}}}}}", 1.6), [slashed(step.v[s]) for s in states]
 
 
+def _iteration(setting: Setting) -> list[Step]:
+    """From the usual start or, if that is optimal already, from one that differs in a state and has finite values."""
+
+    def steps_from(policy: PolicyLike) -> list[Step]:
+        return list(islice(policy_iteration(setting.mdp, setting.gamma, policy=policy), setting.iterations + 1))
+
+    usual = steps_from(None)
+    if len(usual) == 1 and usual[0].greedy:
+        first = usual[0]
+        worse = ((state, action) for state, row in first.q.items() for action in row if row[action] != first.v[state])
+        for state, action in islice(worse, _OTHER_STARTS):
+            with suppress(MDPError):  # its total has no limit
+                steps = steps_from(first.policy | {state: action})
+                if not steps[0].infinite and all(step.greedy for step in steps):
+                    return steps
+    return usual
+
+
 def policy_steps(setting: Setting) -> Iterator[Exercise]:
     if not setting.decides:
         return
-    steps = list(islice(policy_iteration(setting.mdp, setting.gamma), setting.iterations + 1))
+    steps = _iteration(setting)
     greedy = [step for step in steps if step.greedy]
     if not greedy:
         return
@@ -96,12 +117,11 @@ def policy_steps(setting: Setting) -> Iterator[Exercise]:
         verdict = (
             r"Greedy improvement gets no further. At $\gamma = 1$ it can stall short of the optimum, and here it does."
         )
-    blank, filled = _filled_table(setting, columns, 1)
-    yield Exercise("Policy iteration", question + _action_order(setting), blank, f"{filled}\n\\noindent {verdict}")
-
-
-def _action_order(setting: Setting) -> str:
-    """Ties need the order, which a graph does not show."""
-    lists = dict.fromkeys(actions for actions in map(setting.mdp.actions, setting.table.deciding) if len(actions) > 1)
-    texts = (", ".join(escaped(setting.names.actions[action]) for action in actions) for actions in lists)
-    return f" The actions are listed as: {'; '.join(texts)}."
+    # Ties need the order of the actions, which a graph does not show.
+    lists = [_ties(setting, setting.mdp.actions(state)) for state in setting.table.deciding]
+    listed = [(label("actions"), lists)] if len({box.tex for box in lists}) > 1 else []
+    if not listed:
+        actions = setting.mdp.actions(next(iter(setting.table.deciding)))
+        question += f" The actions are listed as {', '.join(escaped(setting.names.actions[a]) for a in actions)}."
+    blank, filled = _filled_table(setting, [*listed, *columns], 1 + len(listed))
+    yield Exercise("Policy iteration", question, blank, f"{filled}\n\\noindent {verdict}")

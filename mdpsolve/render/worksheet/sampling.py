@@ -86,7 +86,7 @@ def learning(setting: Setting) -> Iterator[Exercise]:
         )
         alpha = slashed(setting.alpha).tex
         question = rf"{opening}Make the update {rule} after each step, with $\alpha = {alpha}$. Start from {origin}"
-        room = "\n".join(rf"\par\noindent $t = {t}$:\par\vspace{{1.4em}}" for t in range(len(made)))
+        room = "\n".join(rf"\par\noindent $t = {t}$:\par\vspace{{1.1em}}" for t in range(len(made)))
         yield Exercise(
             title, question, room, aligned([_worked(setting, name(u.number), u) for u in made], DOCUMENT_WIDTH)
         )

@@ -1,4 +1,4 @@
-"""The tables of a worksheet. They break across pages, and one that is too wide becomes several."""
+"""The tables of a worksheet. One that is too wide or too long becomes several, so that one run of pdflatex will do."""
 
 from collections.abc import Iterator, Sequence
 
@@ -6,7 +6,7 @@ from mdpsolve.render.latex import DOCUMENT_WIDTH
 from mdpsolve.render.tex_layout import Box, lines_of
 
 BLANK = Box(r"\hspace{4.5em}", 4.5)
-_PADDING, _WIDEST_CELL = 1.3, 19.0
+_PADDING, _WIDEST_CELL, _LINES_PER_PAGE = 1.3, 19.0, 26
 
 
 def _cell(box: Box) -> str:
@@ -27,13 +27,26 @@ def _groups(widths: Sequence[float]) -> Iterator[list[int]]:
     yield group
 
 
+def _pages(rows: Sequence[Sequence[Box]]) -> Iterator[list[Sequence[Box]]]:
+    page: list[Sequence[Box]] = []
+    used = 0
+    for row in rows:
+        height = max(len(lines_of(box, _WIDEST_CELL)[0]) for box in row)
+        if page and used + height > _LINES_PER_PAGE:
+            yield page
+            page, used = [], 0
+        page.append(row)
+        used += height
+    yield page
+
+
 def table(header: Sequence[Box], rows: Sequence[Sequence[Box]]) -> str:
     columns = zip(header, *rows, strict=True)
     widths = [min(max(box.width for box in column), _WIDEST_CELL) + _PADDING for column in columns]
 
-    def part(group: list[int]) -> str:
-        head, *body = (" & ".join(_cell(row[k]) for k in group) + r" \\ \hline" for row in (header, *rows))
-        lines = [rf"\begin{{longtable}}{{|l|{'c|' * (len(group) - 1)}}} \hline", head + r" \endhead", *body]
-        return "\n".join([r"{\renewcommand{\arraystretch}{1.4}", *lines, r"\end{longtable}}"])
+    def part(group: list[int], some: list[Sequence[Box]]) -> str:
+        lines = (" & ".join(_cell(row[k]) for k in group) + r" \\ \hline" for row in (header, *some))
+        opening = rf"\begin{{center}}\def\arraystretch{{1.4}}\begin{{tabular}}{{|l|{'c|' * (len(group) - 1)}}} \hline"
+        return "\n".join([opening, *lines, r"\end{tabular}\end{center}"])
 
-    return "\n".join(map(part, _groups(widths)))
+    return "\n".join(part(group, some) for group in _groups(widths) for some in _pages(rows))
