@@ -17,7 +17,9 @@ Around = Annotated[str | None, Option(metavar="STATE", help="The centre of a pic
 
 def _output(source: options.Source, given: str | None, ending: str) -> str:
     """By default the model's name with another ending, in the current folder."""
-    output = Path(Path(source.model).name.removesuffix(".gz")).stem + ending if given is None else given
+    output = (
+        Path(Path(source.model).name.removeprefix("gym:").removesuffix(".gz")).stem + ending if given is None else given
+    )
     source.require_another_file(output)
     return output
 

@@ -1,44 +1,15 @@
 import re
-import subprocess
-import unicodedata
 
 import pytest
 import sympy as sp
 
 import mdpsolve as ms
+from tests.render.pages import LABELS, compiled
 from tests.support import coupled_rows, machine, model_of, needs_tex
-
-LABELS = [
-    "a_1 & 50%",
-    "café",
-    r"\input{x}",
-    "#$^~{}",
-    "<|>",
-    '"q" -- `',
-    "Ωα→",
-    "状態🙂",
-    "",
-    "a\nb\x1b",
-    "Łódź ñ",
-    "[x]*",
-]
 
 
 def body(anything):
     return " ".join(ms.to_latex(anything).splitlines()[1:-1])
-
-
-def compiled(tmp_path, *fragments, document=None):
-    """The text and the page count of a PDF that came out with nothing wider or taller than its page."""
-    text = "\n\n".join(fragments)
-    plain = f"\\documentclass{{article}}\\usepackage{{amsmath}}\\begin{{document}}\n{text}\n\\end{{document}}"
-    (tmp_path / "out.tex").write_text(document or plain)
-    command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "-no-shell-escape", "out.tex"]
-    run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, errors="replace")
-    assert run.returncode == 0, run.stdout[-2000:]
-    assert not re.findall("Overfull.*|Missing character.*", (tmp_path / "out.log").read_text(errors="replace"))
-    pages = subprocess.check_output(["pdftotext", "out.pdf", "-"], cwd=tmp_path, text=True)
-    return unicodedata.normalize("NFC", pages), pages.count("\f")
 
 
 def test_terms_stand_as_a_person_writes_them():
@@ -168,3 +139,26 @@ def test_regions_long_runs_and_conditions_fit(tmp_path):
     parts += [ms.optimality_conditions(robot, {"high": "search", "low": low}) for low in robot.actions("low")]
     text, _ = compiled(tmp_path, *map(ms.to_latex, parts))
     assert "a root of degree" in text
+
+
+def test_one_region_is_typeset_with_its_range_and_its_policy():
+    tex = ms.to_latex(ms.solve_parametric(ms.load("left_right")).regions[1])
+    assert r"\frac{1}{2} \le \gamma < 1" in tex
+    assert r"v_*(\text{top}) &= \frac{2\, \gamma}{1 - \gamma^{2}}" in tex
+    assert r"\pi_*(\text{top}) &= \text{right}" in tex
+
+
+def test_a_long_formula_is_set_from_its_coefficients():
+    # Around a ring of five, a prize of 10 comes every fifth step.
+    ring = model_of([(state, "go", (state + 1) % 5, 1, 10 * (state == 4)) for state in range(5)])
+    assert r"v_*(\text{1}) &= \frac{10\, \gamma^{3}}{1 - \gamma^{5}}" in ms.to_latex(ms.solve_parametric(ring))
+
+
+def test_a_result_at_a_root_of_high_degree_is_rounded_and_says_so():
+    # Waiting three steps for 2 ties with 1 now where gamma is the cube root of 1/2.
+    wait = [("s", "wait", "t", 1, 0), ("t", "go", "u", 1, 0), ("u", "go", "w", 1, 0), ("w", "go", "end", 1, 2)]
+    regions = ms.solve_parametric(model_of([("s", "take", "end", 1, 1), *wait]))
+    tex = ms.to_latex(regions.at(regions.breakpoints[0]))
+    assert rf"\gamma & \approx {0.5 ** (1 / 3):.9f}" in tex
+    assert rf"v_*(\text{{u}}) & \approx {2 * 0.5 ** (1 / 3):.9f}" in tex
+    assert r"v_*(\text{w}) &= 2" in tex

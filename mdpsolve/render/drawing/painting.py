@@ -32,7 +32,9 @@ def _family_with(character: str) -> str:
 def _font(run: Run, size: float) -> FontProperties:
     italic = run.style == "italic"
     others = sorted({_family_with(character) for character in run.text if not has_glyph(character, italic)})
-    return FontProperties(["STIXGeneral", *others], "italic" if italic else "normal", weight="normal", size=size)
+    return FontProperties(
+        family=["STIXGeneral", *others], style="italic" if italic else "normal", weight="normal", size=size
+    )
 
 
 def _outline(shape: Shape) -> Path:

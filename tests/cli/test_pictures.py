@@ -1,0 +1,62 @@
+import pytest
+
+MODEL = "gamma: 1/2\nstates:\n  a:\n    stay: {to: a, reward: 1}\n    go: {to: b, reward: 3}\n"
+
+
+def test_draw_names_its_file_after_the_model_and_prints_its_notes(run, tmp_path):
+    status, output, _ = run("draw gambler --around 25")
+    assert (status, output.splitlines()[0]) == (0, "Wrote gambler.svg")
+    assert "neighbourhood of '25'" in output
+    assert "neighbourhood" in (tmp_path / "gambler.svg").read_text()
+
+
+@pytest.mark.parametrize(
+    ("options", "value"), [("", None), ("--solution", "= 3<"), ("--gamma 0.9", "= 10<"), ("--policy a=stay", "= 2<")]
+)
+def test_draw_adds_the_values_that_are_asked_for(run, tmp_path, options, value):
+    (tmp_path / "m.yaml").write_text(MODEL)
+    assert run(f"draw m.yaml -o a.svg {options}")[0] == 0
+    picture = (tmp_path / "a.svg").read_text()
+    assert f"v</tspan> {value}" in picture if value else "v</tspan>" not in picture
+
+
+def test_report_says_what_it_left_out(run, tmp_path):
+    status, output, _ = run("report left_right")
+    assert (status, output.splitlines()[0]) == (0, "Wrote left_right.html")
+    assert "Left out values: no gamma" in output
+    assert 'id="slider"' in (tmp_path / "left_right.html").read_text()
+
+
+def test_a_worksheet_is_printed_whole_or_saved_apart_from_its_key(run, tmp_path):
+    printed = run("latex student --worksheet --steps 2")[1]
+    assert printed.count(r"\begin{document}") == 1
+    assert printed.index("MDP: exercises") < printed.index("MDP: key")
+    assert run("latex student --worksheet -o a.tex")[1] == "Wrote a.tex and a-key.tex\n"
+    assert "MDP: key" not in (tmp_path / "a.tex").read_text()
+    assert "MDP: key" in (tmp_path / "a-key.tex").read_text()
+
+
+@pytest.mark.parametrize(
+    ("command", "link"), [("draw m.yaml", "m.svg"), ("report m.yaml", "m.html"), ("latex m.yaml --worksheet -o a.tex", "a-key.tex")]
+)
+def test_the_model_is_never_overwritten(run, tmp_path, command, link):
+    (tmp_path / "m.yaml").write_text(MODEL)
+    (tmp_path / link).symlink_to("m.yaml")
+    assert run(command)[0] == 2
+    assert (tmp_path / "m.yaml").read_text() == MODEL
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("draw student --solution --policy uniform", "one of the two"),
+        ("draw student -o a.gif", "End it in"),
+        ("report student -o a.pdf", "End it in"),
+        ("latex student --seed 1", "Add --worksheet"),
+        ("latex student --worksheet --solution", "Leave out --solution"),
+    ],
+)
+def test_options_that_conflict_are_refused(run, command, message):
+    status, _, errors = run(command)
+    assert status == 2
+    assert message in errors
