@@ -11,7 +11,8 @@ import pytest
 import mdpsolve as ms
 from tests.support import ROOT
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+# The tutorial's steps build on each other, so it has a test of its own.
+PAGES = [ROOT / "README.md", *sorted(set((ROOT / "docs").glob("*.md")) - {ROOT / "docs" / "tutorial.md"})]
 
 
 def blocks(language):

@@ -43,11 +43,16 @@ def check(
     objective: options.Objective = None,
     terminals: options.Terminals = None,
     normalize: options.Normalize = None,
+    sheets: options.Sheets = None,
+    until: options.Target = None,
+    reward: options.Reward = None,
+    encoding: options.Encoding = None,
 ) -> None:
     """Check a certificate, without solving anything. The exit status is 1 unless it passes."""
-    if model is None and (settings or objective or terminals or normalize):
+    reading = settings, objective, None, terminals, normalize, sheets, until, reward, encoding
+    if model is None and any(reading):
         raise MDPError("those options say how to read a model. Give it with --model.")
-    mdp = None if model is None else options.Source(model, settings, objective, None, terminals, normalize).load()
+    mdp = None if model is None else options.Source(model, *reading).load(has_horizon=True)
     report = check_certificate(file, mdp, gamma)
     print(report_to_json(report) if as_json else report_text(report), flush=True)
     if not report:

@@ -16,11 +16,10 @@ from mdpsolve.learning.settings import (
     MOST_STEPS,
     Settings,
     find_learner,
-    flag,
     read_options,
-    whole_number,
 )
 from mdpsolve.model.arrays import float_table
+from mdpsolve.model.counts import flag, whole_number
 from mdpsolve.model.mdp import MDP
 from mdpsolve.model.numbers import NumberLike, is_symbolic, named
 from mdpsolve.model.policies import PolicyLike

@@ -4,11 +4,11 @@ import math
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-import numpy as np
 import sympy as sp
 
 from mdpsolve.errors import MDPError, did_you_mean, listed, quoted
 from mdpsolve.learning.schedules import Schedule, read_schedule
+from mdpsolve.model.counts import flag, whole_number
 from mdpsolve.model.number_text import short_text
 from mdpsolve.model.numbers import is_symbolic, named, outside_unit_interval
 from mdpsolve.model.policies import PolicyLike
@@ -98,21 +98,6 @@ def find_learner(algorithm: Any) -> Learner:
         hint = did_you_mean(algorithm, LEARNERS)
         raise MDPError(f"unknown learner {quoted(algorithm)}.{hint} The learners are {listed(list(LEARNERS), 12)}.")
     return LEARNERS[algorithm]
-
-
-def whole_number(name: str, value: Any, lowest: int, highest: float) -> int:
-    """1e6 is as good as 1_000_000."""
-    number = named(name, value)
-    if isinstance(value, bool) or is_symbolic(number) or number.denominator != 1 or not lowest <= number <= highest:
-        upper = "" if math.isinf(highest) else f" to {highest:,}"
-        raise MDPError(f"{name} is {quoted(value)}. Give a whole number from {lowest}{upper}.")
-    return int(number)
-
-
-def flag(name: str, value: Any) -> bool:
-    if not isinstance(value, np.bool_ | int) or value not in (True, False):
-        raise MDPError(f"{name} is {quoted(value)}. Give True or False.")
-    return bool(value)
 
 
 def read_options(algorithm: str, **given: Any) -> dict[str, Any]:

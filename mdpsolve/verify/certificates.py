@@ -20,7 +20,9 @@ def _difference(certified: dict[str, Any], mdp: MDP) -> str | None:
     table = table_of(mdp)
     if table.expressions:
         raise MDPError("the model holds symbols, and a certificate does not. Set them, with subs or --set.")
-    theirs, ours = checker.Model(certified), checker.Model(model_as_json(table))
+    if certified == (given := model_as_json(table)):
+        return None
+    theirs, ours = checker.Model(certified), checker.Model(given)
     if theirs.sign != ours.sign:
         return "the objective"
 

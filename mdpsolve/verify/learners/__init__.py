@@ -1,0 +1,1 @@
+"""Verdicts on learners that other people wrote."""

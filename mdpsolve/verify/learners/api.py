@@ -1,0 +1,89 @@
+"""`verify_learner`: is this code the algorithm that it claims to be?"""
+
+import math
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from mdpsolve.model.counts import flag, whole_number
+from mdpsolve.model.mdp import MDP
+from mdpsolve.model.numbers import NumberLike
+from mdpsolve.verify.learners.adapter import Names
+from mdpsolve.verify.learners.behaviour import examine_behaviour
+from mdpsolve.verify.learners.claims import Claim
+from mdpsolve.verify.learners.findings import Finding, LearnerReport
+from mdpsolve.verify.learners.limit import examine_limit
+from mdpsolve.verify.learners.probes import Probes
+from mdpsolve.verify.learners.right_rules import right_rules
+from mdpsolve.verify.learners.subject import Subject
+from mdpsolve.verify.learners.updates import Replayed, examine_updates
+from mdpsolve.verify.learners.user_code import contained
+
+
+def verify_learner(
+    train: Callable[..., Any],
+    algorithm: str,
+    n: float | None = None,
+    lambda_: NumberLike | None = None,
+    names: Names | None = None,
+    seed: int = 0,
+    *,
+    masks: bool = False,
+    model: MDP | None = None,
+) -> LearnerReport:
+    """Run `train(env, *, episodes, gamma, alpha, epsilon, seed)` on small models, and judge the table it returns.
+
+    `names={"gamma": "discount_factor"}` maps other spellings. `masks=True` makes some actions unavailable, as
+    `info["action_mask"]` shows. With a `model` of your own, every environment has its sizes.
+
+    >>> def train(env, *, episodes, gamma, alpha):
+    ...     v = [0.0] * env.observation_space.n
+    ...     for _ in range(episodes):
+    ...         (state, _), done = env.reset(), False
+    ...         while not done:
+    ...             after, reward, terminated, truncated, _ = env.step(0)
+    ...             v[state] += alpha * (reward + gamma * v[after] - v[state])
+    ...             state, done = after, terminated or truncated
+    ...     return v
+    >>> verify_learner(train, "td0")
+    td0: fail (terminal-bootstrap)
+      It bootstraps past a terminal step.
+      ...
+    """
+    claim = Claim.of(algorithm, n, lambda_)
+    probes = Probes(claim.predicts, flag("masks", masks), model)
+    subject = Subject(train, claim, probes, names, whole_number("seed", seed, 0, math.inf))
+    evidence: list[str] = []
+    try:
+        with contained():
+            _examine(subject, evidence)
+    except Finding as finding:
+        return finding.report(algorithm, tuple(evidence), tuple(subject.remarks))
+    return LearnerReport(algorithm, "pass", tuple(evidence), (), tuple(subject.remarks))
+
+
+def _examine(subject: Subject, evidence: list[str]) -> None:
+    """A doubt does not end the examination, since later evidence may still show a bug."""
+    doubts: list[Finding] = []
+
+    @contextmanager
+    def noting_doubts() -> Iterator[None]:
+        try:
+            yield
+        except Finding as finding:
+            if finding.verdict == "fail":
+                raise
+            doubts.append(finding)
+
+    replayed, among_all = Replayed(right_rules(subject.claim)[0], "", (), keeps_alpha=False), True
+    with noting_doubts():
+        replayed = examine_updates(subject)
+        evidence.append(replayed.text)
+    if not subject.claim.predicts and subject.probes.offer_a_choice:
+        with noting_doubts():
+            text, among_all = examine_behaviour(subject, replayed.rule, replayed.greedy_trials)
+            evidence.append(text)
+    with noting_doubts():
+        evidence.append(examine_limit(subject, replayed.rule, among_all, replayed.keeps_alpha and not doubts))
+    if doubts:
+        raise doubts[0]

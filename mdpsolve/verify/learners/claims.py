@@ -1,0 +1,76 @@
+"""What a learner claims to be, and the numbers with which it is called."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Any
+
+from mdpsolve.errors import MDPError
+from mdpsolve.learning.settings import find_learner, read_options
+
+NO_EXPLORATION = 1e-9
+"""An epsilon that never fires, and that a learner which insists on a positive one accepts."""
+_LARGEST_N = 200
+
+
+@dataclass(frozen=True)
+class Parameters:
+    gamma: float
+    alpha: float
+    epsilon: float
+    n: float = 1
+    lambda_: float = 0.0
+    episodes: int = 100
+    """The same for short trials as for long ones, so that a schedule or a progress line that divides by it works."""
+
+
+@dataclass(frozen=True)
+class Claim:
+    algorithm: str
+    settings: tuple[Parameters, Parameters]
+    """Two, so that no number which is fixed in the code can agree with both."""
+
+    @classmethod
+    def of(cls, algorithm: str, n: Any = None, lambda_: Any = None) -> "Claim":
+        options, takes = read_options(algorithm, n=n, lambda_=lambda_), find_learner(algorithm).options
+        if _LARGEST_N < options["n"] < math.inf:
+            raise MDPError(f"n is {options['n']}. Verify with an n up to {_LARGEST_N}, or with math.inf.")
+        first = Parameters(0.8, 0.3, 0.4, options["n"], options["lambda_"])
+        second = replace(first, gamma=0.65, alpha=0.45, epsilon=0.7)
+        if "n" in takes and n is None:
+            second = replace(second, n=2)
+        if "lambda_" in takes and lambda_ is None:
+            first, second = replace(first, lambda_=0.6), replace(second, lambda_=0.85)
+        if 4 < first.n < math.inf:  # gamma^n must stay large enough to be seen
+            first, second = (replace(each, gamma=round(each.gamma ** (4 / each.n), 4)) for each in (first, second))
+        return cls(algorithm, (first, second))
+
+    @property
+    def predicts(self) -> bool:
+        return find_learner(self.algorithm).predicts
+
+    @property
+    def off_policy(self) -> bool:
+        return find_learner(self.algorithm).off_policy
+
+    @property
+    def is_monte_carlo(self) -> bool:
+        return math.isinf(self.settings[0].n)
+
+    @property
+    def is_glie(self) -> bool:
+        return self.algorithm == "glie_mc"
+
+    @property
+    def works_in_rounds(self) -> bool:
+        """It evaluates for as long as it likes before it improves, and may then forget its estimates."""
+        return self.algorithm == "mc_policy_iteration"
+
+    @property
+    def has_two_tables(self) -> bool:
+        return self.algorithm == "double_q_learning"
+
+    @property
+    def parameters(self) -> tuple[str, ...]:
+        """Those that the algorithm depends on."""
+        options = find_learner(self.algorithm).options
+        return ("episodes", "gamma", *(name for name in ("alpha", "epsilon", "n", "lambda_") if name in options))

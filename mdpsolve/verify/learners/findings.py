@@ -1,0 +1,53 @@
+"""What a verification can find, under codes that stay the same from release to release."""
+
+from dataclasses import dataclass
+
+from mdpsolve.verify.report import Report, Verdict
+
+KNOWN_BUGS = {
+    "terminal-bootstrap": 1,
+    "time-limit": 2,
+    "discount": 3,
+    "arithmetic": 4,
+    "backup": 5,
+    "next-action": 6,
+    "zero": 7,
+    "mask": 8,
+    "first-visit": 9,
+    "window": 10,
+    "exploration": 11,
+}
+"""The bugs that people report most, with their numbers in the manual."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class LearnerReport(Report):
+    codes: tuple[str, ...] = ()
+    """What was found. A pass has none."""
+    remarks: tuple[str, ...] = ()
+    """Choices that are legal, but worth knowing."""
+
+    @property
+    def code(self) -> str:
+        """The codes as one text, for a table."""
+        return "+".join(self.codes)
+
+    def lines(self, details: bool = True) -> list[str]:
+        heading, *rest = super().lines(details)
+        remarks = [f"  Remark: {remark}" for remark in self.remarks] if details else []
+        return [heading + (f" ({self.code})" if self.codes else ""), *rest, *remarks]
+
+
+class Finding(BaseException):
+    """Ends a verification with a verdict other than pass.
+
+    It is no `Exception`, because it must get through a learner that catches those.
+    """
+
+    def __init__(self, codes: str | tuple[str, ...], *reasons: str, verdict: Verdict = "fail") -> None:
+        super().__init__(*reasons)
+        self.codes = (codes,) if isinstance(codes, str) else tuple(dict.fromkeys(codes))
+        self.reasons, self.verdict = reasons, verdict
+
+    def report(self, subject: str, earlier: tuple[str, ...] = (), remarks: tuple[str, ...] = ()) -> LearnerReport:
+        return LearnerReport(subject, self.verdict, (*self.reasons, *earlier), self.codes, remarks)

@@ -1,0 +1,73 @@
+"""The evidence of convergence: does a long run end at the exact values?
+
+The model has two steps and no chance, so the only noise is that of exploring. By Hoeffding's inequality, that
+carries an estimate beyond the tolerance less than once in a hundred million.
+"""
+
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+
+from mdpsolve.algebra.sparse import Array
+from mdpsolve.model.draft import Draft
+from mdpsolve.model.mdp import MDP
+from mdpsolve.solvers.api import solve
+from mdpsolve.solvers.soft import solve_epsilon_soft
+from mdpsolve.verify.learners.findings import Finding
+from mdpsolve.verify.learners.recorder import Result, World
+from mdpsolve.verify.learners.replay import Rule
+from mdpsolve.verify.learners.subject import Subject, entry_name
+from mdpsolve.verify.targets import name_of
+
+_SMALL_ALPHA, _TOLERANCE, _FEWEST_VISITS, _EPISODES_PER_ACTION = 0.02, 0.4, 300, 1000
+_LOWEST_RETURN = -8
+
+
+def _ladder(available: Array, actions_matter: bool) -> MDP:
+    """All rewards are negative, so even a learner that hardly explores tries every action."""
+    draft = Draft()
+    for state, (best, other) in enumerate([(-2, -4), (-4, -5)]):
+        for rank, action in enumerate(np.flatnonzero(available[state]).tolist()[::-1]):
+            draft.add(state, action, state + 1, 1, other if rank and actions_matter else best)
+    return MDP.from_draft(draft)
+
+
+def examine_limit(subject: Subject, rule: Rule, explores_among_all: bool, is_as_declared: bool) -> str:
+    """A learner with a schedule of its own fails only if no averaging could give its values."""
+    claim, available = subject.claim, subject.probes.stage(3, 2)
+    mdp, count = _ladder(available, not claim.predicts), int(available[1].sum())
+    is_noisy = not (claim.predicts or claim.off_policy or claim.is_glie) and count > 1
+    parameters = replace(claim.settings[0], episodes=_EPISODES_PER_ACTION * (1 if claim.predicts else count))
+    if is_noisy:
+        parameters = replace(parameters, alpha=_SMALL_ALPHA)
+        epsilon = parameters.epsilon * (1 if explores_among_all else count / (count - 1))
+    target = solve_epsilon_soft(mdp, epsilon, parameters.gamma) if is_noisy else solve(mdp, parameters.gamma)
+
+    unit = subject.unit(parameters)
+    rewards = {(s, a): unit * float(mdp.outcomes(s, a)[0].reward) for s in (0, 1) for a in mdp.actions(s)}
+
+    def move(_: int, __: int, state: int, action: int) -> Result:
+        return state + 1, rewards[state, action], state == 1, False
+
+    trial = subject.run(World(available, np.inf, lambda _: 0, move), parameters)
+    visits = Counter((step.state, step.action) for episode in trial.log for step in episode)
+    # The last round may be short: it may miss the rarer actions, and its mean may be any of the returns.
+    fewest, tolerance = (len(trial.log) / 2, 1.0) if claim.works_in_rounds else (_FEWEST_VISITS, _TOLERANCE)
+    errors = []
+    for state, action in (key for key in visits if visits[key] >= fewest):
+        exact = float(target.v[state] if claim.predicts else target.q[state][action])
+        found = trial.final[state, action] / sum(rule.shares or [1]) / unit
+        errors.append((abs(found - exact), entry_name(claim, state, action), exact * unit, found * unit))
+    if not errors:
+        raise Finding("no-convergence", "It played too few episodes to converge.", verdict="inconclusive")
+
+    error, entry, exact, found = max(errors)
+    name = name_of(target, not claim.predicts).replace("v*", "v")
+    if error <= tolerance:
+        return f"Convergence: after {len(trial.log):,} episodes it is within {error * unit:.2g} of {name}."
+    missed = f"It does not reach {name}: after {len(trial.log):,} episodes {entry} is {found:.4g}, not {exact:.4g}."
+    lowest = (1 + claim.has_two_tables) * _LOWEST_RETURN * unit
+    if (not is_as_declared or trial.extra_episodes) and lowest - unit <= found <= 2 * unit:
+        raise Finding("no-convergence", missed, "Its own schedule may be too slow.", verdict="inconclusive")
+    raise Finding("no-convergence", missed)
