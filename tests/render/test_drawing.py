@@ -70,7 +70,7 @@ def arrows(picture):
 
     for curve in marks(picture, Curve):
         on_it = [
-            words_in(picture, patch) for patch in patches if any(math.dist(patch.centre, p) < 1 for p in curve.points)
+            words_in(picture, patch) for patch in patches if any(math.dist(patch.centre, p) < 2 for p in curve.points)
         ]
         yield at(curve.points[0]), on_it[0] if on_it else (), at(curve.tip or curve.points[-1])
 
