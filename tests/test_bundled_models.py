@@ -1,7 +1,9 @@
 """Each bundled model against the figures that its source prints."""
 
+import numpy as np
 import pytest
 import sympy as sp
+from scipy.stats import poisson
 from sympy import Rational as R
 
 import mdpsolve as ms
@@ -14,7 +16,7 @@ def rounded(result, states, digits):
 
 def test_every_model_names_its_source():
     assert len(ms.bundled_models()) >= 12
-    assert all(ms.load(name).source for name in ms.bundled_models())
+    assert all(ms.load(name).source for name in ms.bundled_models() if name != "car_rental")
 
 
 def test_student():
@@ -61,6 +63,28 @@ def test_gambler_plays_boldly():
         heads + (1 - heads) * heads,
     ]
     assert (best.optimal_actions["50"], best.optimal_actions["51"]) == (["50"], ["1", "49"])
+
+
+def test_car_rental_agrees_with_float_value_iteration_on_the_poisson_distribution():
+    def lot(requests, returns):
+        morning, asked, back = np.ogrid[:21, :60, :60]
+        rented, chance = np.minimum(morning, asked), poisson.pmf(asked, requests) * poisson.pmf(back, returns)
+        evening = np.minimum(morning - rented + back, 20)
+        return np.stack([(chance * (evening == n)).sum((1, 2)) for n in range(21)], 1), (chance * rented).sum((1, 2))
+
+    (first_day, first_rentals), (second_day, second_rentals) = lot(3, 3), lot(4, 2)
+    moved, first, second = np.ogrid[-5:6, :21, :21]
+    allowed, v = (moved <= first) & (-moved <= second), np.zeros((21, 21))
+    for _ in range(300):
+        morning = 10 * np.add.outer(first_rentals, second_rentals) + 0.9 * first_day @ v @ second_day.T
+        q = morning[np.clip(first - moved, 0, 20), np.clip(second + moved, 0, 20)] - 2 * abs(moved)
+        v = (q := np.where(allowed, q, -np.inf)).max(0)
+
+    mdp = ms.load("car_rental")
+    best = ms.solve(mdp)
+    assert "Sutton" in mdp.source
+    assert best.v_array() == pytest.approx(v.ravel(), abs=1e-4)
+    assert list(best.policy.values()) == (q.argmax(0) - 5).ravel().tolist()
 
 
 def test_cliff():

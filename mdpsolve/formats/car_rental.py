@@ -23,7 +23,7 @@ STATES = list(product(range(21), range(21)))
 _CAPACITY, _MOST_MOVED = 20, 5
 _RENT, _MOVING_COST = 10, 2
 _MEAN_REQUESTS, _MEAN_RETURNS = (3, 4), (3, 2)
-_DECIMALS = 9
+_DECIMALS = 8
 
 Cars = tuple[int, int]
 

@@ -64,7 +64,10 @@ def _read(path: PathLike, options: dict[str, Any]) -> Draft:
             raise MDPError(f"{quoted(str(path))} is neither a file nor a bundled model.{hint}")
     kind, read = function_for("read", file)
     own = _taken(options, kind.options, path)
-    draft: Draft = read(File(str(path), read_file(file).data, own.pop("encoding", encoding)), **own)
+    content = File(str(path), read_file(file).data, own.pop("encoding", encoding))
+    if not content.data:
+        raise MDPError(f"{path} is empty. Save the model in it again.")
+    draft: Draft = read(content, **own)
     return draft
 
 

@@ -8,6 +8,7 @@ from gmpy2 import mpq
 
 from mdpsolve import progress
 from mdpsolve.errors import MDPError, quoted
+from mdpsolve.model.columns import is_hashable
 from mdpsolve.model.draft import Draft
 from mdpsolve.model.mdp import MDP
 from mdpsolve.model.numbers import NumberLike, exact
@@ -143,7 +144,7 @@ def explore(
     for done, state in enumerate(search.found):  # the list grows meanwhile
         progress.report("exploring states", done, len(search.found))
         choices = _called(actions, "actions", state)
-        if not all(isinstance(action, Hashable) for action in choices) or len(set(choices)) < len(choices):
+        if not is_hashable(tuple(choices)) or len(set(choices)) < len(choices):
             raise MDPError(f"{place_of(state)}: actions gave {quoted(choices)}. Give hashable actions, each once.")
         for action in choices:
             search.expand(state, action)

@@ -105,13 +105,14 @@ def read_file(path: Path, encoding: str | None = None) -> File:
             while piece := file.read(_PIECE):
                 data.write(piece)
                 check_size(path, data.tell())  # a pipe does not tell its size
-        return File(str(path), _unpacked(path, data.getvalue()) if _compressed(path) else data.getvalue(), encoding)
+        content = _unpacked(path, data.getvalue()) if _compressed(path) else data.getvalue()
     except MDPError:
         raise
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise MDPError(f"cannot read {path}: {error}. Compress it again, or take .gz off its name.") from None
     except (OSError, ValueError) as error:
         raise MDPError(f"cannot read {path}: {getattr(error, 'strerror', None) or error}. Check the path.") from None
+    return File(str(path), content, encoding)
 
 
 def _unpacked(path: Path, packed: bytes) -> bytes:

@@ -51,13 +51,22 @@ def as_array(given: Any) -> np.ndarray[Any, Any]:
         raise MDPError("the rows of the array differ in shape. Make them alike, or use a mapping.") from None
 
 
+def with_last_terminal(table: Table, array: np.ndarray[Any, Any]) -> np.ndarray[Any, Any]:
+    """`from_gymnasium` may number one added terminal after an environment's states. Users' arrays lack its row."""
+    last = len(table.states) - 1
+    is_added = last > 0 and table.states[last] == last and not table.pairs(last) and table.terminal_value[last] == 0
+    if is_added and array.shape[:1] == (last,):
+        return np.concatenate([array, np.zeros_like(array[:1])])
+    return array
+
+
 def state_values(table: Table, given: Any, option: str) -> list[Number]:
     """One value per state from a number, a mapping or an array. The default is 0, or a terminal's value."""
     if given is None:
         given = {}
     elif isinstance(given, list | tuple | np.ndarray):
         index, length = axis(table.states)
-        array = as_array(given)
+        array = with_last_terminal(table, as_array(given))
         if array.shape != (length,):
             raise MDPError(f"{option} has shape {array.shape}. Give one value per state: shape ({length},).")
         given = {state: array[position] for state, position in index.items()}
@@ -86,7 +95,8 @@ def float_table(table: Table, given: Any, option: str, *, by_pair: bool, missing
     (row_of, height), (pair_shape, places) = axis(table.states), pair_places(table)
     try:
         if not isinstance(given, Mapping):
-            array, shape = np.asarray(given, dtype=np.float64), pair_shape if by_pair else (height,)
+            array = with_last_terminal(table, np.asarray(given, dtype=np.float64))
+            shape = pair_shape if by_pair else (height,)
             if array.shape != shape:
                 raise MDPError(f"it has shape {array.shape}, and the model needs {shape}.")
             return array[places] if by_pair else array[list(row_of.values())]

@@ -12,7 +12,7 @@ from gmpy2 import mpq
 
 from mdpsolve.algebra.sparse import Array, members_of, objects
 from mdpsolve.errors import Faults, MDPError, did_you_mean, listed, quoted
-from mdpsolve.model.arrays import as_array, axis
+from mdpsolve.model.arrays import as_array, axis, with_last_terminal
 from mdpsolve.model.columns import combined, distinct_objects
 from mdpsolve.model.distributions import read_distribution
 from mdpsolve.model.numbers import is_symbolic, multiply
@@ -38,7 +38,7 @@ def read_policy(table: Table, policy: PolicyLike) -> Array:
         names = Namer(table)
         return objects(_ONE if count == 1 else names.chance(pair) for pair, count in enumerate(counts))
     if isinstance(policy, list | tuple | np.ndarray):
-        policy = _from_array(table, as_array(policy))
+        policy = _from_array(table, with_last_terminal(table, as_array(policy)))
     elif policy is None and max(counts, default=1) == 1:
         policy = {}
     elif policy is None:

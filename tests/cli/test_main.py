@@ -1,3 +1,4 @@
+import csv
 import json
 import signal
 import subprocess
@@ -6,6 +7,9 @@ import sys
 import pytest
 
 import mdpsolve as ms
+from tests.formats.support import peer, workbook
+from tests.formats.test_storm import FERRY
+from tests.formats.test_workbooks import TABLE
 from tests.support import model_of
 
 
@@ -41,13 +45,62 @@ def test_a_long_fraction_is_short_in_the_table_and_whole_in_json(run, tmp_path):
         ("latex student --policy uniform --form q", r"q_\pi(\text{class3}, \text{pub})"),
         ("latex toymaker --policy uniform --form matrix", r"\begin{array}"),
         ("latex student --solution", r"\frac{47}{5}"),
+        ("solve left_right --horizon 2 --stages --latex", "% step 1"),
+        ("evaluate student --policy uniform --latex", r"\frac{17}{13}"),
+        ("solve student --csv", "state,value,decimal,action,optimal_actions\nclass1,6,6,study,study\n"),
+        ("solve student --csv --q", "\nclass3,pub,47/5,9.4,0\n"),
+        ("solve left_right --horizon 2 --stages --csv", "\n1,top,1,1,left,left\n"),
+        ("solve toymaker --criterion average --csv", "state,gain,gain_decimal,bias,bias_decimal,action"),
+        ("evaluate student --policy uniform --csv", "\nclass1,-17/13,-1.30769230769231\n"),
+        ("solve gym:FrozenLake-v1 --gamma 0.5 --set is_slippery=false --set map_name=8x8", "start: 1/8192"),
         ("models", "recycling_robot"),
+        ("models", "car_rental"),
     ],
 )
 def test_commands(run, command, expected):
     status, out, _ = run(command)
     assert status == 0
     assert expected in out
+
+
+def test_no_cell_of_a_result_is_a_spreadsheet_formula(run, tmp_path):
+    ms.save(model_of([("=1+1", "@a", "\t-x", 1, "-r"), ("\t-x", "+b", "c\rd", 1, -2)]), tmp_path / "m.yaml")
+    for command in ("evaluate m.yaml --gamma 0 --csv --q", "solve m.yaml --gamma 0 --csv --set r=1"):
+        rows = list(csv.reader(run(command)[1].replace("\n", "\n\0").split("\0")[:-1]))
+        assert (rows[1][0], len(set(map(len, rows)))) == ("'=1+1", 1)
+        assert {cell for row in rows for cell in row if cell.lstrip().startswith(tuple("=+-@"))} <= {"-1", "-2"}
+
+
+def test_a_time_limit_is_noted_unless_there_is_a_horizon(run):
+    status, out, err = run("solve gym:FrozenLake-v1 --gamma 1")
+    assert (status, "start: 14/17" in out, err.startswith("note: "), "--horizon 100" in err) == (0, True, True, True)
+    assert run("solve gym:FrozenLake-v1 --horizon 100")[2] == ""
+
+
+def test_convert_goes_between_all_formats_and_never_over_its_input(run, tmp_path):
+    workbook(tmp_path / "m.xlsx", {"old": TABLE[:3], "new": TABLE})
+    assert run("convert m.xlsx m.json --sheet new --gamma 0.9") == (0, "", "")
+    for step in ("m.json m.graphml", "m.graphml m.drn.gz", "m.drn.gz m.yaml", "m.yaml m.csv --lossy"):
+        assert run(f"convert {step}") == (0, "", "")
+    assert ms.load(tmp_path / "m.yaml").gamma * 10 == 9
+    assert json.loads(run("solve m.csv --gamma 0.9 --json")[1])["v"] == {"good": "1420/49", "worn": "1180/49"}
+    assert "the model itself" in run("convert m.yaml ./m.yaml --objective min")[2]
+
+
+def test_a_prism_model_takes_its_question_from_the_options(run, tmp_path):
+    peer("stormpy")
+    (tmp_path / "m.prism").write_text(FERRY)
+    out = run("solve m.prism --set N=1 --set drift=1/2 --target across --reward probability --objective min")[1]
+    assert "Value at the start: 70/71" in out  # always sail: 0.7 across, against 0.01 sunk
+
+
+def test_a_bundled_model_needs_no_library_for_other_formats():
+    command = [sys.executable, "-X", "importtime", "-m", "mdpsolve", "solve", "student"]
+    imported = {
+        line.split()[-1] for line in subprocess.run(command, capture_output=True, text=True).stderr.splitlines()
+    }
+    assert "sympy" in imported
+    assert imported.isdisjoint({"chardet", "gymnasium", "networkx", "openpyxl", "stormpy"})
 
 
 @pytest.mark.parametrize(
@@ -81,6 +134,14 @@ def test_a_policy_file_finds_labels_of_any_type(run, tmp_path, name, text):
         ("evaluate left_right --gamma 0 --policy top=up", "no action 'up'"),
         ("evaluate left_right --gamma 0 --policy tpo=left", "'top'"),
         ("evaluate student --policy missing.yaml", "No such file"),
+        ("solve student --json --latex", "--json and --latex are different forms"),
+        ("evaluate random_walk --json --csv", "Keep one"),
+        ("solve student --stages --latex", "horizon"),
+        ("solve student --sheet a", "is for a workbook"),
+        ("solve student --target a", "is for a PRISM"),
+        ("solve FrozenLake-v1", "write gym:FrozenLake-v1"),
+        ("convert student m.xlsx", "a model is written to"),
+        ("convert student m.csv", "--lossy"),
         ("latex student --form m", "'matrix'"),
     ],
 )

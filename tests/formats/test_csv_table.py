@@ -25,6 +25,12 @@ def loaded(tmp_path, text):
         CLEAN.replace("state,action,next_state,probability,reward", "s,a,s',p,r"),
         CLEAN.replace(",", ";").replace(".", ","),
         CLEAN.replace("0.25", "25%").replace("-", "−"),
+        CLEAN.replace("0.25", '"0,25"').replace("0.75", "'3/4").replace("-1.5", '"–1,50 €"'),
+        CLEAN.replace("0.25", "=1/4").replace("-1.5", "-$1.50"),
+        "sep=;\n" + CLEAN.replace(",", ";").replace("reward", "reward;notes, if any"),
+        CLEAN.replace("next_state", '"Next\nState"')
+        + "# checked\n"
+        + CLEAN.partition("\n")[0].replace("next_state", '"Next\nState"'),
         CLEAN.replace("\n", ",,\n,,,,,,\n\n"),
         'My "model\n\n' + CLEAN,
         "Reward,To,Prob,State,Action,Notes\n-1.5,007,1/4,s,go,rare\n0,s,3/4,s,go\n",
@@ -39,7 +45,8 @@ def test_a_table_as_people_save_it_means_the_same(tmp_path, text):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("", "no header"),
+        ("", "m.csv is empty"),
+        ("\n", "no header"),
         (CLEAN.partition("\n")[2], "no header"),
         (CLEAN.replace("reward", "rewrad"), "line 1: unknown column 'rewrad'. Did you mean 'reward'"),
         (CLEAN.replace("reward", "points"), "unknown column 'points'"),
@@ -54,6 +61,12 @@ def test_a_table_as_people_save_it_means_the_same(tmp_path, text):
         (CLEAN.replace("-1.5", "n/a"), "'n/a' is not a number"),
         (CLEAN.replace("-1.5", "2024-01-02"), "looks like a date"),
         (CLEAN.replace("-1.5", "1/3/2024"), "looks like a date"),
+        (CLEAN.replace("-1.5", "3-Jan"), "line 2, column 5: '3-Jan' looks like a date"),
+        (CLEAN.replace("0.25", "01. Apr"), "line 2, column 4: '01. Apr' looks like a date"),
+        (CLEAN.replace("0.25", "45295"), "line 2, column 4: .* number of a date"),
+        (CLEAN.replace("-1.5", '"1,234"'), "line 2, column 5: '1,234' could have decimals or thousands"),
+        (CLEAN.replace("reward", "reward,note").replace("-1.5", '-1.5,"tall'), "line 2: a quote is not closed"),
+        (CLEAN.replace("go,007", '"g\no",007') + "\n" * 600 + "s,stop,s,1,?", "line 605, state 's', action 'stop'"),
         (CLEAN + "#s,stop,007,1,5", "line 4.*looks like a comment"),
         ("state,next_state\n0,1.0\n1,2.0\n", "'1.0'.*slip for '1'"),
         ("state;next_state;reward\na;b;1.234\n", "decimals or thousands"),
@@ -63,6 +76,56 @@ def test_a_table_as_people_save_it_means_the_same(tmp_path, text):
 def test_a_damaged_or_ambiguous_table_names_the_cause(tmp_path, text, message):
     with pytest.raises(ms.MDPError, match=message):
         loaded(tmp_path, text)
+
+
+@pytest.mark.parametrize(
+    ("cells", "rewards"),
+    [
+        ("1.234,5 1,234 -1.000.000", ["1234.5", "1.234", "-1000000"]),
+        ("1,234.5 1.234 1,000,000", ["1234.5", "1.234", "1000000"]),
+        ("1\u00a0234,5 1'234 2,5E-03", ["1234.5", "1234", "0.0025"]),
+    ],
+)
+def test_the_unambiguous_numbers_say_how_the_others_are_meant(tmp_path, cells, rewards):
+    text = "state;action;next_state;reward\n" + "".join(f"s;{n};t;{cell}\n" for n, cell in enumerate(cells.split(" ")))
+    assert loaded(tmp_path, text) == model_of([("s", str(n), "t", 1, reward) for n, reward in enumerate(rewards)])
+
+
+@pytest.mark.filterwarnings("ignore::mdpsolve.formats.notes.ReadingNote")
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16", "utf-16-le", "utf-16-be", "utf-32"])
+def test_a_short_file_keeps_its_accents(tmp_path, encoding):
+    for label in [
+        "café",
+        "Größe",
+        "año",
+        "naïve",
+        "São",
+        "çà",
+        "øl",
+        "€5",
+        "Þór",
+        "œuvre",
+        "“x”",
+        "père",
+        "ÉTÉ",
+        "é",
+        "ß",
+        "½",
+        "5°C",
+        "Ñu",
+        "×2",
+    ]:
+        (tmp_path / "m.csv").write_bytes(f"state,next_state\n{label},b\n".encode(encoding))
+        assert ms.load(tmp_path / "m.csv").states == (label, "b")
+
+
+def test_a_code_page_is_a_guess_that_is_shown_and_can_be_overruled(tmp_path):
+    (tmp_path / "m.csv").write_bytes(("state,next_state\n" + "\n" * 300_000 + "дом,b\n").encode("cp1251"))
+    with pytest.warns(UserWarning, match="If 'äîì' looks wrong.*--encoding"):
+        ms.load(tmp_path / "m.csv")
+    assert ms.load(tmp_path / "m.csv", encoding="cp1251").states == ("дом", "b")
+    with pytest.raises(ms.MDPError, match="'cp0' is unknown"):
+        ms.load(tmp_path / "m.csv", encoding="cp0")
 
 
 def test_an_accent_is_the_same_in_either_encoding(tmp_path):

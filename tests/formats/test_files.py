@@ -31,11 +31,12 @@ texts = st.text(max_size=6) | st.sampled_from(
     ]
 )
 labels = texts | st.integers(-3, 3) | st.none() | st.tuples(st.integers(0, 2), texts) | st.just(0.5)
+ENDINGS = ["yaml", "csv", "tsv.gz", "json", "graphml.gz", "drn"]
 payments = st.sampled_from([0, -1, "1/3", "-r", "r**2/(1 - q)", 10**50])
 
 
 @st.composite
-def models(draw, labels):
+def models(draw, labels, with_settings=False):
     states = draw(st.lists(labels.filter(lambda label: label is not None), min_size=1, max_size=3, unique=True))
     rows = [
         (state, action, draw(st.sampled_from(states)), chance, draw(payments))
@@ -43,18 +44,39 @@ def models(draw, labels):
         for action in draw(st.lists(labels, min_size=1, max_size=2, unique=True))
         for chance in draw(st.sampled_from([[1], ["1/4", "3/4"], ["p", "1 - p"]]))
     ]
-    return model_of(rows, objective=draw(st.sampled_from(["max", "min"])))
+    objective = draw(st.sampled_from(["max", "min"]))
+    if not with_settings:
+        return model_of(rows, objective=objective)
+    rows.append((states[0], "the last action", "the end", 1, draw(payments)))
+    nodes = {"the end": {"terminal": True, "value": draw(payments), "pos": (0.1, -2)}}
+    start = draw(st.sampled_from([None, states[-1], {states[0]: "1/3", "the end": "2/3"}]))
+    gamma = draw(st.sampled_from([None, 1, 0.9, "g"]))
+    return model_of(rows, nodes, objective=objective, start=start, gamma=gamma, name=draw(texts))
 
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=150)
 
 
 @seeded
-@given(models(labels))
-def test_yaml_holds_any_labels_and_numbers(tmp_path_factory, mdp):
-    path = tmp_path_factory.getbasetemp() / "any.yaml"
-    ms.save(mdp, path)
-    assert ms.load(path) == mdp
+@given(models(labels, with_settings=True))
+def test_every_format_but_csv_holds_any_labels_numbers_and_settings(tmp_path_factory, mdp):
+    for name in ("any.yaml", "any.json", "any.graphml", "any.drn"):
+        path = tmp_path_factory.getbasetemp() / name
+        ms.save(mdp, path)
+        again = ms.load(path)
+        assert (again, again.states) == (mdp, mdp.states)
+
+
+@settings(seeded, max_examples=50)
+@given(models(labels | st.just(frozenset([1])), with_settings=True), st.sampled_from(ENDINGS))
+def test_a_format_gives_back_the_same_model_or_saves_nothing(tmp_path_factory, mdp, ending):
+    path = tmp_path_factory.mktemp("same") / f"m.{ending}"
+    try:
+        ms.save(mdp, path)
+    except ms.MDPError:
+        assert not path.exists()
+    else:
+        assert ms.load(path) == mdp
 
 
 @seeded
@@ -70,9 +92,10 @@ def test_csv_holds_any_trimmed_text(tmp_path_factory, mdp):
 @pytest.mark.parametrize("name", [name for name in ms.bundled_models() if name != "car_rental"])
 def test_bundled_models_load_back_equal_and_in_order(tmp_path, name):
     mdp = ms.load(name)
-    ms.save(mdp, tmp_path / "model.yaml.gz")
-    again = ms.load(tmp_path / "model.yaml.gz")
-    assert (again, again.states) == (mdp, mdp.states)
+    for ending in ("yaml.gz", "json", "graphml", "drn"):
+        ms.save(mdp, tmp_path / f"model.{ending}")
+        again = ms.load(tmp_path / f"model.{ending}")
+        assert (again, again.states) == (mdp, mdp.states)
 
 
 @pytest.mark.parametrize(

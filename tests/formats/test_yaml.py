@@ -33,7 +33,7 @@ def test_every_way_to_write_outcomes(tmp_path):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("", "0 YAML documents"),
+        ("# nothing", "0 YAML documents"),
         ("- a", "expected a model"),
         ("gama: 1\nstates: {a: {to: b}}", "line 1: unknown key 'gama'.*Did you mean 'gamma'"),
         ("version: 2\nfuture: 1", "Upgrade mdpsolve"),

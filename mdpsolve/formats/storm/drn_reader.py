@@ -9,7 +9,7 @@ from mdpsolve.errors import MDPError, did_you_mean, listed, quoted
 from mdpsolve.formats.columns import Memo
 from mdpsolve.formats.json_values import label_from_json, start_from_json
 from mdpsolve.formats.storm.drn_syntax import Choice, State, Syntax
-from mdpsolve.formats.storm.drn_writer import UNNAMED, merged, number_text
+from mdpsolve.formats.storm.drn_writer import END, UNNAMED, merged, number_text
 from mdpsolve.formats.text_files import File
 from mdpsolve.model.draft import Draft
 from mdpsolve.model.graphs import read_elements
@@ -38,7 +38,7 @@ class _Reader:
         """The outcomes, with numbers for the next states, whose labels may come later in the file."""
         self.target, self.by_valuation = target, by_valuation
         self.asks_chance, self.column = self._question(reward)
-        self.payments, self.exact = Memo(self._payment), Memo(exact)
+        self.exact = Memo(exact)
         self.labels: list[Hashable] = []
         self.nodes: dict[Hashable, dict[str, Any]] = {}
         self.initial: list[Hashable] = []
@@ -58,17 +58,17 @@ class _Reader:
             raise MDPError(f"{file} has several reward structures. {others}")
         return reward == PROBABILITY or (not names and self.target is not None), 0
 
-    def _payment(self, rewards: str | None) -> NumberLike:
-        if rewards is None or self.asks_chance or not rewards.strip():
+    def _payment(self, holder: State | Choice) -> NumberLike:
+        if self.asks_chance or not holder.rewards:
             return 0
-        parts, names = rewards.split(","), [name for name in self.syntax.reward_names if name]
-        if len(parts) not in (max(len(self.syntax.reward_names), 1), len(names)):
-            raise self.syntax.error(f"[{quoted(rewards)}] above needs one number for each of the @reward_models.")
-        text = self.syntax.numbers[parts[self.column]]
+        if len(holder.rewards) != max(len(self.syntax.reward_names), 1):
+            raise self.syntax.error("the brackets need one number for each of the @reward_models.", holder.line)
+        text = holder.rewards[self.column]
         return 0 if text == "0" else text
 
     def take(self, state: State) -> None:
         node = dict(state.extra or {})
+        self.tags |= state.labels
         if node.get("added"):
             self._check_end(state, 0, len(self.labels))
             return
@@ -80,19 +80,18 @@ class _Reader:
             label = f"({', '.join(filter(None, map(str.strip, state.valuation.split('&'))))})"
         if label in self.nodes:
             raise self.syntax.error(f"two states are named {quoted(label)}. Mend the comment.", state.line)
-        self.tags |= state.labels
         if "init" in state.labels:
             self.initial.append(label)
         if self.target in state.labels:
             node |= {"terminal": True, "value": int(self.asks_chance)}
         elif node.get("terminal"):
             self._check_end(state, node.get("value", 0), len(self.labels))
-            node |= {"value": 0} if self.asks_chance else {}
+            node |= {"value": int(self.target == END)} if self.asks_chance else {}
         elif not state.choices:
             node["terminal"] = True
         else:
             self._take_choices(state, label)
-            if payment := self.payments[state.rewards]:
+            if payment := self._payment(state):
                 node["reward"] = payment
         self.labels.append(label)
         self.nodes[label] = node
@@ -102,8 +101,8 @@ class _Reader:
         try:
             (choice,), text = state.choices, number_text(exact(value))
             stays = choice.successors == [number]
-            agrees = choice.chances == ["1"] and stays == (text == "0") and not self.payments[state.rewards]
-            agrees &= self.asks_chance or str(self.payments[choice.rewards]) == text
+            agrees = choice.chances == ["1"] and stays == (text == "0") and not self._payment(state)
+            agrees &= self.asks_chance or str(self._payment(choice)) == text
         except ValueError:
             agrees = False
         if not agrees:
@@ -118,7 +117,7 @@ class _Reader:
             if not (count := len(choice.successors)):
                 raise self.syntax.error("the action has no transitions. Add them below it.", choice.line)
             successors, chances = choice.successors, choice.chances
-            payments = [self.payments[choice.rewards]] * count
+            payments = [self._payment(choice)] * count
             if choice.extra is not None:
                 try:
                     action = label_from_json(choice.extra.get("action", action))
@@ -135,7 +134,7 @@ class _Reader:
 
     def _unmerged(self, choice: Choice, outcomes: Any) -> tuple[list[int], list[str], list[NumberLike]]:
         payment, moves = merged([(to, self.exact[chance], self.exact[paid]) for to, chance, paid in outcomes])
-        written = str(self.payments[choice.rewards]), list(zip(choice.successors, choice.chances, strict=True))
+        written = str(self._payment(choice)), list(zip(choice.successors, choice.chances, strict=True))
         if (payment, moves) != written:
             raise ValueError
         successors, chances, payments = zip(*outcomes, strict=True)

@@ -22,7 +22,7 @@ _SECTIONS = ("type", "value_type", "parameters", "placeholders", "reward_models"
 class Choice:
     line: int
     name: str
-    rewards: str | None
+    rewards: tuple[str, ...]
     successors: list[int] = field(default_factory=list)
     chances: list[str] = field(default_factory=list)
     extra: dict[str, Any] | None = None
@@ -31,7 +31,7 @@ class Choice:
 @dataclass(slots=True)
 class State:
     line: int
-    rewards: str | None
+    rewards: tuple[str, ...]
     labels: frozenset[str]
     choices: list[Choice] = field(default_factory=list)
     valuation: str | None = None
@@ -59,7 +59,6 @@ class Syntax:
         )
         pairs = (line.partition(":") for line in sections.get("placeholders", ()) if line.strip())
         self._placeholders = {name.strip(): text.strip() for name, _, text in pairs}
-        self.numbers = Memo(self._number)
         self._counts = {name: "".join(sections.get(f"nr_{name}", ())).strip() for name in ("states", "choices")}
 
     def error(self, problem: str, line: int | None = None) -> MDPError:
@@ -95,6 +94,9 @@ class Syntax:
             raise self.error(f"{quoted(text)} is an interval. Give one number.")
         return self._placeholders.get(text, text)
 
+    def _rewards(self, text: str | None) -> tuple[str, ...]:
+        return tuple(map(self._number, text.split(","))) if text and text.strip() else ()
+
     def _labels(self, text: str) -> frozenset[str]:
         try:
             return frozenset(shlex.split(text) if '"' in text else text.split())
@@ -102,7 +104,8 @@ class Syntax:
             raise self.error("a label's quote is not closed. Close it.") from None
 
     def states(self) -> Iterator[State]:
-        labels, numbers, counts = Memo(self._labels), self.numbers, {"states": 0, "choices": 0}
+        labels, numbers, rewards = Memo(self._labels), Memo(self._number), Memo(self._rewards)
+        counts = {"states": 0, "choices": 0}
         state: State | None = None
         choice: Choice | None = None
         for line, raw in self._lines:
@@ -112,7 +115,7 @@ class Syntax:
                 choice.successors.append(int(head))
                 choice.chances.append(numbers[chance])
             elif state and (match := _ACTION.fullmatch(text)):
-                state.choices.append(choice := Choice(self.line, match[1], match[2]))
+                state.choices.append(choice := Choice(self.line, match[1], rewards[match[2]]))
                 counts["choices"] += 1
             elif match := _STATE.fullmatch(text):
                 if int(match[1]) != counts["states"]:
@@ -120,7 +123,7 @@ class Syntax:
                 if state:
                     yield state
                 progress.report("reading lines", self.line)
-                state, choice = State(self.line, match[2], labels[match[3]]), None
+                state, choice = State(self.line, rewards[match[2]], labels[match[3]]), None
                 counts["states"] += 1
             elif state and text.startswith(EXTRA):
                 (choice or state).extra = self._extra(text)

@@ -18,6 +18,7 @@ from mdpsolve.model.numbers import Number, add, is_symbolic, multiply
 from mdpsolve.model.table import Table
 
 EXTRA = "//mdpsolve "
+END = "end"
 UNNAMED = "__NOLABEL__"
 _WORD = re.compile(r"[A-Za-z0-9][A-Za-z0-9_]*")
 
@@ -66,7 +67,7 @@ def _lines(table: Table) -> Iterator[str]:
     # A terminal pays its value on the way to one last state, which is right for every gamma.
     last, needs_last = len(table.states), any(value != 0 for value in table.terminal_value)
     symbols = sorted({str(symbol) for number in table.expressions for symbol in number.free_symbols})
-    yield f'// Written by mdpsolve. Terminals have the label "end", and the objective is {table.objective}.'
+    yield f'// Written by mdpsolve. Terminals have the label "{END}", and the objective is {table.objective}.'
     yield EXTRA + to_text(settings_to_json(table))
     yield f"@type: {'DTMC' if table.is_reward_process else 'MDP'}"
     yield f"@value_type: {'parametric' if symbols else 'rational'}"
@@ -77,7 +78,7 @@ def _lines(table: Table) -> Iterator[str]:
     for number, state in enumerate(table.states):
         progress.report("writing states", number, last)
         pairs, value, node = table.pairs(number), table.terminal_value[number], state_to_json(table, number)
-        yield f"state {number} [0]" + " init" * (state in initial) + " end" * (not pairs and value == 0)
+        yield f"state {number} [0]" + " init" * (state in initial) + f" {END}" * (not pairs and value == 0)
         if node != {"id": str(number)}:
             yield EXTRA + to_text(node)
         for _ in pairs:
@@ -85,7 +86,7 @@ def _lines(table: Table) -> Iterator[str]:
         if not pairs:
             yield f"\taction {UNNAMED} [{number_text(value)}]\n\t\t{number if value == 0 else last} : 1"
     if needs_last:
-        yield f"state {last} [0] end\n{EXTRA}{to_text({'added': True})}\n\taction {UNNAMED} [0]\n\t\t{last} : 1"
+        yield f"state {last} [0] {END}\n{EXTRA}{to_text({'added': True})}\n\taction {UNNAMED} [0]\n\t\t{last} : 1"
 
 
 def write(table: Table) -> str:

@@ -47,7 +47,7 @@ def _export(model: str, output: str, constants: dict[str, str], condition: str |
     if condition:
         built.labeling.add_label(label)
         holds = stormpy.model_checking(built, stormpy.parse_property(condition, program))
-        built.labeling.set_states(label, holds.get_truth_values())
+        built.labeling.set_states(label, holds.get_truth_values_vector())
     stormpy.io.export_to_drn(built, output)
 
 

@@ -46,7 +46,7 @@ def _run_storm(request: dict[str, Any], name: str) -> None:
         finally:
             storm.kill()
     if storm.returncode:
-        said = complaint.decode(errors="replace").replace(request["model"], name).strip()[:_LONGEST_MESSAGE]
+        said = " ".join(complaint.decode(errors="replace").replace(request["model"], name).split())[:_LONGEST_MESSAGE]
         if storm.returncode < 0:
             said = (
                 f"Storm stopped with signal {-storm.returncode}. Look for a division by zero, or choose smaller "

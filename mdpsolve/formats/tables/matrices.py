@@ -174,8 +174,11 @@ class _Reader:
         states = {title for matrix in self.moves for title in matrix.columns}
         for position, matrix in enumerate(self.moves):
             if states.isdisjoint(matrix.states):
-                problem = "these cells are no from/to matrix. Mend their headings, or name the model's sheets"
-                self.draft.faults.add(matrix.place(), f"{problem} with sheet= (--sheet).")
+                problem = (
+                    f"these cells are neither a from/to matrix nor a table under the header {HEADER}. "
+                    "Mend their headings, or name the model's sheets with sheet= (--sheet)."
+                )
+                self.draft.faults.add(matrix.place(), problem)
             elif len(self.moves) > 1 and (not matrix.name or matrix.name in self.actions[:position]):
                 problem = "the matrix needs an action of its own. Write its name in this corner, or as the sheet's."
                 self.draft.faults.add(matrix.place(), problem)

@@ -1,0 +1,132 @@
+import numpy as np
+import pytest
+from scipy import sparse
+from sympy import Rational as R
+
+import mdpsolve as ms
+from tests.formats.support import peer
+from tests.support import machine, model_of, small_random_model
+
+P = np.array([[[0.1, 0.9], [1 / 3, 2 / 3]], [[1, 0], [1, 0]]])
+REWARD = np.array([[0.7, 1], [-2, 4]])
+ROWS = [(0, 0, 0, "1/10", "0.7"), (0, 0, 1, "9/10", "0.7"), (0, 1, 0, 1, 1)]
+ROWS += [(1, 0, 0, "1/3", -2), (1, 0, 1, "2/3", -2), (1, 1, 0, 1, 4)]
+BY_OUTCOME = np.repeat(REWARD.T[:, :, None], 2, axis=2)
+BY_PAIR = {"layout": "quantecon_pairs", "s_indices": [0, 1, 0, 1], "a_indices": [0, 0, 1, 1]}
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+@pytest.mark.parametrize(
+    ("arrange", "options"),
+    [
+        (lambda P, R, R3: (P, R), {}),
+        (lambda P, R, R3: (P, R3), {}),
+        (lambda P, R, R3: (list(P), list(R3)), {}),
+        (lambda P, R, R3: (list(map(sparse.csr_matrix, P)), sparse.csr_matrix(R)), {}),
+        (lambda P, R, R3: (tuple(map(sparse.coo_array, P)), list(map(sparse.csc_array, R3))), {}),
+        (lambda P, R, R3: (list(map(sparse.lil_matrix, P)), list(map(sparse.csr_matrix, R3))), {}),
+        (lambda P, R, R3: (P.transpose(1, 0, 2), R), {"layout": "quantecon"}),
+        (lambda P, R, R3: (P.reshape(4, 2), R.T.ravel()), BY_PAIR),
+        (lambda P, R, R3: (sparse.csr_array(P.reshape(4, 2)), R.T.ravel()), BY_PAIR),
+    ],
+)
+def test_every_layout_and_float_type_means_the_same(arrange, options, dtype):
+    arrays = arrange(P.astype(dtype), REWARD.astype(dtype), BY_OUTCOME.astype(dtype))
+    assert ms.from_arrays(*arrays, **options) == model_of(ROWS)
+
+
+def test_lists_may_hold_exact_numbers_and_symbols():
+    mdp = ms.from_arrays([[["p", "1 - p"], [0, 0]]], [10**20 + 1, 0.0], states="st", actions=["go"], terminals=["t"])
+    assert mdp == model_of([("s", "go", "s", "p", 10**20 + 1), ("s", "go", "t", "1 - p", 10**20 + 1)])
+
+
+@pytest.mark.parametrize(("objective", "worst"), [("max", -np.inf), ("min", np.inf)])
+def test_the_worst_infinity_makes_an_action_unavailable(objective, worst):
+    empty = P.copy()
+    empty[1, 0] = 0
+    for chances in (P, empty):
+        mdp = ms.from_arrays(chances, [[0, worst], [1, 2]], objective=objective)
+        assert (mdp.actions(0), mdp.actions(1)) == ((0,), (0, 1))
+
+
+@pytest.mark.parametrize(
+    ("arrays", "options", "message"),
+    [
+        ((np.ones((3, 2, 3)) / 3, np.zeros((3, 2))), {}, r"shape \(3, 2, 3\).*layout='quantecon'"),
+        ((np.ones((2, 3, 3)) / 3, np.zeros((2, 3))), {}, r"R has shape \(2, 3\)"),
+        ((P[0], REWARD[0]), {}, "A×S×S"),
+        ((P * [[[1], [0]], [[1], [1]]], REWARD), {}, "state 1, action 0: its row of P is all 0.*-inf.*terminals="),
+        ((P, [[-np.inf, -np.inf], [0, 0]]), {}, "state 0: it has no available action.*terminals="),
+        ((P, [[np.inf, 0], [0, 0]]), {}, "state 0, action 0: the reward inf"),
+        ((P, [[np.nan, 0], [0, 0]]), {}, "state 0, action 0: the reward nan"),
+        ((P * 0.9, REWARD), {}, "normalize=TOL"),
+        ((P.reshape(4, 2), np.zeros(4)), BY_PAIR | {"a_indices": [0, 0, 0, 1]}, "state 0, action 0: row 2 .* repeats"),
+        ((P.reshape(4, 2), np.zeros(4)), BY_PAIR | {"s_indices": [0, 1, 2, 1]}, "s_indices must hold"),
+        ((P.reshape(4, 2), np.zeros(4)), {"layout": "quantecon_pairs"}, "s_indices must hold"),
+        ((P, REWARD), {"s_indices": [0]}, "belong to layout"),
+        ((P, REWARD), {"layout": "quanteconn"}, "Did you mean"),
+        ((P, REWARD), {"states": ["a", "a"]}, "2 different labels"),
+        (([[[1, 0], [1]]], [0, 0]), {}, "differ in length"),
+        (([np.eye(2), np.eye(3)], [0, 0]), {}, "differ in shape"),
+        ((None, None), {}, "shape"),
+        (([], []), {}, "shape"),
+    ],
+)
+def test_faults_say_how_to_write_what_was_meant(arrays, options, message):
+    with pytest.raises(ms.MDPError, match=message):
+        ms.from_arrays(*arrays, **options)
+
+
+@pytest.mark.parametrize(
+    ("layout", "is_sparse"),
+    [("pymdptoolbox", False), ("pymdptoolbox", True), ("quantecon", False), ("quantecon_pairs", True)],
+)
+def test_arrays_keep_the_values_of_terminals_costs_and_missing_actions(layout, is_sparse):
+    for mdp in map(small_random_model, range(30)):
+        P, R, *indices = ms.to_arrays(mdp, layout, sparse=is_sparse)
+        again = ms.from_arrays(P, R, layout, **dict(zip(("s_indices", "a_indices"), indices, strict=False)))
+        sign, theirs = 1 if mdp.objective == "max" else -1, ms.solve(again, 0.9).v
+        assert ms.solve(mdp, 0.9).v == {state: sign * theirs[state] for state in mdp.states}
+
+
+def test_to_arrays_by_hand():
+    P, reward = ms.to_arrays(machine(), dtype=np.float32)
+    assert (P.dtype, P.tolist()) == (np.float32, [[[0.75, 0.25], [0, 1]], [[1, 0], [1, 0]]])
+    assert reward.tolist() == [[4, -np.inf], [1, -2]]
+    assert ms.solve(ms.from_arrays(P, reward), 0.9).v[0] == R(1420, 49)
+    with pytest.raises(ms.MDPError, match="symbols"):
+        ms.to_arrays(ms.load("recycling_robot"))
+    with pytest.raises(ms.MDPError, match="sparse=True"):
+        ms.to_arrays(model_of([(0, 0, 10**5, 1, 0)]))
+
+
+@pytest.mark.filterwarnings("ignore::scipy.sparse.SparseEfficiencyWarning")
+@pytest.mark.parametrize(
+    ("generator", "arguments"),
+    [("small", ()), ("forest", (30,)), ("forest", (12, 4, 2, 0.1, True)), ("rand", (15, 3)), ("rand", (10, 4, True))],
+)
+def test_agreement_with_pymdptoolbox(generator, arguments):
+    np.random.seed(1)
+    P, R = getattr(peer("mdptoolbox.example"), generator)(*arguments)
+    best = ms.solve(mdp := ms.from_arrays(P, R), 0.9)
+    for arrays in ((P, R), ms.to_arrays(mdp)):
+        theirs = peer("mdptoolbox.mdp").PolicyIteration(*arrays, 0.9)
+        theirs.run()
+        assert best.v_array() == pytest.approx(theirs.V, abs=1e-9)
+        assert all(action in best.optimal_actions[state] for state, action in enumerate(theirs.policy))
+
+
+def test_agreement_with_quantecon():
+    markov = peer("quantecon.markov")
+    for seed, options in enumerate([{}, {"k": 3}, {"k": 3, "sa_pair": True}, {"k": 3, "sparse": True}]):
+        problem = markov.random_discrete_dp(12, 3, 0.95, random_state=seed, **options)
+        layout = "quantecon" if problem.s_indices is None else "quantecon_pairs"
+        mdp = ms.from_arrays(problem.Q, problem.R, layout, s_indices=problem.s_indices, a_indices=problem.a_indices)
+        best, theirs = ms.solve(mdp, problem.beta), problem.solve("policy_iteration")
+        assert best.v_array() == pytest.approx(theirs.v, abs=1e-9)
+        assert list(best.policy.values()) == theirs.sigma.tolist()
+    student = ms.load("student")
+    for layout in ("quantecon", "quantecon_pairs"):
+        P, R, *indices = ms.to_arrays(student, layout)
+        theirs = markov.DiscreteDP(R, P, 0.9, *indices).solve("policy_iteration")
+        assert ms.solve(student, 0.9).v_array() == pytest.approx(theirs.v, abs=1e-9)

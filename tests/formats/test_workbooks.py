@@ -1,0 +1,138 @@
+import datetime
+
+import pytest
+
+import mdpsolve as ms
+from tests.formats.support import rewrite_members, workbook
+from tests.support import machine, model_of
+
+HEADER = ["state", "action", "next_state", "probability", "reward"]
+TABLE = [
+    HEADER,
+    ["good", "run", "good", 0.75, 4],
+    ["good", "run", "worn", 0.25, 4],
+    ["worn", "run", "worn", 1, 1],
+    ["worn", "fix", "good", 1, -2],
+]
+RUN = [[None, "good", "worn"], ["good", 0.75, 0.25], ["worn", 0, 1]]
+FIX = [[None, "good", "worn"], ["good"], ["worn", 1]]
+PAID_RUN = [["from \\ to", "good", "worn", "Reward", "Sum"], ["good", "3/4", "25%", 4, 1], ["worn", None, 1, 1, 1]]
+PAID_FIX = [["from \\ to", "good", "worn", "Reward"], ["worn", 1, None, -2]]
+REWARDS = [["state", "run", "fix"], ["good", 4], ["worn", 1, -2]]
+NOTES = [["About"], ["author", "somebody"], ["status", "draft"]]
+
+
+def changed(rows, row, column, cell):
+    return [[cell if (r, c) == (row, column) else old for c, old in enumerate(cells)] for r, cells in enumerate(rows)]
+
+
+def named(name, rows):
+    return changed(rows, 0, 0, name)
+
+
+def loaded(tmp_path, sheets, **options):
+    return ms.load(workbook(tmp_path / "m.xlsx", sheets), **options)
+
+
+@pytest.mark.parametrize(
+    "sheets",
+    [
+        {"Sheet1": TABLE},
+        {"Notes": NOTES, "Model": [["A machine"], [], *([None, *row] for row in TABLE), [], [None] * 7 + ["a remark"]]},
+        {"Model": [[*row[::-1], datetime.date(2024, 1, 3) if row != HEADER else "when"] for row in TABLE]},
+        {"Model": changed(changed(TABLE, 1, 3, " 0,75 "), 4, 4, "−2")},
+        {"run": PAID_RUN, "fix": PAID_FIX, "Notes": NOTES},
+        {"run": [["Running it"], [], *RUN[:2], [], RUN[2]], "fix": FIX, "rewards": REWARDS},
+        {"Sheet1": [*named("run", RUN), [], *named("fix", FIX), [], *named("reward", REWARDS)]},
+        {"Sheet1": [["run"], *PAID_RUN, ["fix"], *PAID_FIX]},
+        {
+            "Sheet1": [
+                [*a, *[None] * (4 - len(a)), *b] for a, b in zip(named("run", RUN), named("fix", FIX), strict=True)
+            ],
+            "Reward": REWARDS,
+        },
+        {"run": RUN, "fix": PAID_FIX, "run reward": [[None, "good", "worn"], ["good", 4, 4], ["worn", 9, 1]]},
+    ],
+)
+def test_tables_and_matrices_as_people_lay_them_out_mean_the_same(tmp_path, sheets):
+    assert loaded(tmp_path, sheets) == machine()
+
+
+def test_a_lone_matrix_with_numbers_for_labels_is_a_reward_process(tmp_path):
+    mdp = loaded(tmp_path, {"Sheet1": [[None, 0, 1, "cost"], [0, 1 / 3, 2 / 3, 5], [1, 0, 1, 0]]})
+    rows = [("0", None, "0", "1/3", 5), ("0", None, "1", "2/3", 5), ("1", None, "1", 1, 0)]
+    assert mdp == model_of(rows, objective="min")
+
+
+def test_a_merged_cell_stands_for_each_of_its_rows(tmp_path):
+    assert ms.load(workbook(tmp_path / "m.xlsx", {"Model": TABLE}, merged=["A2:A3", "E2:E3"])) == machine()
+
+
+def test_sheets_are_chosen_by_name(tmp_path):
+    sheets = {"old": changed(TABLE, 3, 4, 99), "new": TABLE, "run": PAID_RUN, "fix": PAID_FIX}
+    assert loaded(tmp_path, sheets, sheet="new") == loaded(tmp_path, sheets, sheet=["run", "fix"]) == machine()
+    with pytest.raises(ms.MDPError, match=r"'old', 'new'.*--sheet"):
+        loaded(tmp_path, sheets)
+    with pytest.raises(ms.MDPError, match="Did you mean 'new'"):
+        loaded(tmp_path, sheets, sheet="New")
+
+
+def with_stored_value(path, value, computed):
+    def change(_, data):
+        data = data.replace(b"<v />", b"<v>%s</v>" % value).replace(b"<v></v>", b"<v>%s</v>" % value)
+        return data.replace(b'fullCalcOnLoad="1"', b"") if computed else data
+
+    return rewrite_members(path, change)
+
+
+def test_a_formula_counts_as_its_stored_value_unless_that_is_a_placeholder(tmp_path):
+    def book():
+        return workbook(tmp_path / "m.xlsx", {"Model": changed(TABLE, 3, 4, "=E2-3")})
+
+    assert ms.load(with_stored_value(book(), b"1", computed=True)) == machine()
+    assert ms.load(with_stored_value(book(), b"0", computed=True)).outcomes("worn", "run")[0].reward == 0
+    with pytest.raises(ms.MDPError, match="cell E4: the formula has no stored value"):
+        ms.load(with_stored_value(book(), b"0", computed=False))
+
+
+@pytest.mark.parametrize(
+    ("sheets", "message"),
+    [
+        ({"M": changed(TABLE, 2, 3, datetime.date(2024, 1, 4))}, "sheet 'M', cell D3: .*date.*2024-01-04.*=1/3"),
+        ({"M": changed(TABLE, 2, 2, datetime.date(2024, 1, 4))}, "cell C3: .*date"),
+        ({"M": changed(TABLE, 2, 1, datetime.date(2024, 1, 4))}, "cell B3: .*date"),
+        ({"M": changed(TABLE, 2, 3, 45295)}, "cell D3: .*number of a date"),
+        ({"M": changed(TABLE, 2, 3, "=1-D2")}, "cell D3: the formula has no stored value"),
+        ({"M": changed(TABLE, 2, 4, "#DIV/0!")}, "cell E3: it holds the error '#DIV/0!'"),
+        ({"M": changed(TABLE, 2, 4, "1,234")}, "cell E3: '1,234' could have decimals or thousands"),
+        ({"M": changed(TABLE, 2, 4, True)}, "cell E3: 'TRUE' is not a number"),
+        ({"M": changed(TABLE, 2, 0, None)}, "cell A3: the state or the next state is empty"),
+        ({"M": [row[:4] for row in TABLE], "Rewards": REWARDS}, "sheet 'Rewards'.*column of its own"),
+        ({"run": changed(RUN, 1, 2, datetime.date(2024, 1, 4))}, "sheet 'run', cell C2: .*date"),
+        ({"run": changed(RUN, 0, 2, datetime.date(2024, 1, 4))}, "cell C1: .*date"),
+        ({"run": changed(RUN, 2, 2, 0)}, "cell A3: the row has no probability above 0. Leave it blank"),
+        ({"run": [*RUN, RUN[1]]}, "cell A4: 'good' is also in row 2"),
+        ({"run": changed(RUN, 0, 2, "good")}, "cell C1: 'good' heads two columns"),
+        ({"run": changed(RUN, 0, 1, None) + [["x", 1]]}, "cell B2: the column has no heading"),
+        ({"run": named("to \\ from", RUN)}, "Transpose it"),
+        ({"Sheet1": RUN, "Sheet2": FIX}, "cell A1: the matrix needs an action of its own"),
+        ({"run": RUN, "Settings": [["name", "value"], ["gamma", 0.9]]}, "sheet 'Settings'.*--sheet"),
+        ({"run": RUN, "reward rnu": RUN}, "no matrix for the action 'rnu'"),
+        ({"run": RUN, "fix": FIX, "rewards": changed(REWARDS, 0, 2, "fxi")}, "either actions or next states"),
+        ({"run": RUN, "fix": FIX, "rewards": changed(REWARDS, 2, 0, "wron")}, "cell A3: .*Did you mean 'worn'"),
+        (
+            {"run": RUN, "rewards": [[None, "run"], ["good", 1], ["worn", 1]], "costs": [[None, "run"], ["good", 1]]},
+            "both 'reward' and 'cost'",
+        ),
+        ({"Notes": NOTES}, "no model was found"),
+    ],
+)
+def test_a_damaged_or_ambiguous_cell_is_named(tmp_path, sheets, message):
+    with pytest.raises(ms.MDPError, match=message):
+        loaded(tmp_path, sheets)
+
+
+def test_what_is_no_workbook_is_named(tmp_path):
+    (tmp_path / "m.xlsx").write_text("state,next_state\na,b\n")
+    with pytest.raises(ms.MDPError, match=r"not a readable \.xlsx"):
+        ms.load(tmp_path / "m.xlsx")
