@@ -76,7 +76,7 @@ class Adapter:
     def _advice(self, missing: list[str], unfilled: list[str], guesses: dict[str, str]) -> str:
         problems = [f"takes no parameter for {listed(missing)}"] * bool(missing)
         problems += [f"needs {listed(unfilled)}, which we do not pass"] * bool(unfilled)
-        spelling = {**self.spelling, **dict.fromkeys(missing, "YOUR_NAME"), **guesses}
+        spelling = {**self.spelling, **{name: f"YOUR_{name.strip('_').upper()}" for name in missing}, **guesses}
         names = {name: theirs for name, theirs in spelling.items() if theirs != name}
         arguments = [f"{theirs}={name}" for name, theirs in spelling.items()]
         arguments += [f"{name}=..." for name in unfilled if name not in guesses.values()]

@@ -40,7 +40,7 @@ def _window(parameters: Parameters) -> int:
 
 def brief_trials(subject: Subject, count: int) -> list[Trial]:
     """Short enough to search a hidden choice at every step. In a long window, the first n steps hide none."""
-    trials = []
+    trials: list[Trial] = []
     for env, parameters in _rounds(subject, count):
         steps = min(3 + len(trials) // 3, MOST_STEPS_TO_SEARCH) + _window(parameters) - 1
         first = subject.random.randint(1, steps - 1)

@@ -375,12 +375,15 @@ def _misread_steps() -> Iterator[Mistake]:
 
 def mistakes(claim: Claim, masked: bool) -> list[Mistake]:
     """Those that can be made in this algorithm. Where two give the same tables, the likelier comes first."""
-    found = [*_endings(claim), *_discounts(claim), *_arithmetic(claim)]
+    found = [
+        *(_visits(claim) if claim.is_monte_carlo else ()),
+        *_endings(claim),
+        *_discounts(claim),
+        *_arithmetic(claim),
+    ]
     if not claim.is_monte_carlo:
         found += _backups(claim)
     found += [*(_masks() if masked else ()), *_zeros(claim), *_windows(claim), *_misread_steps()]
-    if claim.is_monte_carlo:
-        found += _visits(claim)
     if "lambda_" in claim.parameters:
         found += _traces()
     # A hidden A' fits any rule that backs up one of the next values, so these come last.
