@@ -14,6 +14,8 @@ from mdpsolve.render.tex_text import unescaped
 
 _WIDTH = 52.0
 _SIGN = re.compile(r"((?:[([{]|&#x000(?:28|5B|7B|2C|3D);)</mo>(?:<mspace[^>]*>)?)<mo>&#x02212;")
+# Sized brackets need a font that is made for mathematics, and the converter would print the gap between rows.
+_SIZES = re.compile(r"\\big[lr]?(?![a-z])|(?<=\\\\)\[\d+pt\]")
 _BRACE = re.compile(r"\\.|[{}]")
 
 
@@ -31,8 +33,7 @@ def _without_labels(tex: str) -> tuple[str, list[str]]:
 
 @lru_cache(maxsize=1024)
 def _converted(tex: str) -> str:
-    # Sized brackets need a font that is made for mathematics, which the reader may lack.
-    mathml = convert(re.sub(r"\\(max|min)", r"\\mathrm{\1}", re.sub(r"\\big[lr]?(?![a-z])", "", tex)))
+    mathml = convert(re.sub(r"\\(max|min)", r"\\mathrm{\1}", _SIZES.sub("", tex)))
     # A browser spaces every minus inside a row as a subtraction.
     mathml = _SIGN.sub(r'\1<mo form="prefix" lspace="0" rspace="0">&#x02212;', mathml)
     return re.sub(r"<math [^>]*>", '<math displaystyle="true">', mathml)

@@ -37,7 +37,8 @@ def test_a_worksheet_is_printed_whole_or_saved_apart_from_its_key(run, tmp_path)
 
 
 @pytest.mark.parametrize(
-    ("command", "link"), [("draw m.yaml", "m.svg"), ("report m.yaml", "m.html"), ("latex m.yaml --worksheet -o a.tex", "a-key.tex")]
+    ("command", "link"),
+    [("draw m.yaml", "m.svg"), ("report m.yaml", "m.html"), ("latex m.yaml --worksheet -o a.tex", "a-key.tex")],
 )
 def test_the_model_is_never_overwritten(run, tmp_path, command, link):
     (tmp_path / "m.yaml").write_text(MODEL)

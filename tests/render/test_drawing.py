@@ -186,6 +186,13 @@ def test_actions_that_are_no_directions_are_named_in_their_cells():
     assert cells(ms.draw(ms.solve(mdp, 0.5)))["(3, 1)"][0] == ("2", "1")
 
 
+@pytest.mark.parametrize("turn", [lambda x, y: (x, -y), lambda x, y: (y, x)])
+def test_no_arrow_is_drawn_where_the_positions_turn_the_directions(turn):
+    graph = ms.load("frozenlake").graph
+    nx.set_node_attributes(graph, {state: turn(*place) for state, place in graph.nodes(data="pos")}, "pos")
+    assert cells(ms.draw(ms.solve(ms.MDP(graph))))["s14"][:2] == (("16/17", "down"), set())
+
+
 def test_a_tied_action_that_can_loop_is_marked():
     picture = ms.draw(ms.solve(model_of([("a", "idle", "a", 1, 0), ("a", "go", "end", 1, 1)]), 1))
     assert {"idle*", "go"} <= set(texts(picture))

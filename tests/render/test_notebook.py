@@ -1,8 +1,10 @@
 import html
+import re
 from fractions import Fraction
 
 import nbformat
 import pytest
+import sympy as sp
 from IPython.core.formatters import DisplayFormatter
 from nbclient import NotebookClient
 
@@ -53,6 +55,12 @@ def test_equations_are_typeset_with_their_labels_unchanged():
     assert "<mfrac>" in page
     assert all(f"<mtext>{label}</mtext>" in page for label in ("café", r"\input{x}", "#$^~{}", "Ωα→", "状態🙂"))
     assert "Shown are 12 of the 16 equations" in page
+
+
+def test_no_latex_is_left_over_in_typeset_mathematics():
+    odd = model_of([("a", "go", "a", "p", sp.sqrt(2) * sp.exp(sp.Symbol("x_1"))), ("a", "go", "b", "1 - p", "1e30")])
+    for subject in ms.matrix_form(machine(), "uniform", "gamma"), ms.bellman_equations(odd, gamma="1/(1 + rho)"):
+        assert not re.search(r"\\|pt\]", shown(subject)["text/html"])
 
 
 def test_one_huge_equation_is_not_typeset():

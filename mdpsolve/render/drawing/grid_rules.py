@@ -1,12 +1,12 @@
 """How a grid works, read back from its outcomes: the usual moves and rewards, and the cells that differ."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from functools import cached_property
 from itertools import filterfalse
 from typing import Any
 
-from mdpsolve.model.numbers import add, multiply
+from mdpsolve.model.numbers import add, is_symbolic, multiply
 from mdpsolve.model.table import Table
 from mdpsolve.render.drawing.neighbourhood import outcomes_of
 
@@ -15,16 +15,30 @@ Place = tuple[int, int]
 Arrival = tuple[int, Any]
 """A state and a reward."""
 
+_SAMPLE = 200
 _NAMES = {(0, 1): "up north n u ↑", (0, -1): "down south s d ↓", (-1, 0): "left west w l ←", (1, 0): "right east e r →"}
 _DIRECTIONS = {name: step for step, names in _NAMES.items() for name in names.split()}
 
 
-def direction_of(action: object) -> Place | None:
+def _named_direction(action: object) -> Place | None:
     return _DIRECTIONS.get(str(action).lower())
 
 
+def directions(table: Table) -> dict[Hashable, Place]:
+    """The actions that are named for a direction, unless the positions put that direction elsewhere."""
+    named = {action: step for action in set(table.actions) if (step := _named_direction(action))}
+    progress: dict[Place, float] = defaultdict(float)
+    for pair in range(0, len(table.actions), len(table.actions) // _SAMPLE | 1):
+        if step := named.get(table.actions[pair]):
+            x, y = table.positions[table.states[table.owner[pair]]]
+            for target, chance, _ in table.outcomes(pair):
+                ahead = (table.positions[target][0] - x) * step[0] + (table.positions[target][1] - y) * step[1]
+                progress[step] += (abs(ahead) == 1) * ahead * (1 if is_symbolic(chance) else float(chance))
+    return named if sum(progress.values()) > 0 and min(progress.values()) >= 0 else {}
+
+
 def moves_by_compass(table: Table) -> bool:
-    return bool(table.actions) and all(map(direction_of, set(table.actions)))
+    return bool(table.actions) and directions(table).keys() == set(table.actions)
 
 
 def places_of(table: Table) -> list[Place] | None:
@@ -84,7 +98,7 @@ class Rules:
     def _aims(self) -> Iterator[tuple[int, Place, dict[Arrival, Any]]]:
         """For each pair that names a direction: its state, the cell that it aims at, and where it arrives."""
         for pair in self._pairs:
-            if step := direction_of(self._table.actions[pair]):
+            if step := _named_direction(self._table.actions[pair]):
                 state = int(self._table.owner[pair])
                 yield state, _beside(self._places[state], step), self._arrivals(pair)
 
@@ -104,7 +118,7 @@ class Rules:
         return {(x, y): arrival for (x, y), arrival in pits.items() if left <= x <= right and bottom <= y <= top}
 
     def _predicted(self, pair: int) -> dict[Arrival, Any] | None:
-        state, step = int(self._table.owner[pair]), direction_of(self._table.actions[pair])
+        state, step = int(self._table.owner[pair]), _named_direction(self._table.actions[pair])
         if step is None or self.ahead is None:
             return None
 

@@ -6,12 +6,13 @@ from io import BytesIO
 from typing import Any
 
 import matplotlib
+from matplotlib.artist import Artist
+from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties, fontManager, get_font
-from matplotlib.patches import BoxStyle, PathPatch
+from matplotlib.patches import BoxStyle
 from matplotlib.path import Path
-from matplotlib.text import Text as TextArtist
-from matplotlib.transforms import Affine2D, Transform
+from matplotlib.transforms import Affine2D
 
 from mdpsolve.render.drawing.fonts import RISE, has_glyph, run_size, run_width
 from mdpsolve.render.drawing.phrases import Run
@@ -19,7 +20,7 @@ from mdpsolve.render.drawing.scene import BASELINE, CORNER, PAPER, Curve, Scene,
 
 _DOTS_PER_INCH, _MOST_PIXELS, _LONGEST_SIDE = 200, 16e6, 16_000
 # Whatever the user's own settings are. Hinting would change the widths that the layout relies on.
-_SETTINGS: Any = {"text.hinting": "no_hinting", "pdf.fonttype": 42, "savefig.bbox": None, "path.sketch": None}
+_SETTINGS: Any = {"text.hinting": "no_hinting", "pdf.fonttype": 42, "savefig.bbox": None}
 
 
 @cache
@@ -45,29 +46,57 @@ def _outline(shape: Shape) -> Path:
     return style(x - across, y - down, shape.width, shape.height, 1)
 
 
-def _paint(figure: Figure, place: Transform, mark: Shape | Curve | Text) -> None:
-    def patch(path: Path, fill: str | None, stroke: str | None, weight: float = 0, dashed: bool = False) -> None:
-        style = (0, (3 / weight, 2 / weight)) if dashed else "-"
-        colours = {"facecolor": fill or "none", "edgecolor": stroke or "none"}
-        figure.add_artist(PathPatch(path, linewidth=weight, linestyle=style, transform=place, zorder=1, **colours))
+class _Painter(Artist):
+    """Paints straight onto the renderer. An artist for each mark would take several times as long."""
 
-    if isinstance(mark, Shape):
-        patch(_outline(mark), mark.fill, mark.stroke, mark.weight, mark.dashed)
-    elif isinstance(mark, Curve):
-        codes = [Path.MOVETO] + [Path.CURVE4] * (len(mark.points) - 1)
-        patch(Path(mark.points, codes), None, mark.stroke, mark.weight, mark.dashed)
-        if head := mark.head():
-            patch(Path([*head, head[0]], closed=True), mark.stroke, None)
-    else:
-        x, baseline = mark.centre[0] - mark.width / 2, mark.centre[1] + BASELINE * mark.size
-        for run in mark.text:
-            # Matplotlib places ink, so a leading space would be lost.
-            indent = mark.size * (run_width(run) - run_width(run._replace(text=run.text.lstrip())))
-            font, y = _font(run, mark.size * run_size(run)), baseline - mark.size * RISE[run.style]
-            text = TextArtist(x + indent, y, run.text.lstrip(), color=mark.colour, fontproperties=font, usetex=False)
-            text.set(parse_math=False, transform=place, zorder=1)
-            figure.add_artist(text)
-            x += mark.size * run_width(run)
+    def __init__(self, scene: Scene) -> None:
+        super().__init__()
+        self._scene = scene
+
+    def draw(self, renderer: Any) -> None:
+        unit = renderer.points_to_pixels(1)
+        place = Affine2D().translate(0, -self._scene.height).scale(unit, -unit)
+        for mark in self._scene.marks:
+            if isinstance(mark, Shape):
+                _paint(renderer, place, _outline(mark), mark.fill, mark)
+            elif isinstance(mark, Curve):
+                _paint(
+                    renderer,
+                    place,
+                    Path(mark.points, [Path.MOVETO] + [Path.CURVE4] * (len(mark.points) - 1)),
+                    None,
+                    mark,
+                )
+                if head := mark.head():
+                    _paint(renderer, place, Path([*head, head[0]], closed=True), mark.stroke, None)
+            else:
+                _write(renderer, place, mark)
+
+
+def _paint(renderer: Any, place: Affine2D, path: Path, fill: str | None, outline: Shape | Curve | None) -> None:
+    pen = renderer.new_gc()
+    pen.set_linewidth(outline.weight if outline and outline.stroke else 0)
+    if outline and outline.stroke:
+        pen.set_foreground(outline.stroke)
+        pen.set_dashes(0, [3, 2] if outline.dashed else None)
+    renderer.draw_path(pen, path, place, fill and to_rgb(fill))
+    pen.restore()
+
+
+def _write(renderer: Any, place: Affine2D, text: Text) -> None:
+    pen, left = renderer.new_gc(), text.centre[0] - text.width / 2
+    pen.set_foreground(text.colour)
+    for run in text.text:
+        # Matplotlib places ink, so a leading space would be lost.
+        words = run._replace(text=run.text.lstrip())
+        left += text.size * run_width(run)
+        x, y = place.transform(
+            (left - text.size * run_width(words), text.centre[1] + text.size * (BASELINE - RISE[run.style]))
+        )
+        y = renderer.get_canvas_width_height()[1] - y if renderer.flipy() else y
+        if words.text:
+            renderer.draw_text(pen, x, y, words.text, _font(run, text.size * run_size(run)), 0)
+    pen.restore()
 
 
 def painted(scene: Scene, kind: str) -> bytes:
@@ -77,9 +106,7 @@ def painted(scene: Scene, kind: str) -> bytes:
     with matplotlib.rc_context(_SETTINGS):
         figure = Figure(figsize=(width, height))
         figure.set_layout_engine("none")
-        place = Affine2D().scale(1 / 72, -1 / 72).translate(0, height) + figure.dpi_scale_trans
-        for mark in scene.marks:
-            _paint(figure, place, mark)
+        figure.add_artist(_Painter(scene))
         undated = {"CreationDate": None} if kind == "pdf" else {}
         figure.savefig(file, format=kind, dpi=resolution, facecolor=PAPER, transparent=False, metadata=undated)
     return file.getvalue()

@@ -14,6 +14,7 @@ from mdpsolve.model.policies import read_policy
 from mdpsolve.model.table import Table
 from mdpsolve.model.unknowns import Namer
 from mdpsolve.render.algebraic import with_decimals
+from mdpsolve.render.drawing.grid_rules import Place, directions
 from mdpsolve.render.drawing.phrases import Phrase, number, phrase, shortened, statement
 from mdpsolve.solvers.greedy import greedy_actions
 from mdpsolve.solvers.regions import Region, span_text
@@ -52,6 +53,11 @@ class Subject:
         """The marked actions, as pairs."""
         table, marked = self.table, {} if self.table.is_reward_process else self.marked or {}
         return {k for state in marked for k in table.pairs(table.index[state]) if table.actions[k] in marked[state]}
+
+    @cached_property
+    def directions(self) -> dict[Hashable, Place]:
+        """For a grid: the actions that arrows can show."""
+        return directions(self.table)
 
     @property
     def payment(self) -> tuple[str, str]:

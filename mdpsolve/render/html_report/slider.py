@@ -19,7 +19,8 @@ from mdpsolve.errors import MDPError, listed
 from mdpsolve.model.number_text import decimal_text
 from mdpsolve.model.table import Table
 from mdpsolve.render.drawing.api import picture_of, scene_of
-from mdpsolve.render.drawing.grid import cell_values, choice_text, looks_like_a_grid, shades
+from mdpsolve.render.drawing.grid import looks_like_a_grid
+from mdpsolve.render.drawing.heat_map import cell_values, choice_text, shades
 from mdpsolve.render.drawing.labels import LONGEST_VALUE
 from mdpsolve.render.drawing.phrases import number, plain, statement
 from mdpsolve.render.drawing.scene import Scene

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from mdpsolve.errors import MDPError, quoted
 from mdpsolve.formats.text_files import PathLike, write_text
-from mdpsolve.learning.settings import whole_number
+from mdpsolve.model.counts import whole_number
 from mdpsolve.model.mdp import MDP, gamma_for, table_of
 from mdpsolve.model.numbers import NumberLike, is_symbolic, named
 from mdpsolve.model.policies import PolicyLike
