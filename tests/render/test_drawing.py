@@ -283,6 +283,15 @@ def test_tikz_compiles_within_a_page_and_as_a_document(tmp_path):
     assert "input{x}" in text
 
 
+@needs_tex
+def test_tikz_can_be_pasted_into_a_slide(tmp_path):
+    frame = f"\\begin{{frame}}{ms.draw(ms.solve(machine(), 0.9)).tikz}\\end{{frame}}"
+    text, _ = compiled(
+        tmp_path, document=f"\\documentclass{{beamer}}\\usepackage{{tikz}}\\begin{{document}}{frame}\\end{{document}}"
+    )
+    assert "1420/49" in text
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [

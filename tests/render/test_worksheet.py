@@ -35,6 +35,11 @@ def test_the_key_has_the_sweeps_of_the_book_and_the_sheet_has_room_for_them():
     assert "align" not in exercise(made.sheet, "optimality")
 
 
+def test_a_terminal_has_its_value_from_the_first_sweep():
+    key = ms.worksheet(ms.load("world_4x3").subs({"r": "-0.04"}), sweeps=1).key
+    assert ["x3y3", "0", "19/25", "right"] in rows(exercise(key, "Value iteration"))  # -0.04 + 0.8 * 1
+
+
 def test_the_key_has_the_policy_iteration_of_the_book():
     answer = exercise(ms.worksheet(ms.load("toymaker")).key, "Policy iteration")
     cells = [cell for row in rows(answer) if row[0] == "successful" for cell in row[1:]]
@@ -102,6 +107,8 @@ def test_the_seed_fixes_the_episode():
 def test_a_model_that_its_picture_cuts_is_stated_in_a_table():
     stated = ms.worksheet(model_of(coupled_rows(5, 0)), 0.5).sheet.split(r"\subsection")[0]
     assert sum(row[0] != "state" for row in rows(stated)) == 60
+    finely = ms.gridworld(["S.", ".G"], slip=Fraction(1, 10**20 + 1), gamma=1)
+    assert ["r0c0", "up", "r0c1", "1/200000000000000000002", "0"] in rows(ms.worksheet(finely).sheet)
     assert not rows(ms.worksheet(ms.load("cliff")).sheet.split(r"\subsection")[0])
 
 

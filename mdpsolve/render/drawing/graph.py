@@ -3,13 +3,12 @@
 import math
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import chain
 from typing import Literal
 
 from mdpsolve.render.drawing import labels
 from mdpsolve.render.drawing.layout import Diagram, Layout, Link, Node
 from mdpsolve.render.drawing.neighbourhood import Part, cut_note, everything, neighbourhood, outcomes_of
-from mdpsolve.render.drawing.phrases import Phrase, Run, number, phrase, plain
+from mdpsolve.render.drawing.phrases import Phrase, Run, number, phrase
 from mdpsolve.render.drawing.scene import Line, Scene
 from mdpsolve.render.drawing.subject import Subject
 
@@ -93,12 +92,10 @@ def graph_scene(subject: Subject, centre: int, asked_for_centre: bool, limit: in
     layouts = (diagram.laid_out(flow, nodesep=0.24, ranksep=0.32) for flow in _FLOWS)
     shown = sum(map(len, part.outcomes.values()))
     counts = f"{len(part.states):,} of {len(table.states):,} states and {shown:,} of {len(table.successor):,} outcomes"
-    lines = chain(*(node.lines for node in diagram.nodes), *(link.lines for link in diagram.links))
-    exact = not any(sign in plain(line.text) for line in lines for sign in "≈…")
     scene = min(layouts, key=_room_on_a_page).scene()
     return replace(
         scene,
         key=list(_key(subject, part)),
         notes=[] if part.whole else [cut_note(table, centre, counts)],
-        complete=part.whole and exact,
+        complete=part.whole,
     )

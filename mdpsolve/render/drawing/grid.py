@@ -9,9 +9,7 @@ from mdpsolve.render.drawing.heat_map import cell_values, result_marks, shades
 from mdpsolve.render.drawing.neighbourhood import cut_note
 from mdpsolve.render.drawing.phrases import Phrase, phrase
 from mdpsolve.render.drawing.rule_map import rule_marks, rules_key
-from mdpsolve.render.drawing.scene import (
-    Scene,
-)
+from mdpsolve.render.drawing.scene import Scene
 from mdpsolve.render.drawing.subject import Subject
 from mdpsolve.render.wording import LOOPING_NOTE
 

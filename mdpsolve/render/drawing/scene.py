@@ -120,7 +120,7 @@ class Scene:
     notes: Sequence[str] = ()
     """What it leaves out, and how to see that."""
     complete: bool = False
-    """Whether every probability and reward of the model can be read from it."""
+    """Whether it shows every outcome of the model."""
 
     def showing(self, chosen: Iterable[int]) -> "Scene":
         """With just one look for each pair."""

@@ -8,7 +8,8 @@ from mdpsolve.render.tex_text import escaped
 _STYLES = {"roman": "%s", "italic": r"\textit{%s}", "below": r"\textsubscript{%s}", "above": r"\textsuperscript{%s}"}
 # Computer Modern is a tenth wider than the font that was measured. What is still too wide is squeezed.
 _FONT_SIZE = 11.0
-_FIT = r"\def\fit#1#2{\sbox0{#2}\ifdim\wd0>#1pt\resizebox{#1pt}{\height}{\usebox0}\else\usebox0\fi}"
+# It has no parameters, as a frame of beamer cannot hold their signs.
+_FIT = r"\def\fit{\ifdim\wd0>\dimen0\resizebox{\dimen0}{\height}{\usebox0}\else\usebox0\fi}"
 _LONGEST = 8000.0  # TeX's lengths end at 16384 pt
 
 
@@ -52,7 +53,7 @@ def _text(text: Text) -> str:
     body = "".join(_STYLES[run.style] % escaped(run.text) for run in text.text)
     scale, (x, y) = text.size / _FONT_SIZE, text.centre
     place = _at((x, y + BASELINE * text.size))
-    fitted = rf"\fit{{{text.width / scale + 2:.1f}}}{{{body}}}"
+    fitted = rf"\sbox0{{{body}}}\dimen0={text.width / scale + 2:.1f}pt\fit"
     return rf"\node[text={_colour(text.colour)}, scale={scale:.2f}] at {place} {{{fitted}}};"
 
 

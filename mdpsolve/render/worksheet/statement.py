@@ -1,6 +1,8 @@
 """The model as the sheet states it."""
 
 from mdpsolve.render.drawing.api import picture_of, scene_of
+from mdpsolve.render.drawing.phrases import plain
+from mdpsolve.render.drawing.scene import Text
 from mdpsolve.render.drawing.subject import subject_of
 from mdpsolve.render.drawing.tikz import to_tikz
 from mdpsolve.render.tex_layout import Box
@@ -20,7 +22,8 @@ def model(setting: Setting) -> str:
     parts = [rf"{aim}, with $\gamma = {slashed(setting.gamma).tex}$."]
     parts += ["A terminal keeps its value, which is 0 unless one is shown."] * bool(own.terminals)
     parts.append(f"\\begin{{center}}\n{to_tikz(picture.scene, _TALLEST_PICTURE)}\n\\end{{center}}")
-    if not scene.complete:
+    shortened = any(sign in plain(mark.text) for mark in picture.scene.marks if isinstance(mark, Text) for sign in "≈…")
+    if shortened or not scene.complete:
         header = list(map(label, ["state", "action", "next state", "probability", subject.payment[1]]))
         rows = [
             [*map(label, setting.pair(pair)), setting.state(to), slashed(chance), slashed(reward)]
