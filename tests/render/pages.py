@@ -1,10 +1,23 @@
 """Awkward labels, and pdflatex."""
 
+import os
 import re
+import shutil
 import subprocess
 import unicodedata
 
+import pytest
+
 from tests.support import model_of
+
+_HAS_TIKZ = (
+    shutil.which("kpsewhich")
+    and not subprocess.run(["kpsewhich", "tikz.sty", "beamer.cls"], capture_output=True).returncode
+)
+needs_tikz = pytest.mark.skipif(
+    not (_HAS_TIKZ and shutil.which("pdftotext")) and not os.environ.get("CI"),
+    reason="TikZ, beamer or pdftotext is not installed",
+)
 
 LABELS = [
     "a_1 & 50%",

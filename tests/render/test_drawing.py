@@ -14,7 +14,7 @@ from matplotlib.image import imread
 import mdpsolve as ms
 from mdpsolve.render.drawing.phrases import plain
 from mdpsolve.render.drawing.scene import ACCENT, Curve, Shape, Text
-from tests.render.pages import awkward_model, compiled
+from tests.render.pages import awkward_model, compiled, needs_tikz
 from tests.support import coupled_rows, machine, model_of, needs_tex, small_random_model
 
 QUICK = [name for name in ms.bundled_models() if name != "car_rental"]
@@ -268,7 +268,7 @@ def test_the_pdf_holds_text(tmp_path):
     assert "1420/49" in subprocess.check_output(["pdftotext", tmp_path / "a.pdf", "-"], text=True)
 
 
-@needs_tex
+@needs_tikz
 def test_tikz_compiles_within_a_page_and_as_a_document(tmp_path):
     subjects = [ms.solve(ms.load(name)) for name in ("student", "gridworld_5x5", "cliff")] + [
         ms.load("recycling_robot")
@@ -283,7 +283,7 @@ def test_tikz_compiles_within_a_page_and_as_a_document(tmp_path):
     assert "input{x}" in text
 
 
-@needs_tex
+@needs_tikz
 def test_tikz_can_be_pasted_into_a_slide(tmp_path):
     frame = f"\\begin{{frame}}{ms.draw(ms.solve(machine(), 0.9)).tikz}\\end{{frame}}"
     text, _ = compiled(

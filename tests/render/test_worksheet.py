@@ -9,8 +9,8 @@ import mdpsolve as ms
 from mdpsolve.model.mdp import table_of
 from mdpsolve.model.policies import read_policy
 from mdpsolve.render.worksheet.episode import Move, sample_moves, updates
-from tests.render.pages import awkward_model, compiled
-from tests.support import coupled_rows, machine, model_of, needs_tex
+from tests.render.pages import awkward_model, compiled, needs_tikz
+from tests.support import coupled_rows, machine, model_of
 
 HALF = Fraction(1, 2)
 
@@ -112,7 +112,7 @@ def test_a_model_that_its_picture_cuts_is_stated_in_a_table():
     assert not rows(ms.worksheet(ms.load("cliff")).sheet.split(r"\subsection")[0])
 
 
-@needs_tex
+@needs_tikz
 @pytest.mark.parametrize("name", ["student", "gridworld_5x5", "random_walk", "frozenlake_8x8", "awkward"])
 def test_sheet_and_key_compile_within_their_pages(tmp_path, name):
     made = ms.worksheet(awkward_model(gamma=0.5, objective="min") if name == "awkward" else ms.load(name))
