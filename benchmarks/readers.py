@@ -73,7 +73,7 @@ def _write_programs(path: Path, size: int) -> None:
         moves = (f"{p} : (s'=mod(s+{5 * action + k + 1}, {size}))" for k, p in enumerate(_CHANCES))
         return f"[a{action}] true -> {' + '.join(moves)};"
 
-    rewards = "[a0] true : mod(s, 7); [a1] true : mod(s, 7) - 1;"
+    rewards = "true : s - 7*floor(s/7); [a1] true : -1;"  # Storm's exact engine has no mod in rewards
     program = (
         f'mdp module ring s : [0..{size - 1}]; {command(0)} {command(1)} endmodule rewards "r" {rewards} endrewards'
     )

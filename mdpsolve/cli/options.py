@@ -185,7 +185,7 @@ def read_final(mdp: MDP, texts: list[str] | None) -> Any:
     return _by_text(assignments("--final", texts), mdp.states) if texts else None
 
 
-def read_policy(mdp: MDP, text: str | None) -> Any:
+def read_policy(mdp: MDP, text: str | None, encoding: str | None = None) -> Any:
     if text is None or text in NAMED_POLICIES:
         return text
     given: Mapping[Any, Any]
@@ -193,7 +193,7 @@ def read_policy(mdp: MDP, text: str | None) -> Any:
         given = assignments("--policy", _items(text))
     elif Path(text).suffix:
         with _notes_shown():
-            given = load_policy(text)
+            given = load_policy(text, encoding=encoding)
     else:
         raise MDPError(
             f"unknown policy {quoted(text)}.{did_you_mean(text, NAMED_POLICIES)} "

@@ -93,6 +93,8 @@ def evaluate(
     form = _form(json=as_json, csv=as_csv, latex=as_latex)
     with show_progress():
         mdp = source.load(horizon is not None)
-        result = ms.evaluate(mdp, options.read_policy(mdp, policy), gamma, horizon, options.read_final(mdp, final))
+        result = ms.evaluate(
+            mdp, options.read_policy(mdp, policy, source.encoding), gamma, horizon, options.read_final(mdp, final)
+        )
         text = _rendered(result, form, q, stages)
     print(text, flush=True)

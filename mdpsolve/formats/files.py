@@ -1,9 +1,11 @@
 """`load` and `save`."""
 
+import gc
 import os
 import re
 from collections import Counter
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
@@ -32,6 +34,18 @@ _USES = {
 def bundled_models() -> list[str]:
     """The names that `load` takes in place of a path."""
     return sorted([*bundled_files(), COMPUTED])
+
+
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """A reader makes millions of objects and no cycles. Searching them for garbage would double its time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 def _taken(options: dict[str, Any], known: Sequence[str], path: PathLike) -> dict[str, Any]:
@@ -67,7 +81,8 @@ def _read(path: PathLike, options: dict[str, Any]) -> Draft:
     content = File(str(path), read_file(file).data, own.pop("encoding", encoding))
     if not content.data:
         raise MDPError(f"{path} is empty. Save the model in it again.")
-    draft: Draft = read(content, **own)
+    with _without_collecting():
+        draft: Draft = read(content, **own)
     return draft
 
 
@@ -144,8 +159,9 @@ def save(mdp: MDP, path: PathLike, *, lossy: bool = False) -> None:
     instead = "" if kind.name == "YAML" else " Save it as .yaml, which holds more."
     # Reading the text back finds every loss, also of a kind that nobody foresaw.
     try:
-        text = write(table)
-        again = build(read(File(str(path), text.encode())))
+        with _without_collecting():
+            text = write(table)
+            again = build(read(File(str(path), text.encode())))
     except (MDPError, UnicodeError) as error:
         raise MDPError(
             f"{kind.name} cannot hold this model, so nothing was saved.{instead} Reading it back: {error}"

@@ -49,7 +49,8 @@ def _refusal(name: str, reason: str) -> MDPError:
 
 def check_wrappers(env: Any, name: str) -> int | None:
     """Refuse what is known to act behind the table's back, and return the shortest time limit."""
-    limits = []
+    stated = getattr(getattr(env, "spec", None), "max_episode_steps", None)
+    limits = [] if stated is None else [stated]
     while env is not getattr(env, "unwrapped", env) and hasattr(env, "env"):
         stepping = [kind.__name__ for kind in type(env).__mro__ if {"step", "reset"} & vars(kind).keys()]
         if stepping and stepping[0] not in (*_HARMLESS_WRAPPERS, "Wrapper"):
@@ -75,9 +76,10 @@ def _can_run(env: Any) -> bool:
 def _spare(env: Any, name: str) -> Iterator[Any]:
     """A seeded copy that shows nothing, so that the user's own environment and its random numbers stay as they are."""
     spare = copy.copy(env)
+    copied = {id(env): spare, id(env.P): env.P}
     for attribute, value in getattr(env, "__dict__", {}).items():
         try:
-            vars(spare)[attribute] = value if attribute == "P" else copy.deepcopy(value, {id(env): spare})
+            vars(spare)[attribute] = copy.deepcopy(value, copied)
         except (TypeError, copy.Error):
             continue  # such as a window
     vars(spare)["render_mode"] = None

@@ -1,9 +1,13 @@
+import random
+from fractions import Fraction
+
 import numpy as np
 import pytest
 from scipy import sparse
 from sympy import Rational as R
 
 import mdpsolve as ms
+from mdpsolve.model.numbers import nearest_fraction
 from tests.formats.support import peer
 from tests.support import machine, model_of, small_random_model
 
@@ -130,3 +134,10 @@ def test_agreement_with_quantecon():
         P, R, *indices = ms.to_arrays(student, layout)
         theirs = markov.DiscreteDP(R, P, 0.9, *indices).solve("policy_iteration")
         assert ms.solve(student, 0.9).v_array() == pytest.approx(theirs.v, abs=1e-9)
+
+
+def test_the_nearest_fraction_is_the_standard_librarys():
+    rng = random.Random(0)
+    for _ in range(3000):
+        number, bound = Fraction(rng.randint(-999, 999), rng.randint(1, 999)), rng.choice([1, 2, 10, 100])
+        assert Fraction(*nearest_fraction(*number.as_integer_ratio(), bound)) == number.limit_denominator(bound)

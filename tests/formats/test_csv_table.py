@@ -6,6 +6,7 @@ import mdpsolve as ms
 from tests.support import model_of
 
 CLEAN = "state,action,next_state,probability,reward\ns,go,007,0.25,-1.5\ns,go,s,0.75,0\n"
+ACCENTED = "café Größe año naïve São çà øl €5 Þór œuvre “x” père ÉTÉ é ß ½ 5°C Ñu ×2"
 MEANING = model_of([("s", "go", "007", "1/4", "-3/2"), ("s", "go", "s", "3/4", 0)])
 
 
@@ -94,27 +95,7 @@ def test_the_unambiguous_numbers_say_how_the_others_are_meant(tmp_path, cells, r
 @pytest.mark.filterwarnings("ignore::mdpsolve.formats.notes.ReadingNote")
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16", "utf-16-le", "utf-16-be", "utf-32"])
 def test_a_short_file_keeps_its_accents(tmp_path, encoding):
-    for label in [
-        "café",
-        "Größe",
-        "año",
-        "naïve",
-        "São",
-        "çà",
-        "øl",
-        "€5",
-        "Þór",
-        "œuvre",
-        "“x”",
-        "père",
-        "ÉTÉ",
-        "é",
-        "ß",
-        "½",
-        "5°C",
-        "Ñu",
-        "×2",
-    ]:
+    for label in ACCENTED.split():
         (tmp_path / "m.csv").write_bytes(f"state,next_state\n{label},b\n".encode(encoding))
         assert ms.load(tmp_path / "m.csv").states == (label, "b")
 

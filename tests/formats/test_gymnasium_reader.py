@@ -74,6 +74,15 @@ def test_arrays_of_taxis_500_states_fit_its_model():
     assert ms.evaluate(taxi, best.q_array()[:500].argmax(axis=1)).v == best.v
 
 
+@pytest.mark.parametrize("name", ["student", "gridworld_5x5", "corridor", "frozenlake", "random_walk"])
+def test_a_model_keeps_its_values_through_an_environment(name):
+    mdp = ms.load(name)
+    with pytest.warns(ReadingNote, match="horizon=7"):
+        again = ms.from_gymnasium(env := ms.to_gymnasium(mdp, 0.9, time_limit=7))
+    ours, theirs = ms.solve(mdp, 0.9), ms.solve(again, 0.9)
+    assert [ours.v[state] for state in ours.policy] == [theirs.v[env.state_index[state]] for state in ours.policy]
+
+
 class Quiz(gym.Env):
     """States no start, and names the start as the next state of every end."""
 

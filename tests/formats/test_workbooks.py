@@ -19,6 +19,7 @@ FIX = [[None, "good", "worn"], ["good"], ["worn", 1]]
 PAID_RUN = [["from \\ to", "good", "worn", "Reward", "Sum"], ["good", "3/4", "25%", 4, 1], ["worn", None, 1, 1, 1]]
 PAID_FIX = [["from \\ to", "good", "worn", "Reward"], ["worn", 1, None, -2]]
 REWARDS = [["state", "run", "fix"], ["good", 4], ["worn", 1, -2]]
+RUN_PAYS = [[None, "good", "worn"], ["good", 4, 4], ["worn", 9, 1]]
 NOTES = [["About"], ["author", "somebody"], ["status", "draft"]]
 
 
@@ -51,7 +52,13 @@ def loaded(tmp_path, sheets, **options):
             ],
             "Reward": REWARDS,
         },
-        {"run": RUN, "fix": PAID_FIX, "run reward": [[None, "good", "worn"], ["good", 4, 4], ["worn", 9, 1]]},
+        {"P_run": RUN, "P_fix": PAID_FIX, "R_run": RUN_PAYS},
+        {"run": RUN, "fix": PAID_FIX, "Rewards": named("run", RUN_PAYS)},
+        {
+            "Transitions": [*named("run", RUN), *named("fix", FIX)],
+            "Rewards": [*named("run", RUN_PAYS), *named("fix", changed(FIX, 2, 1, -2))],
+        },
+        {"run": RUN, "fix": PAID_FIX, "run reward": RUN_PAYS},
     ],
 )
 def test_tables_and_matrices_as_people_lay_them_out_mean_the_same(tmp_path, sheets):
@@ -62,6 +69,12 @@ def test_a_lone_matrix_with_numbers_for_labels_is_a_reward_process(tmp_path):
     mdp = loaded(tmp_path, {"Sheet1": [[None, 0, 1, "cost"], [0, 1 / 3, 2 / 3, 5], [1, 0, 1, 0]]})
     rows = [("0", None, "0", "1/3", 5), ("0", None, "1", "2/3", 5), ("1", None, "1", 1, 0)]
     assert mdp == model_of(rows, objective="min")
+
+
+def test_actions_and_states_may_be_named_like_rewards(tmp_path):
+    matrix = [[None, "R", "C"], ["R", 0, 1], ["C", 1, 0]]
+    rows = [(state, action, to, 1, 0) for state, to in ("RC", "CR") for action in ("R", "plan C")]
+    assert loaded(tmp_path, {"R": matrix, "plan C": matrix}) == model_of(rows)
 
 
 def test_a_merged_cell_stands_for_each_of_its_rows(tmp_path):
@@ -113,7 +126,7 @@ def test_a_formula_counts_as_its_stored_value_unless_that_is_a_placeholder(tmp_p
         ({"run": changed(RUN, 2, 2, 0)}, "cell A3: the row has no probability above 0. Leave it blank"),
         ({"run": [*RUN, RUN[1]]}, "cell A4: 'good' is also in row 2"),
         ({"run": changed(RUN, 0, 2, "good")}, "cell C1: 'good' heads two columns"),
-        ({"run": changed(RUN, 0, 1, None) + [["x", 1]]}, "cell B2: the column has no heading"),
+        ({"run": changed(RUN, 0, 1, None)}, "cell B2: the column has no heading"),
         ({"run": named("to \\ from", RUN)}, "Transpose it"),
         ({"Sheet1": RUN, "Sheet2": FIX}, "cell A1: the matrix needs an action of its own"),
         ({"run": RUN, "Settings": [["name", "value"], ["gamma", 0.9]]}, "sheet 'Settings'.*--sheet"),

@@ -9,11 +9,12 @@ from mdpsolve.errors import MDPError, did_you_mean, listed, quoted
 from mdpsolve.formats.columns import Memo
 from mdpsolve.formats.json_values import label_from_json, start_from_json
 from mdpsolve.formats.storm.drn_syntax import Choice, State, Syntax
-from mdpsolve.formats.storm.drn_writer import END, UNNAMED, merged, number_text
+from mdpsolve.formats.storm.drn_writer import END, UNNAMED, merged
 from mdpsolve.formats.text_files import File
 from mdpsolve.model.draft import Draft
 from mdpsolve.model.graphs import read_elements
-from mdpsolve.model.numbers import NumberLike, exact
+from mdpsolve.model.number_text import exact_text
+from mdpsolve.model.numbers import Number, NumberLike, exact, is_symbolic
 
 PROBABILITY = "probability"
 """In place of a reward structure: the chance of reaching the target."""
@@ -70,7 +71,7 @@ class _Reader:
         node = dict(state.extra or {})
         self.tags |= state.labels
         if node.get("added"):
-            self._check_end(state, 0, len(self.labels))
+            self._check_end(state, 0)
             return
         try:
             label = label_from_json(node.pop("id", str(len(self.labels))))
@@ -85,7 +86,7 @@ class _Reader:
         if self.target in state.labels:
             node |= {"terminal": True, "value": int(self.asks_chance)}
         elif node.get("terminal"):
-            self._check_end(state, node.get("value", 0), len(self.labels))
+            self._check_end(state, node.get("value", 0))
             node |= {"value": int(self.target == END)} if self.asks_chance else {}
         elif not state.choices:
             node["terminal"] = True
@@ -96,13 +97,18 @@ class _Reader:
         self.labels.append(label)
         self.nodes[label] = node
 
-    def _check_end(self, state: State, value: Any, number: int) -> None:
+    def _same(self, number: Number, written: NumberLike) -> bool:
+        if is_symbolic(number):
+            return bool(self.exact[f"({exact_text(number)}) - ({written})"] == 0)
+        return bool(self.exact[written] == number)
+
+    def _check_end(self, state: State, value: Any) -> None:
         """A terminal must still stand there as it was written."""
         try:
-            (choice,), text = state.choices, number_text(exact(value))
-            stays = choice.successors == [number]
-            agrees = choice.chances == ["1"] and stays == (text == "0") and not self._payment(state)
-            agrees &= self.asks_chance or str(self._payment(choice)) == text
+            (choice,), worth = state.choices, exact(value)
+            stays = choice.successors == [len(self.labels)]
+            agrees = choice.chances == ["1"] and stays == (worth == 0) and not self._payment(state)
+            agrees &= self.asks_chance or self._same(worth, self._payment(choice))
         except ValueError:
             agrees = False
         if not agrees:
@@ -134,8 +140,9 @@ class _Reader:
 
     def _unmerged(self, choice: Choice, outcomes: Any) -> tuple[list[int], list[str], list[NumberLike]]:
         payment, moves = merged([(to, self.exact[chance], self.exact[paid]) for to, chance, paid in outcomes])
-        written = str(self._payment(choice)), list(zip(choice.successors, choice.chances, strict=True))
-        if (payment, moves) != written:
+        written = zip(moves, choice.successors, choice.chances, strict=True)
+        agrees = all(to == successor and self._same(chance, text) for (to, chance), successor, text in written)
+        if not (agrees and self._same(payment, self._payment(choice))):
             raise ValueError
         successors, chances, payments = zip(*outcomes, strict=True)
         return list(map(int, successors)), list(map(self.shared.__getitem__, chances)), list(payments)

@@ -13,7 +13,7 @@ from mdpsolve.formats.json_values import parse_json
 from mdpsolve.formats.storm.drn_writer import EXTRA
 from mdpsolve.formats.text_files import File
 
-_STATE = re.compile(r"state\s+([0-9]{1,18})\b\s*(?:\[([^\]]*)\])?([^\[]*)")
+_STATE = re.compile(r"state\s+([0-9]{1,18})\b\s*+(?:\[([^\]]*)\])?([^\[]*)")
 _ACTION = re.compile(r"action\s+([^\s\[]+)\s*(?:\[([^\]]*)\])?")
 _SECTIONS = ("type", "value_type", "parameters", "placeholders", "reward_models", "nr_states", "nr_choices")
 

@@ -23,7 +23,7 @@ UNNAMED = "__NOLABEL__"
 _WORD = re.compile(r"[A-Za-z0-9][A-Za-z0-9_]*")
 
 
-def number_text(number: Number) -> str:
+def _number_text(number: Number) -> str:
     """Storm reads a quotient of two polynomials."""
     if not is_symbolic(number):
         return exact_text(number)
@@ -31,17 +31,17 @@ def number_text(number: Number) -> str:
     return f"({above})/({below})".replace("**", "^").replace(" ", "")
 
 
-def merged(outcomes: Sequence[tuple[int, Number, Number]]) -> tuple[str, list[tuple[int, str]]]:
+def merged(outcomes: Sequence[tuple[int, Number, Number]]) -> tuple[Number, list[tuple[int, Number]]]:
     """An action as DRN has it: the expected reward, and each successor's probability."""
     chances: dict[int, Number] = {}
     for to, chance, _ in outcomes:
         chances[to] = add(chances[to], chance) if to in chances else chance
     payments = {payment for _, _, payment in outcomes}
     expected = payments.pop() if len(payments) == 1 else add(*(multiply(p, payment) for _, p, payment in outcomes))
-    return number_text(expected), [(to, number_text(chances[to])) for to in sorted(chances)]
+    return expected, [(to, chances[to]) for to in sorted(chances)]
 
 
-def action_word(label: Any) -> str:
+def _action_word(label: Any) -> str:
     return str(label) if _WORD.fullmatch(str(label)) and label is not None else UNNAMED
 
 
@@ -49,15 +49,15 @@ def _actions(table: Table) -> Iterator[str]:
     successors, bounds = table.successor.tolist(), table.first_outcome.tolist()
     chances, payments = (mapped(exact_text, numbers).tolist() for numbers in (table.probability, table.reward))
     for action, low, high in zip(table.actions, bounds, bounds[1:], strict=False):
-        word, span, extra = action_word(action), slice(low, high), {}
+        word, span, extra = _action_word(action), slice(low, high), {}
         if not table.is_reward_process and (word != action or word == UNNAMED):
             extra["action"] = label_to_json(action)
         if not table.expressions and len(set(payments[span])) == 1 and len(set(successors[span])) == high - low:
             payment, moves = payments[low], sorted(zip(successors[span], chances[span], strict=True))
         else:
-            payment, moves = merged(
-                list(zip(successors[span], table.probability[span], table.reward[span], strict=True))
-            )
+            outcomes = zip(successors[span], table.probability[span], table.reward[span], strict=True)
+            expected, shares = merged(list(outcomes))
+            payment, moves = _number_text(expected), [(to, _number_text(chance)) for to, chance in shares]
             extra["outcomes"] = list(zip(successors[span], chances[span], payments[span], strict=True))
         lines = [f"\taction {word} [{payment}]", *([EXTRA + to_text(extra)] if extra else ())]
         yield "\n".join(lines + [f"\t\t{to} : {chance}" for to, chance in moves])
@@ -84,7 +84,7 @@ def _lines(table: Table) -> Iterator[str]:
         for _ in pairs:
             yield next(actions)
         if not pairs:
-            yield f"\taction {UNNAMED} [{number_text(value)}]\n\t\t{number if value == 0 else last} : 1"
+            yield f"\taction {UNNAMED} [{_number_text(value)}]\n\t\t{number if value == 0 else last} : 1"
     if needs_last:
         yield f"state {last} [0] {END}\n{EXTRA}{to_text({'added': True})}\n\taction {UNNAMED} [0]\n\t\t{last} : 1"
 

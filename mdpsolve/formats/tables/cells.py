@@ -11,7 +11,6 @@ from mdpsolve.model.numbers import Number, is_symbolic
 from mdpsolve.model.parser import DECIMAL
 
 MOST_ROWS_ABOVE_HEADER = 100
-# Fewer than the 700 new lists after which Python looks for garbage.
 ROWS_AT_ONCE = 512
 
 # A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first. # would be a comment.

@@ -9,6 +9,7 @@ Payments stand in such a column, in a from/to matrix named like "run reward", or
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
@@ -23,12 +24,14 @@ from mdpsolve.model.numbers import NumberLike, add, exact
 from mdpsolve.model.parser import DECIMAL
 from mdpsolve.model.spelling import squashed, synonym_of
 
-_NO_NAME = re.compile(r"(from|current)?(states?|s)?(to|next)?(states?|s|actions?|a)?|tofrom")
+_NO_NAME = re.compile(r"(from|current)?(states?|s)?(to|next)?(states?|s|actions?|a)?")
 _TRANSPOSED = re.compile(r"(to|next)(states?)?(from|current)(states?)?")
 _UNNAMED_SHEET = re.compile(r"(sheet|tabelle|feuille|feuil|hoja|foglio|blad|planilha|folha|arkusz|ark|list|лист)\d*")
 _TOTALS = ("sum", "total", "rowsum", "check")
-_PAYMENT_WORD = r"((?i:rewards?|costs?)|R|C)"
-_PAYMENT_NAME = re.compile(rf"{_PAYMENT_WORD}[\s_:(-]+(.+?)\)?|(.+?)[\s_:(-]+{_PAYMENT_WORD}\)?")
+_LONGEST_NAME = 200
+_PAYMENT_WORD = r"((?i:rewards?|costs?))"
+_PAYMENT_NAME = re.compile(rf"(?:{_PAYMENT_WORD}[\s_:(-]+|([RC])[_(])(.+?)\)?|(.+?)[\s_:(-]+{_PAYMENT_WORD}\)?")
+_MOVES_NAME = re.compile(r"P[_(](.+?)\)?")
 
 
 @dataclass
@@ -50,25 +53,32 @@ class _Matrix:
 
     def pays(self) -> tuple[str, str | None] | None:
         """For a matrix of payments, "reward" or "cost", and the action unless it is for all."""
-        if (word := synonym_of(self.name)) in ("reward", "cost") and squashed(self.name).startswith((word, "payoff")):
+        if word := _payment_word(self.name):
             return word, None
-        match = _PAYMENT_NAME.fullmatch(self.name)
-        return match and (synonym_of(match[1] or match[4]) or "reward", match[2] or match[3])
+        match = _PAYMENT_NAME.fullmatch(self.name) if len(self.name) <= _LONGEST_NAME else None
+        return match and (synonym_of(match[1] or match[2] or match[5]) or "reward", match[3] or match[4])
 
 
-def _strips(sheet: Sheet) -> Iterator[tuple[int, int]]:
-    """Matrices may stand side by side, with an empty column between them."""
+def _payment_word(title: str) -> str | None:
+    """Not the short synonyms, as an action or a state may well be named R or C."""
+    word = squashed(title).removesuffix("s").removeprefix("expected").replace("payoff", "reward")
+    return word if word in ("reward", "cost") else None
+
+
+def _strips(sheet: Sheet) -> Iterator[tuple[int, list[tuple[int, list[Cell]]]]]:
+    """Matrices may stand side by side, with an empty column between them. Gives each one's first column and rows."""
+    rows = list(zip(sheet.lines, sheet.rows, strict=True))
     used = sorted({column for row in sheet.rows for column, cell in enumerate(row) if cell != ""})
     for _, run in groupby(enumerate(used), lambda pair: pair[1] - pair[0]):
         columns = [column for _, column in run]
-        yield columns[0], columns[-1] + 1
+        rows = [(line, row) for line, row in rows if len(row) > columns[0]]
+        yield columns[0], [(line, row[columns[0] : columns[-1] + 1]) for line, row in rows]
 
 
-def _matrices_in(sheet: Sheet, left: int, right: int, draft: Draft) -> list[_Matrix]:
+def _matrices_in(sheet: Sheet, left: int, rows: list[tuple[int, list[Cell]]], draft: Draft) -> list[_Matrix]:
     found: list[_Matrix] = []
     title, columns = "", set[str]()
-    for line, whole_row in zip(sheet.lines, sheet.rows, strict=True):
-        row = whole_row[left:right]
+    for line, row in rows:
         if not (filled := [cell for cell in row if cell != ""]):
             continue
         corner = label_of(row[0])
@@ -81,7 +91,8 @@ def _matrices_in(sheet: Sheet, left: int, right: int, draft: Draft) -> list[_Mat
             found[-1].rows.append((line, row))
         else:
             if _TRANSPOSED.fullmatch(squashed(corner)):
-                raise MDPError(f"{sheet.origin}, line {line}: rows must be 'from' and columns 'to'. Transpose it.")
+                problem = "rows must be 'from' and columns 'to'. Transpose it, or mend its corner."
+                raise MDPError(f"{sheet.origin}, cell {cell_name(line, left)}: {problem}")
             name = title if _NO_NAME.fullmatch(squashed(corner)) and squashed(corner) not in ("a", "next") else corner
             found.append(_Matrix(sheet, left, line, name, list(map(label_of, row[1:]))))
             columns = set(found[-1].columns)
@@ -94,14 +105,14 @@ def _matrices_in(sheet: Sheet, left: int, right: int, draft: Draft) -> list[_Mat
 
 def _heads_a_matrix(corner: str, cells: Sequence[Cell], columns_above: set[str]) -> bool:
     labels = [label_of(cell) for cell in cells if cell != ""]
-    if not corner or synonym_of(corner) in ("reward", "cost"):
+    if not corner or _payment_word(corner):
         return len(set(labels)) == len(labels) and not any(isinstance(cell, float) for cell in cells)
     states = {label for label in columns_above if label and not _is_extra(label)}
     return len(set(labels)) == len(labels) and states <= set(labels)
 
 
 def _is_extra(title: str) -> bool:
-    return synonym_of(title) in ("reward", "cost") or squashed(title) in _TOTALS
+    return bool(_payment_word(title)) or squashed(title) in _TOTALS
 
 
 def _holds_numbers(matrix: _Matrix) -> bool:
@@ -115,9 +126,19 @@ def _matrices(sheets: Sequence[Sheet], draft: Draft) -> list[_Matrix]:
     for sheet in sheets:
         found = [matrix for strip in _strips(sheet) for matrix in _matrices_in(sheet, *strip, draft)]
         found = [m for m in found if _holds_numbers(m) or not set(m.columns).isdisjoint(filter(None, m.states))]
-        if len(found) == 1 and not _UNNAMED_SHEET.fullmatch(squashed(sheet.title)):
+        if len(found) == 1 and not (_UNNAMED_SHEET.fullmatch(squashed(sheet.title)) or _payment_word(sheet.title)):
             found[0].name = label_of(sheet.title)
         matrices += found
+    for matrix in matrices:
+        if named := _MOVES_NAME.fullmatch(matrix.name):
+            matrix.name = named[1]
+    # On a sheet of payments, a matrix may be named by its action alone.
+    uses = Counter(matrix.sheet.title for matrix in matrices)
+    actions = {matrix.name for matrix in matrices if not _payment_word(matrix.sheet.title)}
+    for matrix in matrices:
+        if (word := _payment_word(matrix.sheet.title)) and not matrix.pays():
+            is_for_one = matrix.name and (matrix.name in actions or uses[matrix.sheet.title] > 1)
+            matrix.name = f"{word} {matrix.name}" if is_for_one else word
     return matrices
 
 
@@ -159,16 +180,15 @@ class _Reader:
             if not title:
                 self.draft.faults.add(matrix.place(line, column), "the column has no heading. Add one, or delete it.")
                 continue
-            is_probability = not (matrix.pays() or self._payment_word(title))
+            is_probability = not (matrix.pays() or self._payment_column(title))
             number = self.local.read(cell, is_probability=is_probability)
             if isinstance(number, Damaged):
                 self.draft.faults.add(matrix.place(line, column), number.problem)
             else:
                 yield column, title, number
 
-    def _payment_word(self, title: str) -> str | None:
-        word = squashed(title).removesuffix("s").removeprefix("expected")
-        return word if word in ("reward", "cost") and title not in self.deciding else None
+    def _payment_column(self, title: str) -> str | None:
+        return None if title in self.deciding else _payment_word(title)
 
     def check_moves(self) -> None:
         states = {title for matrix in self.moves for title in matrix.columns}
@@ -190,7 +210,7 @@ class _Reader:
         if action is not None and action not in self.actions:
             hint = did_you_mean(action, self.actions)
             raise MDPError(f"{matrix.place()}: there is no matrix for the action {quoted(action)}.{hint}")
-        titles = {title for title in matrix.columns if title and not _is_extra(title)}
+        titles = {t for t in matrix.columns if t in states or t in self.actions or not _is_extra(t)} - {""}
         by_action = action is None and titles <= set(self.actions)
         if titles and by_action == (titles <= states):
             raise MDPError(
@@ -204,7 +224,7 @@ class _Reader:
             elif state not in self.deciding and any(exact(number) != 0 for _, _, number in cells):
                 self.draft.faults.add(matrix.place(line), f"{quoted(state)} is never left, so it pays nothing.")
             for _, title, number in cells:
-                if title not in titles and title not in states and title not in self.actions:
+                if title not in titles:
                     self.payments.setdefault((action, state, None), []).append(number)
                 else:
                     key = (title, state, None) if by_action else (action, state, title)
@@ -213,9 +233,9 @@ class _Reader:
     def read_moves(self, matrix: _Matrix) -> None:
         for line, state, cells in self.entries(matrix):
             self.draft.states.setdefault(state, None)
-            own = [number for _, title, number in cells if self._payment_word(title)]
-            self.draft.payment_words.update(filter(None, (self._payment_word(title) for _, title, _ in cells)))
-            moves = [(to, number) for _, to, number in cells if number != "0" and not self._payment_word(to)]
+            own = [number for _, title, number in cells if self._payment_column(title)]
+            self.draft.payment_words.update(filter(None, (self._payment_column(title) for _, title, _ in cells)))
+            moves = [(to, number) for _, to, number in cells if number != "0" and not self._payment_column(to)]
             if cells and not moves:
                 problem = "the row has no probability above 0. Leave it blank if the action is not available here"
                 self.draft.faults.add(matrix.place(line), f"{problem}, or put 1 under {quoted(state)} to stay.")
