@@ -6,7 +6,7 @@ import numpy as np
 
 from mdpsolve.algebra.blocks import triangular_form
 from mdpsolve.algebra.relays import Bypass
-from mdpsolve.algebra.sparse import Array, Sparse
+from mdpsolve.algebra.sparse import Array, Sparse, marking
 from mdpsolve.algebra.system import System, Vector
 
 Inverse = Callable[[Array], Array]
@@ -15,6 +15,7 @@ Inverse = Callable[[Array], Array]
 _DENSE_SIZE = 160
 # Sparse factors that fill more than this share of the square are slower to apply than dense ones.
 _DENSE_FILL = 0.2
+_LARGEST_DENSE = 3000
 
 
 class IllConditionedError(ArithmeticError):
@@ -24,7 +25,7 @@ class IllConditionedError(ArithmeticError):
 def factor(coupling: Sparse, *, reorder: bool = True, reused: bool = False) -> Inverse:
     """The map from b to x. `reused` says that it will be applied hundreds of times."""
     size = coupling.height
-    if size <= _DENSE_SIZE:
+    if size <= _DENSE_SIZE or (reorder and size <= _LARGEST_DENSE and _spreads_fast(coupling)):
         return _dense_inverse(coupling)
     from scipy.sparse import csc_array
     from scipy.sparse.linalg import splu
@@ -53,6 +54,17 @@ def factor(coupling: Sparse, *, reorder: bool = True, reused: bool = False) -> I
     if reused and factors.nnz > _DENSE_FILL * size * size:
         return _dense_inverse(coupling)
     return lambda constant: np.asarray(factors.solve(constant, trans="T"))
+
+
+def _spreads_fast(coupling: Sparse) -> bool:
+    """Whether a few steps lead to most unknowns, and not through a hub. Then sparse factors fill in."""
+    size = coupling.height
+    if len(coupling.column) < 3 * size or np.bincount(coupling.column).max() > size / 8:
+        return False
+    reached = marking(np.array([size // 2]), size).astype(np.float64)
+    for _ in range(size.bit_length() - 2):
+        reached += coupling.dot(reached)
+    return bool(np.count_nonzero(reached) > 0.8 * size)
 
 
 def _dense(coupling: Sparse) -> Array:

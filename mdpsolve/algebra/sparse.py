@@ -42,12 +42,16 @@ def product(factors: Array, values: Array) -> Array:
 
 
 def add_multiples(totals: Array, factors: Array, number: Any) -> Array:
-    """Add `factors * number` in place. Machine factors of 0 are skipped, and equal ones share one product."""
+    """Add `factors * number` in place. Machine factors of 0 are skipped, and close ones are looked up in a table."""
     if factors.dtype == object or totals.dtype != object:
         totals += factors * boxed(number)
     elif len(changed := np.flatnonzero(factors)):
-        distinct = np.unique(factors[changed])
-        totals[changed] += (distinct.astype(object) * number)[np.searchsorted(distinct, factors[changed])]
+        chosen = factors[changed]
+        low, high = int(chosen.min()), int(chosen.max())
+        if high - low < len(chosen):
+            totals[changed] += (np.arange(low, high + 1).astype(object) * number)[chosen - low]
+        else:
+            totals[changed] += chosen.astype(object) * number
     return totals
 
 

@@ -4,8 +4,10 @@ from functools import lru_cache
 from typing import Any
 
 import sympy as sp
-from gmpy2 import mpq, mpz
+from gmpy2 import mpz
 from sympy.printing.str import StrPrinter
+
+_TEN = mpz(10)
 
 
 class _Printer(StrPrinter):  # type: ignore[misc]
@@ -31,10 +33,11 @@ def _denominator_text(denominator: int) -> str:
 
 def short_text(number: Any, longest: int = 40) -> str:
     """As `exact_text`, but a long fraction loses its middle digits and says how many it has."""
-    if isinstance(number, sp.Expr) and number.is_number and number.has(sp.CRootOf):
-        return f"~{float(number):.10g}"  # its polynomial may fill pages
+    if isinstance(number, sp.Basic) and not number.is_Rational:
+        algebraic = number.is_number and number.has(sp.CRootOf)  # its polynomial may fill pages
+        return f"~{float(number):.10g}" if algebraic else exact_text(number)
     text = exact_text(number)
-    if len(text) <= longest or (isinstance(number, sp.Basic) and not number.is_Rational):
+    if len(text) <= longest:
         return text
     parts = text.split("/")
     counts = "/".join(str(len(part.lstrip("-"))) for part in parts)
@@ -48,15 +51,14 @@ def rounded(number: Any, digits: int = 6) -> tuple[str, int]:
     if not above:
         return "0", 0
     power = above.num_digits() - below.num_digits() - 2
-    while True:
-        shift = mpq(10) ** (digits - 1 - power)
-        leading = (2 * above * shift.numerator // (below * shift.denominator) + 1) // 2
-        if leading < 10**digits:
-            break
-        power += 1
+    # One long division, with digits to spare. Only the first digit that is dropped decides the rounding.
+    shift = digits - power
+    spare = int(above * _TEN**shift // below if shift >= 0 else above // (below * _TEN**-shift))
+    while (leading := (spare + 5) // 10) >= 10**digits:
+        spare, power = spare // 10, power + 1
     shown_power = 0 if -5 < power < digits else power
     decimals = digits - 1 - power + shown_power
-    whole, fraction = divmod(int(leading), 10**decimals)
+    whole, fraction = divmod(leading, 10**decimals)
     sign = "-" if number.numerator < 0 else ""
     return f"{sign}{whole}.{fraction:0{decimals}}".rstrip("0").rstrip("."), shown_power
 

@@ -16,6 +16,7 @@ from mdpsolve.model.unknowns import Namer
 from mdpsolve.render.wording import LOOPING_NOTE, infinite_note, objective
 from mdpsolve.solvers.results import Evaluation, LongRun, Solution
 from mdpsolve.solvers.teaching import Step
+from mdpsolve.solvers.values import as_sympy
 from mdpsolve.solvers.variance import Variance
 
 if TYPE_CHECKING:
@@ -39,9 +40,9 @@ def printable(text: str) -> str:
 
 def columns(header: Sequence[str], rows: Sequence[Sequence[str]], numeric: Sequence[str] = ()) -> str:
     """Aligned columns. Those that are empty throughout are left out, and `numeric` ones align right."""
-    cells = [list(map(printable, row)) for row in (header, *rows)]
     padded = []
-    for column in zip(*cells, strict=True):
+    for position in range(len(header)):
+        column = [printable(row[position]) for row in (header, *rows)]
         if any(column[1:]):
             lengths = list(map(cell_len, column))
             width = max(length for length in lengths if length <= _WIDEST_PADDING)
@@ -58,9 +59,10 @@ def number_cells(value: sp.Expr) -> list[str]:
 
 
 def _state_rows(result: Evaluation, names: Namer) -> Iterator[list[str]]:
-    for count, state in enumerate(result.v):
-        progress.report("reducing fractions", count, len(result.v))
-        yield [names.states[state], *number_cells(result.v[state]), *decision_cells(result, state, names)]
+    """Values are not read through `v`, which would keep a reduced copy of a large answer."""
+    for number, (state, name) in enumerate(names.states.items()):
+        progress.report("reducing fractions", number, len(names.states))
+        yield [name, *number_cells(as_sympy(result.numbers.v(number))), *decision_cells(result, state, names)]
 
 
 def decision_cells(result: Evaluation | LongRun | Region, state: Hashable, names: Namer) -> list[str]:

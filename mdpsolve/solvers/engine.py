@@ -94,7 +94,8 @@ class Engine:
         if endless is None and not tight[policy[policy != STOP]].all():
             raise AssertionError("a solution failed its own Bellman equations")
         values = RowValues(rows, self._gamma, last.values, last.values)
-        return Optimum(policy, values, tight, signs(last.values.scaled), endless)
+        value_sign = signs(last.values.scaled) if task.can_loop else np.zeros(len(policy), dtype=np.int8)
+        return Optimum(policy, values, tight, value_sign, endless)
 
     def _in_floats(self, reward: Array, stop_value: Array) -> Rows:
         return self._rows.with_numbers(self._rows.float_chances.entry, np.ones(len(reward)), reward, stop_value)

@@ -38,7 +38,6 @@ class FunctionEngine:
         self._asked_before = len(self._near.asked)
         start = self._memory[self._key].policy if self._key in self._memory else task.start
         policy, last, endless = iterate(self._rows, task, self, start)
-        # Only the loop analysis reads the signs of the values.
         value_sign = self._near.signs(last.values) if task.can_loop else np.zeros(len(policy), dtype=np.int8)
         values = RowValues(self._rows, self._gamma, last.values, last.values)
         return Optimum(policy, values, task.allowed & (self._gap_sign == 0), value_sign, endless)

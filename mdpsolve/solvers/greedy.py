@@ -5,6 +5,7 @@ Every one of a state's m actions gets epsilon/m, and the tied best ones share th
 
 import math
 from collections.abc import Hashable, Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -44,9 +45,15 @@ def greedy_actions(q: Mapping[Hashable, Mapping[Hashable, Any]], objective: str)
     return greedy
 
 
+@lru_cache(maxsize=256)
+def _shares(action_count: int, favoured_count: int, epsilon: Number) -> tuple[sp.Expr, sp.Expr]:
+    floor = to_sympy(epsilon) / action_count
+    return floor, floor + (1 - to_sympy(epsilon)) / favoured_count
+
+
 def spread(actions: Sequence[Hashable], favoured: Sequence[Hashable], epsilon: Number) -> dict[Hashable, sp.Expr]:
-    floor, bonus = to_sympy(epsilon) / len(actions), (1 - to_sympy(epsilon)) / len(favoured)
-    return dict.fromkeys(actions, floor) | dict.fromkeys(favoured, floor + bonus)
+    floor, favourite = _shares(len(actions), len(favoured), epsilon)
+    return dict.fromkeys(actions, floor) | dict.fromkeys(favoured, favourite)
 
 
 def _nested(table: Any) -> Any:

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from itertools import count
 
 import numpy as np
 
@@ -18,7 +19,7 @@ _NOISE = 2.0**-44
 _UNDERFLOW = 1e-290
 _MOST_ROUNDS = 200
 # A sweep costs a small fraction of a factorisation, and carries news one step further.
-_SWEEPS_PER_ROUND = 25
+_SWEEPS_PER_ROUND, _SWEEPS_AT_ONCE = 25, 5
 _ROUNDS_BEFORE_ORDERED_SWEEPS = 3
 
 
@@ -62,7 +63,10 @@ class Guesser:
         self._evaluated = policy
         with np.errstate(all="ignore"), suppress(IllConditionedError):
             if cold and not self._task.can_loop:
-                policy = self._evaluated = self.look_ahead(policy, self._rows.stop_value)
+                values, drift = self._swept(self._rows.stop_value)
+                policy = self._evaluated = self.improve(policy, values)
+                if self._is_settled(values, drift):
+                    return policy
             iterate(self._rows, self._task, self, policy)
             return self._evaluated
         self.failed = True
@@ -94,11 +98,27 @@ class Guesser:
     def look_ahead(self, improved: Array, values: Array) -> Array:
         if self._rounds >= _ROUNDS_BEFORE_ORDERED_SWEEPS:
             improved, values = self._ordered_sweep(improved, values)
-        for sweep in range(_SWEEPS_PER_ROUND):
-            before, values = values, self._backup(values)[1]
-            if not sweep % 4 and np.abs(values - before).max() <= _NOISE * np.abs(values).max():
+        return self.improve(improved, self._swept(values)[0])
+
+    def _swept(self, values: Array) -> tuple[Array, float]:
+        """The values after some sweeps, and how unevenly the last one moved them."""
+        drift = np.inf
+        for done in count(_SWEEPS_AT_ONCE, _SWEEPS_AT_ONCE):
+            for _ in range(_SWEEPS_AT_ONCE):
+                before, values = values, self._backup(values)[1]
+            earlier, drift = drift, float(np.ptp(values - before))
+            converging = drift < earlier / 4 and done < 2 * _SWEEPS_PER_ROUND
+            if not drift or (done >= _SWEEPS_PER_ROUND and not converging):
                 break
-        return self.improve(improved, values)
+        return values, drift
+
+    def _is_settled(self, values: Array, drift: float) -> bool:
+        """Whether further sweeps could change no decision: each best action leads by more than they can add."""
+        if not drift or self._gamma == 1:
+            return not drift
+        q, best = self._backup(values)
+        contenders = q >= best[self._rows.owner] - drift / (1 - self._gamma)
+        return bool(np.count_nonzero(contenders) == np.count_nonzero(~self._rows.terminal))
 
     def _ordered_sweep(self, improved: Array, values: Array) -> tuple[Array, Array]:
         """Sweep in place, outwards from the changes, so that they cross a chain of any length at once.

@@ -35,6 +35,7 @@ class Optimum(NamedTuple):
     tight: Array
     """The allowed pairs with q = v."""
     value_sign: Array
+    """Only the loop analysis reads it, so it may be all 0 unless the task can loop."""
     endless: Array | None = None
     """If an improvement closed a loop, whose gain is then positive: the states that `policy` keeps in one."""
 

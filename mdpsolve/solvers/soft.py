@@ -4,9 +4,10 @@ Choosing among such policies is choosing freely in another model, in which every
 random one with probability epsilon.
 """
 
+import operator
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ import sympy as sp
 
 from mdpsolve.algebra.sparse import members_of, objects
 from mdpsolve.errors import MDPError
+from mdpsolve.model.columns import combined, mapped
 from mdpsolve.model.mdp import MDP
 from mdpsolve.model.numbers import Number, NumberLike, exploration_rate, is_symbolic, to_sympy
 from mdpsolve.model.table import Table
@@ -46,13 +48,13 @@ def _with_trembling_hand(table: Table, epsilon: Number) -> Table:
     outcomes, start = members_of(table.first_outcome[table.first_pair], table.owner)
     pair = np.repeat(np.arange(len(table.actions)), np.diff(start))
     own = (table.first_outcome[pair] <= outcomes) & (outcomes < table.first_outcome[pair + 1])
-    counts = np.diff(table.first_pair)[table.owner].tolist()
-    floor = objects(epsilon / count for count in counts)[pair]
+    floor = objects(map(cache(lambda count: epsilon / count), np.diff(table.first_pair)[table.owner].tolist()))
+    share = np.where(own, mapped(lambda chance: chance + 1 - epsilon, floor)[pair], floor[pair])
     return replace(
         table,
         first_outcome=start,
         successor=table.successor[outcomes],
-        probability=np.where(own, floor + (1 - epsilon), floor) * table.probability[outcomes],
+        probability=combined(operator.mul, share, table.probability[outcomes]),
         reward=table.reward[outcomes],
     )
 
@@ -74,7 +76,7 @@ def solve_epsilon_soft(mdp: MDP, epsilon: NumberLike, gamma: NumberLike | None =
     if rate == 1:
         greedy = greedy_actions(evaluate(mdp, "uniform", discount).q, table.objective)
     # Sharing among ties can lose the value where a loop decides it: without exploration, or if it is infinite.
-    shared = {state for state in greedy if rate and state not in best.infinite}
+    shared = greedy.keys() - best.infinite if rate else ()
     chances = {
         state: spread(mdp.actions(state), greedy[state] if state in shared else [best.policy[state]], rate)
         for state in table.deciding
