@@ -34,8 +34,8 @@ def _denominator_text(denominator: int) -> str:
 def short_text(number: Any, longest: int = 40) -> str:
     """As `exact_text`, but a long fraction loses its middle digits and says how many it has."""
     if isinstance(number, sp.Basic) and not number.is_Rational:
-        algebraic = number.is_number and number.has(sp.CRootOf)  # its polynomial may fill pages
-        return f"~{float(number):.10g}" if algebraic else exact_text(number)
+        inexact = number.is_Float or (number.is_number and number.has(sp.CRootOf))  # its polynomial may fill pages
+        return f"~{float(number):.10g}" if inexact else exact_text(number)
     text = exact_text(number)
     if len(text) <= longest:
         return text

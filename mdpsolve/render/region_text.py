@@ -43,12 +43,6 @@ def long_run_table(result: LongRun) -> str:
     return "\n\n".join(filter(None, blocks))
 
 
-def long_run_to_json(result: LongRun) -> str:
-    from mdpsolve.render.json_output import to_json
-
-    return to_json(result)
-
-
 def formula_text(value: Value) -> str:
     return str(value) if isinstance(value, Formula) else exact_text(value)
 

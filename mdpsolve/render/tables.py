@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from mdpsolve.errors import MDPError
+from mdpsolve.render.algebraic import with_decimals
 from mdpsolve.render.terminal import evaluation_table
 from mdpsolve.solvers.results import Evaluation, LongRun
 
@@ -15,13 +16,13 @@ if TYPE_CHECKING:
 def to_table(result: Evaluation | LongRun | Region | Regions, *, q: bool = False) -> str:
     """`q=True` adds the action values to a result of `solve` or `evaluate`."""
     if isinstance(result, Evaluation):
-        return evaluation_table(result, q)
+        return evaluation_table(with_decimals(result), q)
     # A plain solve does not wait for these.
     from mdpsolve.render.region_text import long_run_table, region_table, regions_table
     from mdpsolve.solvers.regions import Region, Regions
 
     if isinstance(result, LongRun):
-        return long_run_table(result)
+        return long_run_table(with_decimals(result))
     if isinstance(result, Region):
         return region_table(result)
     if isinstance(result, Regions):

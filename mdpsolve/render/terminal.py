@@ -14,9 +14,9 @@ from mdpsolve.model.number_text import decimal_text, exact_text, short_text
 from mdpsolve.model.table import Table
 from mdpsolve.model.unknowns import Namer
 from mdpsolve.render.wording import LOOPING_NOTE, infinite_note, objective
+from mdpsolve.solvers.reduction import reader
 from mdpsolve.solvers.results import Evaluation, LongRun, Solution
 from mdpsolve.solvers.teaching import Step
-from mdpsolve.solvers.values import as_sympy
 from mdpsolve.solvers.variance import Variance
 
 if TYPE_CHECKING:
@@ -60,9 +60,10 @@ def number_cells(value: sp.Expr) -> list[str]:
 
 def _state_rows(result: Evaluation, names: Namer) -> Iterator[list[str]]:
     """Values are not read through `v`, which would keep a reduced copy of a large answer."""
+    value = reader(result.numbers.v, len(names.states))
     for number, (state, name) in enumerate(names.states.items()):
         progress.report("reducing fractions", number, len(names.states))
-        yield [name, *number_cells(as_sympy(result.numbers.v(number))), *decision_cells(result, state, names)]
+        yield [name, *number_cells(value(number)), *decision_cells(result, state, names)]
 
 
 def decision_cells(result: Evaluation | LongRun | Region, state: Hashable, names: Namer) -> list[str]:

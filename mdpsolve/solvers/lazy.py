@@ -1,18 +1,16 @@
 """Results keyed by the user's labels, whose numbers are reduced only when they are read."""
 
 from collections.abc import Callable, Hashable, Iterator, Mapping
-from functools import lru_cache
 from typing import Generic, TypeVar
 
 import sympy as sp
 
 from mdpsolve.model.number_text import exact_text
 from mdpsolve.model.table import Table
-from mdpsolve.solvers.values import Quotient, Values, as_sympy
+from mdpsolve.solvers.reduction import reader
+from mdpsolve.solvers.values import Values
 
 T = TypeVar("T")
-
-_MOST_REMEMBERED = 4096
 
 
 class LazyMapping(Mapping[Hashable, T], Generic[T]):
@@ -48,13 +46,7 @@ class LazyMapping(Mapping[Hashable, T], Generic[T]):
 
 
 def by_state(table: Table, values: Values, name: tuple[str, str]) -> Mapping[Hashable, sp.Expr]:
-    reduced = lru_cache(_MOST_REMEMBERED)(Quotient.to_sympy)  # in large models, many states share a value
-
-    def of_state(state: int) -> sp.Expr:
-        value = values.v(state)
-        return reduced(value) if isinstance(value, Quotient) else as_sympy(value)
-
-    return LazyMapping(table.index, of_state, name)
+    return LazyMapping(table.index, reader(values.v, len(table.states)), name)
 
 
 def by_pair(table: Table, q: Callable[[int], sp.Expr], subscript: str) -> Mapping[Hashable, Mapping[Hashable, sp.Expr]]:

@@ -19,7 +19,8 @@ from mdpsolve.model.number_text import short_text
 from mdpsolve.model.numbers import to_sympy
 from mdpsolve.model.table import Table
 from mdpsolve.solvers.lazy import by_pair, by_state
-from mdpsolve.solvers.values import UnboundedValues, Value, Values, as_sympy
+from mdpsolve.solvers.reduction import reader
+from mdpsolve.solvers.values import UnboundedValues, Value, Values
 
 _MOST_STATES_IN_REPR = 8
 
@@ -54,7 +55,7 @@ class Evaluation(Displayed):
     @cached_property
     def q(self) -> Mapping[Hashable, Mapping[Hashable, sp.Expr]]:
         """`q[state][action]`, for the states that have actions."""
-        return by_pair(self.table, lambda pair: as_sympy(self.numbers.q(pair)), self.subscript)
+        return by_pair(self.table, reader(self.numbers.q, len(self.table.actions)), self.subscript)
 
     @cached_property
     def stages(self) -> Sequence[Self]:
