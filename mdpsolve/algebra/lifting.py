@@ -16,11 +16,13 @@ from flint import nmod_mat
 from gmpy2 import mpz, next_prime
 
 from mdpsolve import progress
+from mdpsolve.algebra.dense import dense_matrix
 from mdpsolve.algebra.floating import IllConditionedError, amplification, factor
 from mdpsolve.algebra.recognition import denominator_of
 from mdpsolve.algebra.sparse import Array, bits, objects
 from mdpsolve.algebra.system import System, Vector
 
+MACHINE_DIAGONAL_BITS = 58
 _FIRST_ATTEMPT_BITS = 192
 _SPARE_BITS = 96
 # A random combination of the unknowns loses a factor 2 of their denominator half the time; all of these rarely do.
@@ -103,7 +105,7 @@ class Division(Expansion):
         self.needed_bits = 2 * self.determinant_bits + _SPARE_BITS
         self._whole_places = bits(system.constant) // self._shift + 1
         # The remainder is a few times the diagonal. If that fits 64 bits, products may wrap round on the way.
-        self._kind: Any = np.int64 if bits(system.diagonal) <= 58 else object
+        self._kind: Any = np.int64 if bits(system.diagonal) <= MACHINE_DIAGONAL_BITS else object
         coupling = system.coupling.with_entries(system.coupling.entry.astype(self._kind))
         self._matrix = System(system.diagonal.astype(self._kind), coupling, system.constant)
         self._remainder = np.zeros(system.size, dtype=self._kind)
@@ -168,21 +170,12 @@ class Residues(Expansion):
         while True:
             self.base = next_prime(self.base)
             try:
-                self._inverse = self._matrix_modulo(int(self.base)).inv()
+                self._inverse = nmod_mat(dense_matrix(system.diagonal, system.coupling), int(self.base)).inv()
                 break
             except ZeroDivisionError:
                 continue  # the prime divides the determinant
         self.needed_bits = 2 * (self.determinant_bits + bits(system.constant)) + 2 * _SPARE_BITS
         self._remainder = system.constant
-
-    def _matrix_modulo(self, prime: int) -> nmod_mat:
-        size, coupling = self.system.size, self.system.coupling
-        matrix = nmod_mat(size, size, prime)
-        for row, value in enumerate(self.system.diagonal):
-            matrix[row, row] = int(value % prime)
-        for row, column, value in zip(coupling.row, coupling.column, coupling.entry, strict=True):
-            matrix[row, column] = int(-value % prime)
-        return matrix
 
     @property
     def places(self) -> int:

@@ -10,16 +10,18 @@ from gmpy2 import gcd, mpq, mpz
 
 from mdpsolve import progress
 from mdpsolve.algebra.blocks import Segment, triangular_form
+from mdpsolve.algebra.dense import solve_densely
 from mdpsolve.algebra.elimination import Equation, FillInError, eliminate
 from mdpsolve.algebra.floating import IllConditionedError
-from mdpsolve.algebra.lifting import Division, Residues, lift
+from mdpsolve.algebra.lifting import MACHINE_DIAGONAL_BITS, Division, Residues, lift
 from mdpsolve.algebra.relays import Bypass
-from mdpsolve.algebra.sparse import Sparse, objects
+from mdpsolve.algebra.sparse import Sparse, bits, objects
 from mdpsolve.algebra.system import System, Vector
 
 # Chains and trees are eliminated with a few updates per unknown. Beyond this, a block is filling in.
 _UPDATES_PER_UNKNOWN = 12
 _LARGEST_DENSE_INVERSE = 3000
+_DENSE_SHARE, _LONG_ROW = 1 / 16, 8
 # A shared denominator saves a gcd per operation, but makes every number as long as all denominators together.
 # So only so many blocks may widen it, and small ones only by so many bits: for each unknown, or for all together.
 _MOST_WIDENINGS = 40
@@ -129,14 +131,20 @@ class _Substitution:
 
 
 def _solve_coupled(system: System) -> Vector:
-    """One strongly connected block. Each method is slower than the last, and asks less of the floats."""
+    """One strongly connected block."""
     constant = Vector(system.constant).in_integers()
-    whole = System(system.diagonal, system.coupling, constant.scaled)
+    found = _solve_in_integers(System(system.diagonal, system.coupling, constant.scaled))
+    return Vector(found.scaled, found.denominator * constant.denominator)
+
+
+def _solve_in_integers(system: System) -> Vector:
+    entries, size = len(system.coupling.entry), system.size
+    if entries > max(_DENSE_SHARE * size, _LONG_ROW) * size and bits(system.diagonal) > MACHINE_DIAGONAL_BITS:
+        return solve_densely(system)  # each digit would cost a Python object per entry
+    # Each of these methods is slower than the last, and asks less of the floats.
     with suppress(IllConditionedError):
-        found = lift(Division(whole))
-        return Vector(found.scaled, found.denominator * constant.denominator)
-    most_updates = _UPDATES_PER_UNKNOWN * system.size if system.size <= _LARGEST_DENSE_INVERSE else float("inf")
+        return lift(Division(system))
+    most_updates = _UPDATES_PER_UNKNOWN * size if size <= _LARGEST_DENSE_INVERSE else float("inf")
     with suppress(FillInError):
         return Vector(objects(eliminate(Equation.all_of(system), most_updates)))
-    found = lift(Residues(whole))
-    return Vector(found.scaled, found.denominator * constant.denominator)
+    return lift(Residues(system))

@@ -13,6 +13,7 @@ from gmpy2 import mpz
 
 from mdpsolve import progress
 from mdpsolve.algebra.blocks import triangular_form
+from mdpsolve.algebra.dense import dense_matrix
 from mdpsolve.algebra.linear import solve_exactly
 from mdpsolve.algebra.polynomials import ONE, PolynomialRing, X, over_common_denominator
 from mdpsolve.algebra.sparse import Array, objects
@@ -60,19 +61,11 @@ def _by_coefficient(system: System) -> Vector:
     return Vector(objects(fmpz_poly(list(map(int, row))) for row in zip(*columns, strict=True)), ONE * common)
 
 
-def _matrix(system: System, diagonal: Array, entry: Array) -> fmpz_mat:
-    matrix = fmpz_mat(system.size, system.size)
-    for row, value in enumerate(diagonal):
-        matrix[row, row] = value
-    for row, column, value in zip(system.coupling.row.tolist(), system.coupling.column.tolist(), entry, strict=True):
-        matrix[row, column] -= value
-    return matrix
-
-
 def _by_characteristic_polynomial(system: System) -> Vector:
-    size = system.size
+    size, coupling = system.size, system.coupling
     base, slope = (
-        _matrix(system, *(_coefficient(p, k) for p in (system.diagonal, system.coupling.entry))) for k in (0, 1)
+        dense_matrix(_coefficient(system.diagonal, k), coupling.with_entries(_coefficient(coupling.entry, k)))
+        for k in (0, 1)
     )
     for origin in count():
         try:

@@ -5,6 +5,7 @@ Roots are isolated by Descartes' rule of signs, and every decision is made in in
 
 from __future__ import annotations
 
+import random
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, total_ordering
 from itertools import pairwise
@@ -15,7 +16,7 @@ from flint import fmpq, fmpq_poly, fmpz_poly
 from mdpsolve.algebra.polynomials import X
 
 # While more polynomials than this may have a root in an interval, halving it is quicker than factoring them.
-_FEW_CANDIDATES, _MOST_JOINT_HALVINGS = 3, 14
+_FEW_CANDIDATES, _MOST_JOINT_HALVINGS = 3, 8
 _COARSE = 2**12
 
 
@@ -154,6 +155,12 @@ def roots(polynomial: fmpz_poly, low: fmpq | None = None, high: fmpq | None = No
         yield from _isolated(factor, -bound if low is None else low, bound if high is None else high)
 
 
+def _short_interval(low: fmpq, high: fmpq, fineness: int) -> tuple[fmpq, fmpq]:
+    """A little wider, with short ends, which keep the coefficients of `_variations` short."""
+    steps = 1 << fineness.bit_length()
+    return fmpq((low * steps).floor(), steps), fmpq((high * steps).ceil(), steps)
+
+
 def next_root(polynomials: Iterable[fmpz_poly], after: Real | None, before: Real | None) -> Real | None:
     """The least root of any of the polynomials strictly between two numbers. None stands for no bound."""
     candidates = [polynomial for polynomial in polynomials if polynomial.degree() > 0]
@@ -165,13 +172,23 @@ def next_root(polynomials: Iterable[fmpz_poly], after: Real | None, before: Real
     high = bound if before is None else fmpq((before.high * _COARSE).ceil(), _COARSE)
     limit = high if before else None  # a root there does not count, and at gamma = 1 nearly all have one
 
+    def may_vanish(polynomial: fmpz_poly, low: fmpq, high: fmpq) -> bool:
+        return bool((high != limit and polynomial(high) == 0) or _variations(polynomial, low, high))
+
     def search(candidates: Sequence[fmpz_poly], low: fmpq, high: fmpq, depth: int) -> Real | None:
-        candidates = [p for p in candidates if (high != limit and p(high) == 0) or _variations(p, low, high)]
+        candidates = [polynomial for polynomial in candidates if may_vanish(polynomial, low, high)]
         if len(candidates) > _FEW_CANDIDATES and depth < _MOST_JOINT_HALVINGS:
             middle = (low + high) / 2
             return search(candidates, low, middle, depth + 1) or search(candidates, middle, high, depth + 1)
-        found = (root for polynomial in candidates for root in roots(polynomial, low, high))
-        return min((root for root in found if after is None or after < root), default=None)
+        # Roots may cluster. In a random order, the least one so far soon rules out most others without factoring.
+        least: Real | None = None
+        for polynomial in random.Random(0).sample(candidates, len(candidates)):
+            if may_vanish(polynomial, low, high):
+                ahead = (root for root in roots(polynomial, low, high) if after is None or after < root)
+                least = min([*ahead, least] if least else ahead, default=None)
+                if least and after:
+                    low, high = _short_interval(after.low, least.high, 16 * (1 / (least.high - after.low)).ceil())
+        return least
 
     root = search(candidates, low, high, 0) if low < high else None
     return root if root and (before is None or root < before) else None

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection
 from functools import lru_cache
+from typing import TypeGuard
 
 import sympy as sp
 from gmpy2 import gcd, lcm, mpz
@@ -14,7 +15,7 @@ _LONG_BITS = 8000
 _AT_ONCE = 32
 
 
-def _is_long(value: Value) -> bool:
+def _is_long(value: Value) -> TypeGuard[Quotient]:
     return isinstance(value, Quotient) and value.below.bit_length() > _LONG_BITS and isinstance(value.above, mpz)
 
 

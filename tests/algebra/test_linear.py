@@ -75,6 +75,15 @@ def test_lifting_finds_a_small_factor_that_only_one_unknown_has():
         assert fractions(lift(Division(halves))) == [mpq(value, 2) for value in twice]
 
 
+def test_a_dense_block_of_long_entries_gives_back_a_planted_solution():
+    rng, size = random.Random(0), 20
+    rows, columns = np.indices((size, size)).reshape(2, -1)
+    coupling = Sparse.summing(rows, columns, objects(rng.getrandbits(70) for _ in rows), (size, size))
+    system = System(coupling.dot(np.ones(size, dtype=object)) * 2, coupling, None)
+    planted = objects(mpq(rng.randint(-99, 99), rng.randint(1, 99)) for _ in range(size))
+    assert fractions(solve_exactly(System(system.diagonal, coupling, system.apply(planted)))) == list(planted)
+
+
 def test_elimination_finds_the_solution_or_reports_fill_in():
     system = random_system(0, [25]).without_self_terms()
     assert eliminate(Equation.all_of(system)) == by_flint(system)

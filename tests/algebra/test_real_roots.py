@@ -10,6 +10,15 @@ from mdpsolve.algebra.real_roots import Real, next_root
 x = sp.Symbol("x")
 
 
+def test_a_cluster_of_roots_is_walked_in_order():
+    # The positive root of each is sqrt(1/2 + 2^-k), so they crowd towards sqrt(1/2) from above.
+    polynomials = [fmpz_poly([-(2 ** (k - 1)) - 1, 0, 2**k]) for k in range(5, 90, 3)]
+    point, found = Real.rational(0), []
+    while point := next_root(polynomials, point, Real.rational(1)):
+        found.append(point.minimal)
+    assert found == polynomials[::-1]
+
+
 def test_walking_visits_every_root_in_order_with_the_right_signs():
     for seed in range(25):
         rng = random.Random(seed)
