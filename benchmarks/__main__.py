@@ -22,6 +22,9 @@ SECTIONS = {
     "symbols": "symbolic:section",
     "learners": "learners:section",
     "verdicts": "default_verdicts:section",
+    "verifying": "verifying:section",
+    "readers": "readers:section",
+    "pictures": "pictures:section",
     "features": "features:section",
 }
 """Each function returns Markdown, which goes between `<!-- name -->` and `<!-- /name -->` in the page."""

@@ -5,6 +5,7 @@ from benchmarks.measuring import table
 from mdpsolve.learning.settings import LEARNERS
 
 SYMBOLS = {"r": -0.04, "alpha": 0.8, "beta": 0.6, "r_search": 2, "r_wait": 1, "gamma": 0.9}
+TOO_LARGE = {"car_rental"}
 
 
 def verdict(mdp: ms.MDP, algorithm: str) -> str:
@@ -17,7 +18,7 @@ def verdict(mdp: ms.MDP, algorithm: str) -> str:
 
 def section() -> str:
     rows = []
-    for name in ms.bundled_models():
+    for name in (name for name in ms.bundled_models() if name not in TOO_LARGE):
         mdp = ms.load(name)
         mdp = mdp.subs({symbol: SYMBOLS[str(symbol)] for symbol in mdp.symbols})
         verdicts = {algorithm: verdict(mdp, algorithm) for algorithm in LEARNERS}

@@ -55,7 +55,7 @@ def regions(
         mdp = source.load()
         if policy is not None:
             discount = "gamma" if gamma is None and mdp.gamma is None else gamma
-            conditions = optimality_conditions(mdp, options.read_policy(mdp, policy), discount)
+            conditions = optimality_conditions(mdp, options.read_policy(mdp, policy, source.encoding), discount)
             text = to_latex(conditions) if latex else _conditions_text(conditions, as_json)
         else:
             ends = options.read_final(mdp, final)

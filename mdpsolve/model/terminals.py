@@ -14,7 +14,7 @@ _MOST_HINTS = 3
 def _look(state: Hashable) -> str:
     if (name := str(state)).isascii() and name.isalnum():  # the names of nearly all large models
         return (name.lstrip("0") or "0") if name.isdigit() else name.lower()
-    text = re.sub(r"[\s_\u200b\ufeff]+", "", unicodedata.normalize("NFKC", name).casefold())
+    text = re.sub(r"[\s_\x00-\x1f\x7f\u200b\ufeff]+", "", unicodedata.normalize("NFKC", name).casefold())
     # A data frame writes 1.0 for 1 once a column has become floats.
     whole = re.fullmatch(r"0*([0-9]+)(?:\.0*)?", text) if "_" not in name and " " not in name.strip() else None
     return whole[1] if whole else text

@@ -150,6 +150,7 @@ def test_a_marked_terminal_may_stay_put_for_nothing():
             "'edn'.*Did you mean 'end'",
         ),
         (graph_of([("class 1", "a", "Class1", 1, 0)]), "'Class1'.*slip for 'class 1'"),
+        (graph_of([("home", "a", "home\0", 1, 0)]), "slip for 'home'"),
         (graph_of([(1, "a", "1", 1, 0)]), "slip for 1"),
         (graph_of(STEP, {"end": {"reward": 1}}), "Use 'value'"),
         (graph_of(STEP, {"s": {"value": 1}}), "only a terminal"),
