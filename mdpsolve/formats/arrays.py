@@ -57,12 +57,14 @@ def _array(given: Any, name: str) -> Any:
         array = np.asarray(given)
     except ValueError:
         raise MDPError(f"the rows of {name} differ in length. Make them alike.") from None
-    # NumPy would turn the numbers beside text such as "1/3" into text, and long integers beside floats into floats.
-    if array.dtype.kind in "US" or (
-        is_list and array.dtype == float and (abs(array[np.isfinite(array)]) > 2**53).any()
-    ):
-        return np.array(given, dtype=object)
-    return array
+    return np.array(_as_given(given), dtype=object) if isinstance(given, list | tuple) else array
+
+
+def _as_given(rows: Any) -> Any:
+    """In one array of a common type, a float32 or a long integer beside a double would become another number."""
+    if isinstance(rows, list | tuple):
+        return list(map(_as_given, rows))
+    return _shared(rows.ravel()).reshape(rows.shape) if isinstance(rows, np.ndarray) else rows
 
 
 def _shape(array: Any) -> tuple[int, ...]:
@@ -113,7 +115,7 @@ def _by_pair(P: Any, R: Array, pair_state: Array, pair_action: Array) -> _Entrie
 
 
 def _indices(given: Any, name: str, length: int, bound: int) -> Array:
-    indices = _dense(_array(given, name))
+    indices = np.array(_dense(_array(given, name)).tolist())
     if indices.shape != (length,) or indices.dtype.kind not in "iu" or indices.min() < 0 or indices.max() >= bound:
         raise MDPError(f"{name} must hold one integer from 0 to {bound - 1} for each of the {length} rows of P.")
     return np.asarray(indices, dtype=np.intp)
@@ -265,7 +267,7 @@ def to_arrays(
     ((2, 3, 3), [[0.0, 0.0], [0.0, 1.0], [4.0, 2.0]])
     """
     require_choice("layout", layout, list(_SHAPES))
-    if dtype not in (np.float64, np.float32, float, "float64", "float32", np.dtype("float64"), np.dtype("float32")):
+    if str(getattr(dtype, "__name__", dtype)) not in ("float", "float64", "float32"):
         raise MDPError(f"dtype is {quoted(dtype)}. Give np.float64 or np.float32.")
     if sparse and layout == "quantecon":
         raise MDPError("the layout 'quantecon' is dense. Pass layout='quantecon_pairs' for a sparse P.")

@@ -97,8 +97,8 @@ def _added_label(states: Iterable[Hashable]) -> Hashable:
 
 def read_environment(env: Any) -> Draft:
     bare = getattr(env, "unwrapped", env)
-    name = getattr(getattr(env, "spec", None), "id", None) or type(bare).__name__
-    P = bare if isinstance(bare, Mapping) else getattr(bare, "P", None)
+    P = bare if isinstance(bare, Mapping | list | tuple) else getattr(bare, "P", None)
+    name = "the table" if P is bare else getattr(getattr(env, "spec", None), "id", None) or type(bare).__name__
     if P is None:
         raise MDPError(
             f"{name} has no table P of its transitions, so its model is unknown. "

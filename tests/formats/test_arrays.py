@@ -44,6 +44,11 @@ def test_lists_may_hold_exact_numbers_and_symbols():
     assert mdp == model_of([("s", "go", "s", "p", 10**20 + 1), ("s", "go", "t", "1 - p", 10**20 + 1)])
 
 
+def test_a_float32_beside_doubles_keeps_its_meaning():
+    mdp = ms.from_arrays([[[np.float32(0.1), 0.9], [0, 1]]], [np.array([0.7], np.float32), np.array([0.0])])
+    assert mdp.outcomes(0, 0) == ((0, R(1, 10), R(7, 10)), (1, R(9, 10), R(7, 10)))
+
+
 @pytest.mark.parametrize(("objective", "worst"), [("max", -np.inf), ("min", np.inf)])
 def test_the_worst_infinity_makes_an_action_unavailable(objective, worst):
     empty = P.copy()

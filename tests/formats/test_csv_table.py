@@ -28,6 +28,7 @@ def loaded(tmp_path, text):
         CLEAN.replace("0.25", "25%").replace("-", "−"),
         CLEAN.replace("0.25", '"0,25"').replace("0.75", "'3/4").replace("-1.5", '"–1,50 €"'),
         CLEAN.replace("0.25", "=1/4").replace("-1.5", "-$1.50"),
+        CLEAN.replace("reward", "reward,note").replace("-1.5", '-1.5,"rare:\nrain, hail, snow, fog, or wind"'),
         "sep=;\n" + CLEAN.replace(",", ";").replace("reward", "reward;notes, if any"),
         CLEAN.replace("next_state", '"Next\nState"')
         + "# checked\n"

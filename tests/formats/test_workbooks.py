@@ -1,4 +1,5 @@
 import datetime
+import re
 
 import pytest
 
@@ -106,6 +107,11 @@ def test_a_formula_counts_as_its_stored_value_unless_that_is_a_placeholder(tmp_p
     assert ms.load(with_stored_value(book(), b"0", computed=True)).outcomes("worn", "run")[0].reward == 0
     with pytest.raises(ms.MDPError, match="cell E4: the formula has no stored value"):
         ms.load(with_stored_value(book(), b"0", computed=False))
+    without_text = rewrite_members(
+        book(), lambda _, data: re.sub(rb'(r="E4")(.*?</f>).*?</c>', rb'\1 t="str"\2</c>', data)
+    )
+    with pytest.raises(ms.MDPError, match="cell E4: the formula has no stored value"):
+        ms.load(without_text)
 
 
 @pytest.mark.parametrize(

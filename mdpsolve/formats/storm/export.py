@@ -59,7 +59,7 @@ def main() -> None:
     try:
         _export(**request)
     except MemoryError:
-        sys.exit(f"the states need over {memory >> 20:,} MiB, which is the limit. Choose smaller constants.")
+        sys.exit("MemoryError")
     except (RuntimeError, ValueError, stormpy.exceptions.StormError) as error:
         sys.exit(f"Storm says: {error}")
 

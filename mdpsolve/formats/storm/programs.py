@@ -1,6 +1,7 @@
 """PRISM and JANI models. Storm explores their states, and hands them over as DRN."""
 
 import json
+import re
 import subprocess
 import sys
 import time
@@ -42,17 +43,16 @@ def _run_storm(request: dict[str, Any], name: str) -> None:
                 with suppress(subprocess.TimeoutExpired):
                     _, complaint = storm.communicate(message, timeout=0.2)
                 message = b""
-                progress.report("seconds of Storm exploring the states:", int(time.monotonic() - started))
+                progress.report("Storm is exploring the states; second", int(time.monotonic() - started))
         finally:
             storm.kill()
     if storm.returncode:
         said = " ".join(complaint.decode(errors="replace").replace(request["model"], name).split())[:_LONGEST_MESSAGE]
-        if storm.returncode < 0:
-            said = (
-                f"Storm stopped with signal {-storm.returncode}. Look for a division by zero, or choose smaller "
-                f"constants: the states may take {MOST_MEMORY >> 20:,} MiB, which is the limit. {said}"
-            )
-        raise MDPError(f"{name}: {said}")
+        if re.search("MemoryError|bad_alloc|allocate memory", said):
+            said = f"the states need over {MOST_MEMORY >> 20:,} MiB, which is the limit. Choose smaller constants."
+        elif storm.returncode < 0:
+            said = f"Storm stopped with signal {-storm.returncode}. Look for a division by zero in the model. {said}"
+        raise MDPError(f"{name}: {said}".rstrip())
 
 
 def read(

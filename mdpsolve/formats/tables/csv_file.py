@@ -71,7 +71,9 @@ def _first_lines(rows: list[list[str]], line: int, reader: Any, name: str) -> It
     for row in rows:
         yield line
         continued = [part for cell in row for part in _LINE_BREAK.split(cell)[1:]]
-        if any(part.count(reader.dialect.delimiter) >= max(len(row) - 2, 1) for part in continued):
+        # Prose has a space after its commas, and does not end in a line break as the file does.
+        between_cells = re.escape(reader.dialect.delimiter) + ("" if continued[-1:] == [""] else "(?! )")
+        if any(len(re.findall(between_cells, part)) >= max(len(row) - 2, 1) for part in continued):
             raise MDPError(f"{name}, line {line}: a quote is not closed, and takes in the next row. Close or drop it.")
         line += 1 + len(continued)
 

@@ -12,7 +12,7 @@ from typing import Any
 
 from defusedxml import DefusedXmlException
 from openpyxl import load_workbook
-from openpyxl.worksheet._reader import FORMULA_TAG, INLINE_STRING, WorkSheetParser
+from openpyxl.worksheet._reader import FORMULA_TAG, INLINE_STRING, VALUE_TAG, WorkSheetParser
 
 from mdpsolve import progress
 from mdpsolve.errors import MDPError, did_you_mean, listed, quoted
@@ -48,13 +48,14 @@ class _Parser(WorkSheetParser):
             inline.tag, inline.text = f"{inline.tag.removesuffix('is')}v", inline[0].text
         cell: dict[str, Any] = super().parse_cell(element)
         value = cell["value"]
-        if element.find(FORMULA_TAG) is not None and cell["data_type"] == "n":
-            if value is None or (value == 0 and self.zeros_are_placeholders):
+        if element.find(FORMULA_TAG) is not None:
+            gave_empty_text = cell["data_type"] == "str" and element.find(VALUE_TAG) is not None
+            if (value is None and not gave_empty_text) or (value == 0 and self.zeros_are_placeholders):
                 return cell["column"], _NOT_COMPUTED
-        elif cell["data_type"] == "d":
+        if cell["data_type"] == "d":
             shown = str(value).removesuffix(" 00:00:00")
             return cell["column"], Damaged(f"it holds the date or time {shown}, {MEND_A_DATE}")
-        elif cell["data_type"] == "e":
+        if cell["data_type"] == "e":
             return cell["column"], Damaged(f"it holds the error {quoted(value)}. Mend its formula.")
         return cell["column"], _plain(value)
 

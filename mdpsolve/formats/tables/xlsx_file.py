@@ -47,9 +47,9 @@ def read(file: File, sheet: str | Sequence[str] | None = None) -> Draft:
     return draft
 
 
-def read_policy(file: File, sheet: str | None = None) -> dict[Hashable, Any]:
+def read_policy(file: File) -> dict[Hashable, Any]:
     """A workbook may hold the model too, so a sheet named "policy" comes first and transitions never count."""
-    tables = _listings(read_sheets(file, sheet), lambda row: policies.is_header(row) and not transitions.is_header(row))
+    tables = _listings(read_sheets(file, None), lambda row: policies.is_header(row) and not transitions.is_header(row))
     tables = {title: table for title, table in tables.items() if title.casefold() == "policy"} or tables
     if not tables:
         raise MDPError(f"{file.name}: no header with {policies.MISSING_HEADER}")
