@@ -4,7 +4,7 @@ import networkx as nx
 import pytest
 
 import mdpsolve as ms
-from tests.support import graph_of, model_of
+from tests.support import ROOT, graph_of, model_of
 
 ROWS = [("s", "b", "t", 1 / 3, 1), ("s", "b", "t", "2/3", 0.1), ("s", "a", "s", 1, "-r")]
 NODES = {"t": {"terminal": True, "value": 2.5, "colour": "red"}}
@@ -96,3 +96,9 @@ LOOP = '<node id="s"/><edge source="s" target="s">{}</edge>'
 def test_faults_in_graphml_are_named(tmp_path, text, message):
     with pytest.raises(ms.MDPError, match=message):
         loaded(tmp_path, "m.graphml", text)
+
+
+def test_the_json_in_the_manual_means_what_it_says(tmp_path):
+    text = (ROOT / "docs" / "formats.md").read_text().split("```json")[1].split("```")[0]
+    # v = 2/3 (4 + 0.9 v) + 1/3 (0.9 * 5)
+    assert ms.solve(loaded(tmp_path, "m.json", text)).start_value * 12 == 125

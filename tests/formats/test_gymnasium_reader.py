@@ -5,7 +5,7 @@ from gymnasium.envs.toy_text.frozen_lake import FrozenLakeEnv
 from sympy import Rational as R
 
 import mdpsolve as ms
-from mdpsolve.formats.notes import ReadingNote
+from mdpsolve import ReadingNote
 
 TOY_TEXT = [name for name, spec in gym.registry.items() if "toy_text" in str(spec.entry_point) and "jack" not in name]
 TAXI = next(name for name in TOY_TEXT if name.startswith("Taxi"))

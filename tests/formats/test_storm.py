@@ -7,7 +7,7 @@ import sympy as sp
 from sympy import Rational as R
 
 import mdpsolve as ms
-from mdpsolve.formats.notes import ReadingNote
+from mdpsolve import ReadingNote
 from mdpsolve.formats.storm import programs
 from tests.formats.support import peer
 from tests.support import model_of
