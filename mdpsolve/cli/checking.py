@@ -25,7 +25,7 @@ def improve(
     """Check epsilon-greedy improvement, line by line and state by state. The exit status is 1 unless it passes."""
     with show_progress():
         mdp = source.load()
-        reports = [check_improvement(mdp, options.read_policy(mdp, policy), epsilon, gamma)]
+        reports = [check_improvement(mdp, options.read_policy(mdp, policy, source.encoding), epsilon, gamma)]
         while iterate and reports[-1] and reports[-1].ordering and reports[-1].ordering.better_in:
             reports.append(check_improvement(mdp, reports[-1].improved, epsilon, gamma))
         text = improvements_to_json(reports) if as_json else "\n\n".join(map(improvement_table, reports))

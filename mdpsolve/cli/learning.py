@@ -67,7 +67,12 @@ def learn(
     picture = None if plot is None else picture_path(plot)
     with show_progress():
         mdp = source.load()
-        single = {"policy": options.read_policy(mdp, policy), "n": n, "lambda_": lambda_, "first_visit": first_visit}
+        single = {
+            "policy": options.read_policy(mdp, policy, source.encoding),
+            "n": n,
+            "lambda_": lambda_,
+            "first_visit": first_visit,
+        }
         given = {name: [value] for name, value in single.items() if value is not None}
         given |= {name: values for name, values in (("alpha", alpha), ("epsilon", epsilon)) if values}
         shared: dict[str, Any] = {"steps": steps, "episodes": episodes, "runs": runs, "seed": seed, "workers": workers}

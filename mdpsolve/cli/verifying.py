@@ -58,10 +58,10 @@ def verify(
         mdp = None if model is None else options.Source(model, settings).load(has_horizon=True)
         given |= {"lambda_": lambda_, "masks": masks, "model": mdp, "seed": whole_number("--seed", seed, 0, math.inf)}
     targets = split_targets(files, function or ("update" if is_rule else "train"))
-    jobs = [Job(*target, is_rule, algorithm, given, timeout / 4) for target in targets]
+    jobs = [Job(*target, is_rule, algorithm, given, timeout) for target in targets]
     at_once = os.cpu_count() or 1 if workers is None else whole_number("--workers", workers, 1, 1000)
     with show_progress():
-        results = list(grades(files, jobs, timeout, at_once))
+        results = list(grades(files, jobs, at_once))
 
     report = results[0].report
     if as_json or as_csv:

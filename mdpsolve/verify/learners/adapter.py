@@ -29,7 +29,7 @@ def signature_of(function: Any, role: str) -> inspect.Signature:
 
 
 def checked_names(names: Any, ours: Collection[str]) -> dict[str, Any]:
-    if not isinstance(names, Mapping | None):
+    if not isinstance(names, Mapping | None) or not all(isinstance(x, str | None) for x in (names or {}).values()):
         raise MDPError(f'names is {quoted(names)}. Give a dict, as in names={{"gamma": "discount_factor"}}.')
     for name in names or ():
         if name not in ours:

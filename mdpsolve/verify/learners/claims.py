@@ -7,8 +7,6 @@ from typing import Any
 from mdpsolve.errors import MDPError
 from mdpsolve.learning.settings import find_learner, read_options
 
-NO_EXPLORATION = 1e-9
-"""An epsilon that never fires, and that a learner which insists on a positive one accepts."""
 _LARGEST_N = 200
 
 
@@ -21,6 +19,11 @@ class Parameters:
     lambda_: float = 0.0
     episodes: int = 100
     """The same for short trials as for long ones, so that a schedule or a progress line that divides by it works."""
+
+    @property
+    def greedy(self) -> "Parameters":
+        """With an epsilon that never fires, and that a learner which insists on a positive one accepts."""
+        return replace(self, epsilon=1e-9)
 
 
 @dataclass(frozen=True)

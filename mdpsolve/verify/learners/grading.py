@@ -63,7 +63,7 @@ def _stop(process: subprocess.Popen[bytes]) -> None:
     process.kill()
 
 
-def _grade(name: str, job: Job, seconds: float, running: set[subprocess.Popen[bytes]]) -> Grade:
+def _grade(name: str, job: Job, running: set[subprocess.Popen[bytes]]) -> Grade:
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         # What the file writes lands in an empty folder, not among the other files.
         folder, work = Path(scratch), Path(scratch, "work")
@@ -81,10 +81,10 @@ def _grade(name: str, job: Job, seconds: float, running: set[subprocess.Popen[by
         )
         running.add(process)
         try:
-            process.wait(seconds)
+            process.wait(job.seconds)
             answer = json.loads((folder / "answer").read_text())
         except subprocess.TimeoutExpired:
-            said = f"It was stopped after {seconds:g} seconds. It may loop forever, or need a longer --timeout."
+            said = f"It was stopped after {job.seconds:g} seconds. It may loop forever, or need a longer --timeout."
             return Grade(name, Finding("timeout", said, verdict="inconclusive").report(job.algorithm))
         except (OSError, ValueError):
             said = f"Its process ended with status {process.returncode} before there was a verdict."
@@ -99,12 +99,12 @@ def _grade(name: str, job: Job, seconds: float, running: set[subprocess.Popen[by
     return Grade(name, LearnerReport(answer["subject"], answer["verdict"], *texts))
 
 
-def grades(names: Sequence[str], jobs: Sequence[Job], seconds: float, workers: int) -> Iterator[Grade]:
+def grades(names: Sequence[str], jobs: Sequence[Job], workers: int) -> Iterator[Grade]:
     """In the order of the jobs."""
     running: set[subprocess.Popen[bytes]] = set()
     pool = ThreadPoolExecutor(workers)
     try:
-        futures = [pool.submit(_grade, name, job, seconds, running) for name, job in zip(names, jobs, strict=True)]
+        futures = [pool.submit(_grade, name, job, running) for name, job in zip(names, jobs, strict=True)]
         for done, future in enumerate(futures):
             progress.report("verifying files", done, len(jobs))
             yield future.result()

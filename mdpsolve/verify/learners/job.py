@@ -10,4 +10,5 @@ class Job(NamedTuple):
     is_rule: bool
     algorithm: str
     options: dict[str, Any]
-    import_seconds: float
+    seconds: float
+    """The time limit. The import may take a quarter of it."""

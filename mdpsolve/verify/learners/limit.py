@@ -20,7 +20,7 @@ from mdpsolve.verify.learners.replay import Rule
 from mdpsolve.verify.learners.subject import Subject, entry_name
 from mdpsolve.verify.targets import name_of
 
-_SMALL_ALPHA, _TOLERANCE, _FEWEST_VISITS, _EPISODES_PER_ACTION = 0.02, 0.4, 300, 1000
+_SMALL_ALPHA, _TOLERANCE, _FEWEST_VISITS, _EPISODES_PER_ACTION = 0.02, 0.4, 300, 1100
 _LOWEST_RETURN = -8
 
 
@@ -50,7 +50,8 @@ def examine_limit(subject: Subject, rule: Rule, explores_among_all: bool, is_as_
     def move(_: int, __: int, state: int, action: int) -> Result:
         return state + 1, rewards[state, action], state == 1, False
 
-    trial = subject.run(World(available, np.inf, lambda _: 0, move), parameters)
+    # Episodes of one length would let two tables that take turns each keep to one state.
+    trial = subject.run(World(available, np.inf, lambda _: int(subject.random.random() < 0.1), move), parameters)
     visits = Counter((step.state, step.action) for episode in trial.log for step in episode)
     # The last round may be short: it may miss the rarer actions, and its mean may be any of the returns.
     fewest, tolerance = (len(trial.log) / 2, 1.0) if claim.works_in_rounds else (_FEWEST_VISITS, _TOLERANCE)

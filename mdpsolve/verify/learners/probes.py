@@ -34,9 +34,9 @@ def stage(states: int, actions: int, masked: bool) -> Array:
 
 
 def _web(available: Array, payments: Sequence[int], end_chance: Fraction) -> MDP:
-    """Every pair may stay put or move on, so that pairs and states come round again. The last state is terminal."""
-    draft, terminal = Draft(), len(available) - 1
-    for number, (state, action) in enumerate(np.argwhere(available[:terminal]).tolist()):
+    """Every pair may stay put or move on, so that pairs and states come round again. One more state is terminal."""
+    draft, terminal = Draft(), len(available)
+    for number, (state, action) in enumerate(np.argwhere(available).tolist()):
         successors = state, (state + 1 + action % (terminal - 1)) % terminal, terminal
         chances = (1 - end_chance) / 3, (1 - end_chance) * 2 / 3, end_chance
         for k, (successor, chance) in enumerate(zip(successors, chances, strict=True)):
@@ -46,7 +46,7 @@ def _web(available: Array, payments: Sequence[int], end_chance: Fraction) -> MDP
 
 
 _WEBS = [
-    # So small that a few steps revisit every pair.
+    # So small that a few steps revisit every pair. No episode ends by itself.
     (3, 2, (4, -3, 7, 2, -6), Fraction(0)),
     # Every value is negative, so 0 beats them all: a maximum that starts at 0, or an entry that is never used.
     (3, 3, (-2, -7, -4, -9, -3), Fraction(1, 30)),
@@ -71,8 +71,9 @@ class Probes:
             self._shape, self.masked = env.shape, masked or not self._available[env].all()
         for states, actions, payments, end_chance in _WEBS:
             available = self.stage(states, actions)
-            self._available[ModelEnv(_web(available[:states], payments, end_chance))] = available
+            self._available[ModelEnv(_web(available[: states - 1], payments, end_chance))] = available
         self.envs = list(self._available)
+        self.endless = self.envs[-len(_WEBS)]
 
     @property
     def offer_a_choice(self) -> bool:
@@ -81,7 +82,7 @@ class Probes:
     def stage(self, states: int, actions: int = 3) -> Array:
         if self._shape:
             states, actions = self._shape
-            return stage(max(states, 3), actions, self.masked and actions > 2)
+            return stage(max(states, 2), actions, self.masked and actions > 2)
         return stage(states, 1, False) if self._predicts else stage(states, actions + self.masked, self.masked)
 
     def world(self, env: ModelEnv, plans: Callable[[int], Plan], episodes: float, unit: float, seed: int) -> World:

@@ -15,9 +15,9 @@ from mdpsolve.formats.environment import action_number
 from mdpsolve.verify.learners.findings import Finding
 from mdpsolve.verify.learners.user_code import Line, caller, user_stack
 
-_LONGEST_EPISODE, _RESEEDINGS = 1000, 20
-# A learner may cap its episodes, and that counts as a cut-off. No sane cap is lower than this.
-LOWEST_CAP = 20
+LONGEST_EPISODE = 1000
+_RESEEDINGS = 20
+_LOWEST_CAP = 4
 
 
 @dataclass(slots=True)
@@ -57,15 +57,17 @@ class World:
 class Recorder(gymnasium.Env[Any, Any]):
     """It has no `P`, so a learner cannot plan."""
 
-    def __init__(self, world: World, seed: int, most_calls: int) -> None:
+    def __init__(self, world: World, seed: int, most_calls: int, caps: set[int]) -> None:
+        """`caps` gathers the lengths at which the learner has left an episode, in this run and others."""
         self.observation_space = Discrete(len(world.available), seed=seed)
         self.action_space = Discrete(world.available.shape[1], seed=seed)
-        self.spec = EnvSpec("mdpsolve/Probe-v0", max_episode_steps=_LONGEST_EPISODE)
+        self.spec = EnvSpec("mdpsolve/Probe-v0", max_episode_steps=LONGEST_EPISODE)
         self.log: list[Episode] = []
         self.episodes = 0
         """Those with a step, parked ones too."""
         self.parking: int | None = None
-        self._world, self._most_calls = world, most_calls
+        self.finding: Finding | None = None
+        self._world, self._most_calls, self._caps = world, most_calls, caps
         self._state: int | None = None
         self._age = self._time = self._calls = 0
         self._ending: str | None = None
@@ -79,11 +81,18 @@ class Recorder(gymnasium.Env[Any, Any]):
         """Where the user's function stands, or where it returned."""
         return [(frame, frame.f_lineno) for frame, _ in self._callers[-1:]]
 
+    def render(self) -> None:
+        """There is nothing to see, but a learner may ask."""
+
+    def _found(self, code: str, *reasons: str) -> Finding:
+        self.finding = self.finding or Finding(code, *reasons)
+        return self.finding
+
     def _count_call(self) -> None:
         self._callers = self._callers or user_stack()
         self._calls += 1
         if self._calls > self._most_calls:
-            raise Finding(
+            raise self._found(
                 "endless",
                 f"It was stopped after {self.episodes:,} episodes, {caller()}. Run only as many as `episodes` says.",
             )
@@ -97,13 +106,16 @@ class Recorder(gymnasium.Env[Any, Any]):
             super().reset(seed=int(seed))
             self._seeded[self.episodes] = int(seed)
             if self.episodes == _RESEEDINGS and Counter(self._seeded.values())[int(seed)] > _RESEEDINGS:
-                raise Finding(
+                raise self._found(
                     "same-seed",
                     f"It gives every reset the same seed, {caller()}.",
                     "Each episode then meets the same luck, and it learns that. Seed only the first reset.",
                 )
-        if 0 < self._age < LOWEST_CAP and not self._ending:
-            raise Finding(
+        left_early = self._age and not self._ending
+        self._caps |= {self._age} if left_early else set()
+        # A cap of the learner's own counts as a cut-off. To leave at any other step is a bug.
+        if left_early and (self._age < _LOWEST_CAP or len(self._caps) > 1):
+            raise self._found(
                 "protocol",
                 f"It resets after {self._age} steps, {caller()}, though the episode has not ended.",
             )
@@ -121,16 +133,18 @@ class Recorder(gymnasium.Env[Any, Any]):
 
     def _checked(self, action: Any) -> tuple[int, int]:
         if self._state is None:
-            raise Finding("protocol", f"It steps before its first reset, {caller()}.")
+            raise self._found("protocol", f"It steps before its first reset, {caller()}.")
         if self._ending:
             code = "time-limit" if self._ending == "truncated" else "endless"
-            raise Finding(code, f"It goes on stepping after the episode was {self._ending}, {caller()}. Reset first.")
+            raise self._found(
+                code, f"It goes on stepping after the episode was {self._ending}, {caller()}. Reset first."
+            )
         try:
             number = action_number(action, self._world.available.shape[1])
         except MDPError as error:
-            raise Finding("protocol", f"It takes no valid action, {caller()}: {error}") from None
+            raise self._found("protocol", f"It takes no valid action, {caller()}: {error}") from None
         if not self._world.available[self._state, number]:
-            raise Finding(
+            raise self._found(
                 "mask",
                 f"It chooses an unavailable action: {number} in state {self._state}, where the action mask is "
                 f"{self._info(self._state)['action_mask']}, {caller()}.",
@@ -146,6 +160,7 @@ class Recorder(gymnasium.Env[Any, Any]):
             result = state, 0.0, True, False
         else:
             result = self._world.move(self.episodes - 1, self._age, state, action)
+            result = min(result[0], len(self._world.available) - 1), *result[1:]  # there may be no room for a terminal
             if self._age == 1:
                 self.log.append([])
             else:

@@ -74,6 +74,8 @@ class Rule:
     """What else is done to the table around an update."""
     hides_every_step: bool = False
     """Its search grows exponentially with the steps, so only brief trials can be replayed."""
+    patience: float = math.inf
+    """The updates after which a search gives up. That may cost a bug its name, so only wrong rules have a limit."""
     remark: str = ""
 
 
@@ -217,8 +219,9 @@ def replays(rule: Rule, trial: Trial, windows: Sequence[Window] | None = None, p
     last_updates = {(window.step.state, window.step.action): number for number, window in enumerate(windows)}
     touches_others = rule.tracing or rule.before or rule.after
     finished = {number: key for key, number in last_updates.items()} if prune and not touches_others else {}
-    choices = Choices()
-    while True:
+    choices, effort = Choices(), 0
+    while effort <= rule.patience:
+        effort += len(windows)
         replay = Replay(rule, trial, choices)
         for number, window in enumerate(windows):
             replay.apply(window)

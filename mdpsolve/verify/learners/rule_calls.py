@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from inspect import Parameter
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from mdpsolve.errors import MDPError, listed
 from mdpsolve.verify.learners.adapter import SPELLINGS, checked_names, signature_of
 from mdpsolve.verify.learners.claims import Claim
+from mdpsolve.verify.learners.findings import Finding
 from mdpsolve.verify.learners.situations import ACTIONS, Situation
 
 _SPELLINGS = {
@@ -31,14 +33,15 @@ _SPELLINGS = {
     "count": "visits",
     **{name: " ".join(SPELLINGS[name]) for name in ("alpha", "gamma", "epsilon", "n")},
 }
-_STATE, _NEXT_STATE, _ACTION = 1, 0, 2
+_STATE, _NEXT_STATE = 1, 0
+_TOSSES = 60
 
 Call = Callable[[Situation], Any]
 """Gives the new estimate."""
 
 
 def _as_array(rows: list[list[Any]]) -> Any:
-    return np.array(rows, dtype=object)
+    return np.array(rows)
 
 
 def _by_pair(rows: list[list[Any]]) -> Any:
@@ -79,6 +82,9 @@ class RuleCalls:
                 f"We pass {', '.join(_SPELLINGS)}."
             )
 
+        if self.takes("state") and "lambda_" in claim.parameters:
+            raise MDPError("one update of a table cannot show how its traces decay. Use verify_learner for that.")
+
     def takes(self, name: str) -> bool:
         return name in self._parameters
 
@@ -101,9 +107,9 @@ class RuleCalls:
             "rewards": list(situation.rewards),
             "n": len(situation.rewards),
             "count": 1 / situation.alpha,
-            "chances": np.array(situation.chances, dtype=object),
+            "chances": np.array(situation.chances),
             "state": _STATE,
-            "action": _ACTION,
+            "action": situation.action,
             "next_state": _NEXT_STATE,
         }
         return values | ({"g": situation.target(self._claim)} if self.takes("g") else {})
@@ -114,7 +120,7 @@ class RuleCalls:
         return self._rule(*by_position, **by_name)
 
     def _with_rows(self, situation: Situation) -> Any:
-        rows = {"q_next": np.array(situation.row, dtype=object), "other": np.array(situation.other_row, dtype=object)}
+        rows = {"q_next": np.array(situation.row), "other": np.array(situation.other_row)}
         return self._call(self._values(situation) | rows)
 
     def _with_lists(self, situation: Situation) -> Any:
@@ -125,22 +131,29 @@ class RuleCalls:
         return self._call(self._values(situation) | {"q_next": ahead, "other": ahead})
 
     def _with_tables(self, kind: Callable[[list[list[Any]]], Any], situation: Situation) -> Any:
+        predicts, key = self._claim.predicts, (_STATE, situation.action)
+
         def table(row: tuple[Any, ...]) -> Any:
-            if self._claim.predicts:
-                return [row[0], situation.q] if kind is _as_array else {_NEXT_STATE: row[0], _STATE: situation.q}
-            return kind([list(row), [situation.q + 1 + action for action in range(ACTIONS - 1)] + [situation.q]])
+            return [row[0], situation.q] if predicts else kind([list(row), situation.own_row])
 
-        def entry(of: Any) -> Any:
-            return (
-                of[_STATE] if self._claim.predicts else of[_STATE, _ACTION] if kind is _by_pair else of[_STATE][_ACTION]
-            )
+        def entries(of: Any) -> dict[tuple[int, int], Any]:
+            keys = product((_NEXT_STATE, _STATE), range(1 if predicts else ACTIONS))
+            return {(s, a): of[s] if predicts else of[s, a] if kind is _by_pair else of[s][a] for s, a in keys}
 
-        own = table(situation.row)
-        result = self._call(self._values(situation) | {"q": own, "other": table(situation.other_row), "q_next": None})
-        if isinstance(result, np.ndarray | list | dict):
-            return entry(result)
+        # A function that tosses its own coin is called until it updates our table, given in either place.
+        for toss in range(_TOSSES):
+            own, other = table(situation.row), table(situation.other_row)
+            before, others_before = entries(own), entries(other)
+            first, second = (other, own) if toss % 2 else (own, other)
+            result = self._call(self._values(situation) | {"q": first, "other": second, "q_next": None})
+            if entries(other) == others_before:
+                break
+        is_table = isinstance(result, list | dict) or (isinstance(result, np.ndarray) and result.ndim > 0)
+        after = entries(result if is_table and not toss else own)
+        if any(after[each] != before[each] for each in before if each != key):
+            raise Finding("update", "It changes other entries than that of the state and action.")
         # One that changes the table in place may return anything, such as the TD error.
-        return entry(own) if result is None or entry(own) is not situation.q else result
+        return after[key] if is_table or result is None or after[key] != before[key] else result
 
     def conventions(self) -> list[Call]:
         """The ways in which the function may want its arguments, the likeliest first."""

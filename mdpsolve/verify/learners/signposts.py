@@ -71,7 +71,7 @@ def _parameters(subject: Subject, epsilon: float, episodes: int) -> Parameters:
 def wander(subject: Subject, epsilon: float, episodes: int, length: int) -> tuple[Decisions, Trial]:
     """Random states, each with another best action. In every second one, all values are negative."""
     parameters, available = _parameters(subject, epsilon, episodes), subject.probes.stage(_STATES + 1)
-    unit, states, rng = subject.unit(parameters), min(_STATES, len(available) - 1), subject.random
+    unit, states, rng = subject.unit(parameters), min(_STATES, len(available)), subject.random
     options = [np.flatnonzero(row).tolist() for row in available[:states]]
     best = {state: actions[state // 2 % len(actions)] for state, actions in enumerate(options)}
 

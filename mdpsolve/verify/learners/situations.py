@@ -28,6 +28,7 @@ class Situation:
     gamma: Any
     epsilon: Any
     trace: Any
+    action: int = 0
     next_action: int = 1
     terminated: bool = False
     truncated: bool = False
@@ -35,6 +36,16 @@ class Situation:
     @property
     def is_symbolic(self) -> bool:
         return isinstance(self.q, sp.Symbol)
+
+    @property
+    def own_row(self) -> list[Any]:
+        """The values of the state that is left."""
+        return [self.q if action == self.action else self.q + 1 + action for action in range(ACTIONS)]
+
+    def in_floats(self) -> "Situation":
+        numbers = {name: float(getattr(self, name)) for name in ("q", "alpha", "gamma", "epsilon", "trace")}
+        rows = {name: tuple(map(float, getattr(self, name))) for name in ("rewards", "row", "other_row")}
+        return replace(self, **numbers, **rows)  # type: ignore[arg-type]
 
     def ahead(self, claim: Claim) -> Any:
         """The value that the algorithm backs up. With symbols, only those that need no comparison can be had."""
@@ -100,6 +111,7 @@ def numeric(claim: Claim) -> Iterator[Situation]:
             gamma=Fraction(7 - next_action, 10),
             epsilon=Fraction(3, 10),
             trace=Fraction(3, 2),
+            action=0 if claim.predicts else (q + reward) % ACTIONS,
             next_action=next_action,
         )
 

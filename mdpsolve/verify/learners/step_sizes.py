@@ -5,10 +5,8 @@ On a bandit every algorithm has the same target, so runs that grow by one step g
 
 import math
 from collections.abc import Callable
-from dataclasses import replace
 from typing import NamedTuple
 
-from mdpsolve.verify.learners.claims import NO_EXPLORATION, Parameters
 from mdpsolve.verify.learners.recorder import Step
 from mdpsolve.verify.learners.replay import Replay, Rule, replays
 from mdpsolve.verify.learners.right_rules import taken
@@ -66,17 +64,13 @@ def _measured(by: str, runs: list[Trial]) -> list[float]:
     return sizes
 
 
-def _sticking(parameters: Parameters) -> Parameters:
-    """With rewards above its initial values and no exploration, a learner keeps to one action."""
-    return replace(parameters, epsilon=NO_EXPLORATION)
-
-
-def schedules(subject: Subject, count: int) -> list[Schedule]:
+def schedules(subject: Subject) -> list[Schedule]:
     """What the first step sizes are, if they go by visit, by episode, or by step. Only a replay can tell which."""
+    # With rewards above its initial values and no exploration, a learner keeps to one action.
     runs = {
         each.alpha: [
-            bandit_trial(subject, _sticking(each), length, lambda episode: 3 + 2 * episode)
-            for length in range(1, min(count, each.episodes) + 1)
+            bandit_trial(subject, each.greedy, length, lambda episode: 3 + 2 * episode)
+            for length in range(1, each.episodes + 1)
         ]
         for each in subject.claim.settings
     }
@@ -90,8 +84,8 @@ def schedules(subject: Subject, count: int) -> list[Schedule]:
 
 def may_be_averaging(subject: Subject) -> bool:
     """Whatever the step sizes, a first step goes the same part of the way to any target, and none leaves its target."""
-    parameters = _sticking(subject.claim.settings[0])
-    firsts = [bandit_trial(subject, parameters, 1, lambda _, r=r: r) for r in (7, -4)]  # type: ignore[misc]
+    parameters = subject.claim.settings[0].greedy
+    firsts = [bandit_trial(subject, parameters, 1, lambda _, r=r: r) for r in (7, -40)]  # type: ignore[misc]
     parts = [size for trial in firsts for size in _measured("visit", [trial])]
     if len(parts) < 2 or abs(parts[0] - parts[1]) > _SAME_SIZE or not 0 < parts[0] < 1 + _SAME_SIZE:
         return False

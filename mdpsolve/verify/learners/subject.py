@@ -2,7 +2,7 @@
 
 import math
 import random
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
@@ -74,7 +74,8 @@ class Subject:
         self.claim, self.probes = claim, probes
         self.random = random.Random(seed)
         self.remarks: list[str] = []
-        self._starts: dict[float, Start] = {}
+        self._starts: dict[Hashable, Start] = {}
+        self._caps: dict[Hashable, set[int]] = {}
 
     def takes(self, name: str) -> bool:
         return name in self._adapter.spelling
@@ -83,7 +84,8 @@ class Subject:
         """Absent entries of the table come back as NaN."""
         values = asdict(parameters) | {"seed": seed} | ({"epsilon": 1.0} if self.claim.is_glie else {})
         most_calls = 10**6 if self.claim.works_in_rounds else 50_000 + 100 * parameters.episodes
-        env = Recorder(world, seed, most_calls)
+        caps = self._caps.setdefault(world.available.shape, set())
+        env = Recorder(world, seed, most_calls, caps)
         seed_globals(seed)
         try:
             result = self._adapter(env, values)
@@ -91,13 +93,16 @@ class Subject:
             given = ", ".join(f"{name}={values[name]:g}" for name in self.claim.parameters)
             call = "The call had {}, {} states and {} actions.".format(given, *world.available.shape)
             raise Finding("exception", f"It raises {raised(error)}.", call) from None
+        if env.finding:
+            raise env.finding  # a bare `except:` swallowed it
         table = self._table(result[0] if isinstance(result, tuple) and result else result, world, env)
         broken = np.argwhere(~np.isfinite(table) & self._judged(world))
         if len(broken):
             state, action = broken[0].tolist()
             entry = entry_name(self.claim, state, action)
             said = f"It returns {entry} = {table[state, action]}, {place(env.last_line())}."
-            raise Finding("not-finite", said, *self._first_invalid_operation(Recorder(world, seed, most_calls), values))
+            cause = self._first_invalid_operation(Recorder(world, seed, most_calls, caps), values)
+            raise Finding("not-finite", said, *cause)
         return env, np.where(table == _ABSENT, np.nan, table)
 
     def _first_invalid_operation(self, env: Recorder, values: Mapping[str, Any]) -> list[str]:
@@ -120,7 +125,9 @@ class Subject:
                 blank, given, "It returns no table for this environment", by_pair=by_pair, missing=_ABSENT
             )
         except MDPError as error:
-            raise Finding("shape", str(error), f"The call ended {place(env.last_line())}.") from None
+            raise Finding(
+                "shape", str(error), f"Each call must make a new table. This one ended {place(env.last_line())}."
+            ) from None
         return table.reshape(height, width)
 
     def _judged(self, world: World) -> Array:
@@ -133,23 +140,28 @@ class Subject:
                 return table
         return None
 
-    def start(self, parameters: Parameters) -> Start:
-        """An optimistic table may depend on gamma, so each gamma is looked at."""
-        if parameters.gamma not in self._starts:
-            world = bandit(self.probes.stage(24), math.inf, lambda _: 0.0, every_state=True)
-            first, again, *others = (self._untrained(world, parameters, seed) for seed in (1, 1, 2, 3, 4))
-            judged = self._judged(world)
-            if first is None or again is None:
-                # A dict has no entries before training. With no rewards and almost no step, it keeps its first ones.
-                first = self._call(world, replace(parameters, alpha=1e-12), 1)[1]
-            shown = again is not None and np.array_equal(first[judged], again[judged])
-            seen = np.concatenate([table[judged] for table in (first, *others) if table is not None])
-            seen = seen[~np.isnan(seen)] if not np.isnan(seen).all() else np.zeros(1)
-            spread = float(np.ptp(seen))
-            # Of two tables that start at random, the one that is returned tells nothing.
-            shown = shown and spread > 0 and not self.claim.has_two_tables
-            self._starts[parameters.gamma] = Start(shown, float(seen.min() + seen.max()) / 2, spread)
-        return self._starts[parameters.gamma]
+    def start(self, parameters: Parameters, available: Array | None = None) -> Start:
+        """An initial table may depend on gamma and on the sizes, so each is looked at. The default is a large one."""
+        available = self.probes.stage(24) if available is None else available
+        key = parameters.gamma, available.shape
+        if key not in self._starts:
+            self._starts[key] = self._observed_start(parameters, available)
+        return self._starts[key]
+
+    def _observed_start(self, parameters: Parameters, available: Array) -> Start:
+        world = bandit(available, math.inf, lambda _: 0.0, every_state=True)
+        first, again, *others = (self._untrained(world, parameters, seed) for seed in (1, 1, 2, 3, 4))
+        judged = self._judged(world)
+        if first is None or again is None:
+            # A dict has no entries before training. With no rewards and almost no step, it keeps its first ones.
+            first = self._call(world, replace(parameters, alpha=1e-12), 1)[1]
+        shown = again is not None and np.array_equal(first[judged], again[judged])
+        seen = np.concatenate([table[judged] for table in (first, *others) if table is not None])
+        seen = seen[~np.isnan(seen)] if not np.isnan(seen).all() else np.zeros(1)
+        spread = float(np.ptp(seen))
+        # Of two tables that start at random, the one that is returned tells nothing.
+        shown = shown and spread > 0 and not self.claim.has_two_tables
+        return Start(shown, float(seen.min() + seen.max()) / 2, spread)
 
     def unit(self, parameters: Parameters) -> float:
         """A size for rewards: that of the initial values, or so large that not knowing them does not matter."""
@@ -158,9 +170,10 @@ class Subject:
         return float(10 ** math.ceil(math.log10(size) - 1e-6))
 
     def run(self, world: World, parameters: Parameters) -> Trial:
-        seed, start, judged = self.random.randrange(1, 2**31), self.start(parameters), self._judged(world)
+        seed, judged = self.random.randrange(1, 2**31), self._judged(world)
+        start = self.start(parameters, world.available)
         initial = self._untrained(world, parameters, seed) if start.shown else None
-        doubt = 2 * start.spread if initial is None else 0.0
+        doubt = 2 * max(start.spread, self.start(parameters).spread) if initial is None else 0.0
         if initial is None:
             initial = np.full(judged.shape, start.middle)
         env, final = self._call(world, parameters, seed)

@@ -1,10 +1,12 @@
 """Importing one file and verifying a function in it. This runs in a process of its own, since the file is code."""
 
 import _thread
+import faulthandler
 import importlib.util
 import json
 import os
 import pickle
+import signal
 import sys
 import threading
 from collections.abc import Callable
@@ -20,6 +22,13 @@ from mdpsolve.verify.learners.update_rule import verify_rule
 from mdpsolve.verify.learners.user_code import raised
 
 
+def _interrupt() -> None:
+    if sys.platform == "win32":
+        _thread.interrupt_main()
+    else:
+        signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGINT)  # this also ends a sleep
+
+
 def _imported(job: Job) -> tuple[Callable[..., Any], list[str]]:
     """A file may train, fail or exit after it has defined the function, and the function is still worth judging."""
     sys.path.insert(0, str(job.file.parent))
@@ -27,12 +36,12 @@ def _imported(job: Job) -> tuple[Callable[..., Any], list[str]]:
     spec = importlib.util.spec_from_file_location("submission", job.file)
     assert spec is not None and spec.loader is not None
     module = sys.modules["submission"] = importlib.util.module_from_spec(spec)
-    timer, trouble = threading.Timer(job.import_seconds, _thread.interrupt_main), None
+    timer, trouble = threading.Timer(job.seconds / 4, _interrupt), None
     timer.start()
     try:
         spec.loader.exec_module(module)
     except KeyboardInterrupt:
-        stopped = f"Importing it was stopped after {job.import_seconds:.3g} seconds."
+        stopped = f"Importing it was stopped after {job.seconds / 4:.3g} seconds."
         trouble = Finding("timeout", stopped, verdict="inconclusive")
     except (Exception, SystemExit) as error:
         trouble = Finding("exception", f"Importing it raises {raised(error)}.")
@@ -60,6 +69,8 @@ def judged(job: Job) -> LearnerReport:
 
 def main(folder: Path) -> None:
     job = pickle.loads((folder / "job").read_bytes())
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    faulthandler.dump_traceback_later(job.seconds + 1, exit=True)  # in case whoever waits for it has been killed
     try:
         answer = asdict(judged(job))
     except MDPError as error:

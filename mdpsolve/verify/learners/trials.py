@@ -2,16 +2,15 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
-from itertools import product
+from itertools import pairwise, product
 
 from mdpsolve.formats.environment import ModelEnv
-from mdpsolve.verify.learners.claims import NO_EXPLORATION, Parameters
+from mdpsolve.verify.learners.claims import Parameters
 from mdpsolve.verify.learners.probes import Plan, bandit
-from mdpsolve.verify.learners.recorder import LOWEST_CAP, Result, World
+from mdpsolve.verify.learners.recorder import LONGEST_EPISODE, Result, World
 from mdpsolve.verify.learners.subject import Subject, Trial
 
-MOST_STEPS_TO_SEARCH = 10
+_MOST_STEPS_TO_SEARCH, _WITHIN_ANY_CAP = 10, 8
 _TERMINATED, _TRUNCATED, _BOTH = (True, False), (False, True), (True, True)
 
 
@@ -40,11 +39,14 @@ def _window(parameters: Parameters) -> int:
 
 def brief_trials(subject: Subject, count: int) -> list[Trial]:
     """Short enough to search a hidden choice at every step. In a long window, the first n steps hide none."""
-    trials: list[Trial] = []
-    for env, parameters in _rounds(subject, count):
-        steps = min(3 + len(trials) // 3, MOST_STEPS_TO_SEARCH) + _window(parameters) - 1
-        first = subject.random.randint(1, steps - 1)
-        trials.append(_run(subject, env, parameters, _plans(subject, [first, steps - first])))
+    trials = []
+    for number, (env, parameters) in enumerate(_rounds(subject, count)):
+        window = _window(parameters)
+        steps = min(3 + number // 3, _MOST_STEPS_TO_SEARCH)
+        cut_count = min(steps - 1, subject.random.choice([0, 1, 2, 4] if window > 1 else [1, 1, 2, 4]))
+        cuts = sorted(subject.random.sample(range(1, steps), cut_count))
+        lengths = [high - low for low, high in pairwise([0, *cuts, steps + window - 1])]
+        trials.append(_run(subject, env, parameters, _plans(subject, lengths)))
     return trials
 
 
@@ -59,7 +61,7 @@ def short_trials(subject: Subject) -> list[Trial]:
 def greedy_trials(subject: Subject) -> list[Trial]:
     """With no exploration and no cut-off, every action shows what the learner took to be greedy."""
     return [
-        _run(subject, env, replace(each, epsilon=NO_EXPLORATION), [Plan(_window(each) + 11, *_TERMINATED)] * 3)
+        _run(subject, env, each.greedy, [Plan(_window(each) + 11, *_TERMINATED)] * 3)
         for env, each in _rounds(subject, 18)
     ]
 
@@ -72,11 +74,16 @@ def long_trials(subject: Subject) -> list[Trial]:
             subject,
             env,
             each,
-            [Plan(length, *_TERMINATED) for length in (min(_window(each) + 3, LOWEST_CAP), 1, 4)],
+            [Plan(length, *_TERMINATED) for length in (min(_window(each) + 3, _WITHIN_ANY_CAP), 1, 4)],
             count,
         )
         for env, each in _rounds(subject, 6)
     ]
+
+
+def endless_trial(subject: Subject) -> Trial:
+    """One episode, long enough to meet a cap of the learner's own."""
+    return _run(subject, subject.probes.endless, subject.claim.settings[0], [Plan(LONGEST_EPISODE, *_TRUNCATED)])
 
 
 def tiny_trials(subject: Subject) -> Iterator[Trial]:
@@ -109,8 +116,10 @@ def backup_trial(subject: Subject, parameters: Parameters, before: int, reward: 
 def tied_trials(subject: Subject) -> list[Trial]:
     """A greedy learner tries the actions in turn if all cost the same, and so ties them at a value other than 0."""
     count = int(subject.probes.stage(3)[0].sum())
-    greedy = (replace(each, epsilon=NO_EXPLORATION) for each in subject.claim.settings)
-    return [backup_trial(subject, each, count, lambda _: -5) for each in greedy] if count < MOST_STEPS_TO_SEARCH else []
+    greedy = (each.greedy for each in subject.claim.settings)
+    return (
+        [backup_trial(subject, each, count, lambda _: -5) for each in greedy] if count < _MOST_STEPS_TO_SEARCH else []
+    )
 
 
 def bandit_trials(subject: Subject, lengths: Sequence[int]) -> list[Trial]:

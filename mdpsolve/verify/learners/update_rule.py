@@ -4,6 +4,8 @@ import numbers
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from fractions import Fraction
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -33,7 +35,10 @@ def _number(call: Call, situation: Situation) -> Any:
     except (Exception, SystemExit) as error:
         raise Finding("exception", f"It raises {raised(error)}.") from None
     result = result[0] if isinstance(result, tuple) and result else result
-    if not isinstance(result, numbers.Real | sp.Expr):
+    result = result.item() if isinstance(result, np.ndarray) and not result.ndim else result
+    if not isinstance(result, numbers.Real) and not (
+        isinstance(result, sp.Expr) and (situation.is_symbolic or result.is_number)
+    ):
         raise Finding("shape", f"It returns {quoted(result)}. Return the new estimate.")
     if not situation.is_symbolic and not np.isfinite(float(result)):
         raise Finding("not-finite", f"It returns {result}.")
@@ -41,23 +46,23 @@ def _number(call: Call, situation: Situation) -> Any:
 
 
 def _results(calls: RuleCalls, cases: Sequence[Situation]) -> tuple[Call, list[Any]]:
-    """By the first convention that the function takes."""
+    """By the first convention that the function takes. Much of NumPy refuses fractions, and then it gets floats."""
     refusals = []
-    for call in calls.conventions():
+    for call, given in product(calls.conventions(), (cases, [case.in_floats() for case in cases])):
         try:
-            return call, [_number(call, case) for case in cases]
+            return call, [_number(call, case) for case in given]
         except Finding as refusal:
             refusals.append(refusal)
     raise refusals[0]
 
 
 def _differs(result: Any, expected: Any) -> bool:
-    return bool(abs(result - expected) > (0 if isinstance(result, numbers.Rational) else _ROUNDING))
+    return bool(abs(result - expected) > (0 if isinstance(result, Fraction) else _ROUNDING))
 
 
 def _in_symbols(call: Call, claim: Claim, case: Situation) -> tuple[Any, Any, Any] | None:
     """The result, the formula and their difference, unless the function compares its numbers."""
-    general = replace(situations.symbolic(claim), next_action=case.next_action)
+    general = replace(situations.symbolic(claim), action=case.action, next_action=case.next_action)
     general = replace(general, terminated=case.terminated, truncated=case.truncated)
     with suppress(Finding, TypeError):
         result, formula = sp.nsimplify(_number(call, general), rational=True), general.updated(claim)
@@ -68,14 +73,14 @@ def _in_symbols(call: Call, claim: Claim, case: Situation) -> tuple[Any, Any, An
 def _as_trial(claim: Claim, case: Situation, result: Any) -> Trial:
     """The situation as an episode through fresh states, so that the wrong rules can be replayed on it."""
     count, width = len(case.rewards), 1 if claim.predicts else ACTIONS
-    steps = [Step(t + 1, width - 1, float(r), t + 2, False, False, 0, t, 0) for t, r in enumerate(case.rewards)]
+    steps = [Step(t + 1, case.action, float(r), t + 2, False, False, 0, t, 0) for t, r in enumerate(case.rewards)]
     ends = case.terminated or claim.is_monte_carlo
     steps[-1] = replace(steps[-1], next_state=0, terminated=ends, truncated=case.truncated)
     steps[-1].next_action = case.next_action % width
     initial = np.zeros((count + 1, width))
-    initial[0], initial[1] = case.row[:width], [case.q + 1 + action for action in range(width - 1)] + [case.q]
+    initial[0], initial[1] = case.row[:width], case.own_row[:width]
     final = initial.copy()
-    final[1, -1] = result
+    final[1, case.action] = result
     alpha = case.alpha * (case.trace if "lambda_" in claim.parameters else 1)
     parameters = Parameters(float(case.gamma), float(alpha), float(case.epsilon), count)
     return Trial(parameters, np.ones(initial.shape, dtype=bool), [steps], initial, final, _ROUNDING, None, False)
@@ -124,7 +129,7 @@ def _examine(calls: RuleCalls, claim: Claim) -> LearnerReport:
             said = f"It {mistake.text}." if mistake else f"It is not the update of {claim.algorithm}."
             raise Finding(mistake.code if mistake else "update", said, *_difference(call, claim, case, result))
 
-    reasons = [f"It agrees with the formula in {len(cases)} cases of exact numbers."]
+    reasons = [f"It agrees with the formula in {len(cases)} cases, with the next values in every order."]
     general = _in_symbols(call, claim, cases[0])
     if general and general[2] == 0:
         reasons.insert(0, f"On symbols it gives the formula, {general[1]}.")

@@ -14,6 +14,8 @@ from mdpsolve.verify.learners.step_sizes import interpolated, may_be_averaging, 
 from mdpsolve.verify.learners.subject import Subject, Trial
 from mdpsolve.verify.learners.wrong_rules import Mistake, at_the_end, mistakes
 
+_PATIENCE = 300_000
+
 
 class Replayed(NamedTuple):
     rule: Rule
@@ -57,7 +59,7 @@ class _Evidence:
 
     def fail_if_known(self, rules: Sequence[Rule]) -> None:
         for made, rule in product(self._explanations(), rules):
-            wrong = rule
+            wrong = replace(rule, patience=_PATIENCE)
             for mistake in made:
                 wrong = mistake.change(wrong)
             # A wrong rule with hidden choices may include the right one, and then explains nothing.
@@ -69,7 +71,7 @@ class _Evidence:
     def unknown(self, rules: Sequence[Rule], doubt: str | None = None) -> Finding:
         """A failure, unless there is a reason to doubt that replay applies."""
         if any(trial.extra_episodes for trial in self.trials):
-            doubt = doubt or "it plays more episodes than it is asked to, and may not learn from all. Leave those out"
+            doubt = "it plays more episodes than it is asked to, and may not learn from all. Leave those out"
         if doubt:
             return _undecided(doubt)
         closest = max(rules, key=lambda rule: sum(fits(rule, trial) for trial in self.brief))
@@ -101,10 +103,10 @@ def _epsilon_in_the_target_decays(subject: Subject, rule: Rule) -> bool:
 def _with_own_step_sizes(evidence: _Evidence, rules: Sequence[Rule], bandits: list[Trial]) -> tuple[Rule, str]:
     """The rule, with the step sizes that the learner really uses."""
     subject, claim = evidence.subject, evidence.claim
-    measured = [] if claim.has_two_tables else schedules(subject, max(trial.length for trial in evidence.trials))
+    measured = [] if claim.has_two_tables else schedules(subject)
     measured = [each for each in measured if all(fits(replace(rules[0], size=each.size), trial) for trial in bandits)]
     if not measured:
-        doubt = "its step sizes follow a schedule of its own. Let it use a constant alpha"
+        doubt = "its step sizes are not alpha, and follow no schedule that could be measured. Let it use alpha as given"
         raise evidence.unknown(rules, doubt if may_be_averaging(subject) else None)
     if claim.is_glie:
         raise Finding("step-size", f"It uses {measured[0]}, where glie_mc uses 1/N(S, A).")
@@ -120,6 +122,7 @@ def _with_own_step_sizes(evidence: _Evidence, rules: Sequence[Rule], bandits: li
 
 
 def _in_rounds(subject: Subject, rules: Sequence[Rule]) -> Replayed:
+    asked.short_trials(subject)  # only to see that it stops at a time limit; what it then learns is its own choice
     evidence = _Evidence(subject, asked.long_trials(subject))
     # No episode is cut off, so the rules that differ only there are alike.
     rules = [rule for rule in rules if (rule.ahead, rule.readings, rule.tail) == (rules[0].ahead, (), rules[0].tail)]
@@ -134,15 +137,18 @@ def _gathered(subject: Subject, rules: Sequence[Rule], bandits: list[Trial]) -> 
     """The evidence, the greedy trials in it, and whether the step size is alpha."""
     claim = subject.claim
     brief = asked.brief_trials(subject, 54 if claim.has_two_tables else 18)
-    evidence, greedy = _Evidence(subject, [*bandits, *brief, *asked.tied_trials(subject)]), []
+    evidence, greedy = (
+        _Evidence(subject, [*(trial for trial in bandits if trial.length <= 8), *brief, *asked.tied_trials(subject)]),
+        [],
+    )
     if not claim.has_two_tables:
         greedy = [] if claim.predicts else asked.greedy_trials(subject)
-        evidence.longer += [*asked.short_trials(subject), *greedy]
-        bandits = bandits + asked.bandit_trials(subject, [claim.settings[0].episodes])
+        evidence.longer += [*asked.short_trials(subject), *greedy, *(trial for trial in bandits if trial.length > 8)]
     keeps_alpha = any(all(fits(rule, trial) for trial in bandits) for rule in rules)
     # A wrong rule may overflow in a long run, which would hide its name.
     if keeps_alpha and not claim.has_two_tables and evidence.right_one(rules):
         evidence.longer += asked.long_trials(subject)
+        evidence.longer += [] if claim.is_monte_carlo else [asked.endless_trial(subject)]
     return evidence, greedy, keeps_alpha
 
 
@@ -151,7 +157,7 @@ def examine_updates(subject: Subject) -> Replayed:
     claim, rules = subject.claim, right_rules(subject.claim)
     if claim.works_in_rounds:
         return _in_rounds(subject, rules)
-    bandits = asked.bandit_trials(subject, (1, 3, 8))
+    bandits = asked.bandit_trials(subject, [1, 3, 8] + [claim.settings[0].episodes] * (not claim.has_two_tables))
     evidence, greedy, keeps_alpha = _gathered(subject, rules, bandits)
     rule = evidence.right_one(rules)
     if rule is None:

@@ -1,7 +1,7 @@
 """Running the user's code without side effects on their program, and pointing to its lines."""
 
-import io
 import linecache
+import os
 import random
 import sys
 import sysconfig
@@ -20,17 +20,17 @@ _LIBRARIES = (*(sysconfig.get_path(name) for name in ("stdlib", "purelib", "plat
 Line = tuple[FrameType, int]
 
 
-class _Discarded(io.TextIOBase):
-    def write(self, text: str) -> int:
-        return len(text)
-
-
 @contextmanager
 def contained() -> Iterator[None]:
     """Silence the hundreds of calls that a verification makes, and put the global generators back afterwards."""
     states = random.getstate(), np.random.get_state()
     try:
-        with redirect_stdout(_Discarded()), redirect_stderr(_Discarded()), warnings.catch_warnings(action="ignore"):
+        with (
+            Path(os.devnull).open("w", encoding="utf-8") as nowhere,
+            redirect_stdout(nowhere),
+            redirect_stderr(nowhere),
+            warnings.catch_warnings(action="ignore"),
+        ):
             yield
     finally:
         random.setstate(states[0])
@@ -74,6 +74,6 @@ def caller() -> str:
 def raised(error: BaseException) -> str:
     """What was raised, and where."""
     *_, what = traceback.format_exception_only(type(error), error)
-    if isinstance(error, SyntaxError):
+    if isinstance(error, SyntaxError) and error.lineno:
         return f"{what.strip()}, at {Path(error.filename or '').name}, line {error.lineno}"
     return f"{what.strip()[:300]}, {place(reversed(list(traceback.walk_tb(error.__traceback__))))}"

@@ -75,6 +75,11 @@ def _endings(claim: Claim) -> Iterator[Mistake]:
     )
     if not claim.is_monte_carlo:
         yield _reading(
+            "time-limit",
+            "treats its own cap on the steps of an episode as termination",
+            lambda episode: episode if episode[-1].truncated else right.ending_at_cut_offs(episode),
+        )
+        yield _reading(
             "time-limit", "learns nothing from a truncated step", lambda e: e[: len(e) - (not e[-1].terminated)]
         )
     yield _reading("last-step", "learns nothing from a terminal step", lambda e: e[: len(e) - e[-1].terminated])
@@ -220,6 +225,8 @@ def _backups(claim: Claim) -> Iterator[Mistake]:
 
 def _zero_as_nothing(replay: Replay, step: Step) -> float:
     """If A' was 0, it was drawn again."""
+    if step.next_action is None:
+        return right.taken(replay, step)
     return replay.choose(list({right.taken(replay, step), replay.own[step.next_state][0]}))
 
 
@@ -266,6 +273,12 @@ def _masks() -> Iterator[Mistake]:
         "includes unavailable actions in the expectation",
         ahead=lambda r, step: right.expectation_of(r.own[step.next_state], right.epsilon_greedy, r),
     )
+    yield _with("mask", "spreads epsilon over unavailable actions in the expectation", ahead=_exploring_the_unavailable)
+
+
+def _exploring_the_unavailable(replay: Replay, step: Step) -> float:
+    epsilon = replay.trial.parameters.epsilon
+    return (1 - epsilon) * right.best(replay, step) + epsilon * statistics.fmean(replay.own[step.next_state])
 
 
 def _visits(claim: Claim) -> Iterator[Mistake]:

@@ -6,6 +6,7 @@ from collections import defaultdict
 from functools import partial
 
 import numpy as np
+from gymnasium.wrappers import TimeLimit
 
 
 def choose(row, epsilon, rng, bug=None, mask=None):
@@ -31,6 +32,8 @@ def moved(old, target, alpha, bug):
         return alpha * old + (1 - alpha) * target
     if bug == "leaks":
         return old + alpha * (target - 0.9 * old)
+    if bug == "error clipped":
+        return old + alpha * max(-10, min(10, target - old))
     return old + {"alpha fixed": 0.1, "alpha squared": alpha**2}.get(bug, alpha) * (target - old)
 
 
@@ -53,6 +56,7 @@ def one_step(env, *, episodes, gamma, alpha, epsilon, seed, backup, bug=None, ma
             row = [x for a, x in enumerate(q[after]) if not masks or mask[a] or bug == "unmasked max"]
             following = choose(acting[after], epsilon, rng, bug, mask)
             ahead = {
+                "ties unshared": (1 - epsilon) * max(row) * row.count(max(row)) + epsilon * sum(row) / len(row),
                 "max": max(row),
                 "taken": q[after][following],
                 "expected": (1 - epsilon) * max(row) + epsilon * sum(row) / len(row),
@@ -63,7 +67,7 @@ def one_step(env, *, episodes, gamma, alpha, epsilon, seed, backup, bug=None, ma
                 "damped": 0.97 * max(row),
                 "taken unless 0": q[after][following] if following else 0,
             }[backup]
-            ends = {"past terminal": False, "time limit": done, "neither": False}.get(bug, terminated)
+            ends = {"past terminal": False, "time limit": done}.get(bug, terminated)
             target = reward + gamma * (0 if ends else ahead)
             if bug == "reward discounted":
                 target += (gamma - 1) * reward
@@ -172,7 +176,8 @@ def double(env, *, episodes, gamma, alpha, epsilon, seed, bug=None, noise=0.0, c
     for _ in range(episodes):
         state, done = env.reset()[0], False
         while not done:
-            action = choose(tables[:, state].sum(axis=0).tolist(), epsilon, rng)
+            acting = tables[0, state] if bug == "acts on one table" else tables[:, state].sum(axis=0)
+            action = choose(acting.tolist(), epsilon, rng)
             after, reward, terminated, truncated, _ = env.step(action)
             own, other = tables if rng.random() < 0.5 or bug == "one table" else tables[::-1]
             ahead = {"own max": own[after].max(), "other max": other[after].max()}.get(
@@ -230,6 +235,17 @@ def with_dicts(env, *, episodes, gamma, alpha, epsilon, first=lambda rng: 0.0):
     return dict(q)
 
 
+def capped(env, *, cap, ends=False, **given):
+    """Q-learning under a time limit of its own, which it may take for the end."""
+
+    class Limited(TimeLimit):
+        def step(self, action):
+            *result, terminated, truncated, info = super().step(action)
+            return *result, terminated or (ends and self._elapsed_steps == cap), truncated, info
+
+    return one_step(Limited(env, cap), backup="max", **given)
+
+
 def forwards(env, *, episodes, gamma):
     """Every-visit Monte Carlo prediction, from lists of returns."""
     returns = defaultdict(list)
@@ -250,6 +266,8 @@ RIGHT = {
     "q_learning, optimistic": ("q_learning", partial(tutorial, make=partial(np.full, fill_value=50.0))),
     "q_learning, random table": ("q_learning", partial(tutorial, make=lambda shape: np.random.randn(*shape))),
     "q_learning, unseeded table": ("q_learning", partial(tutorial, make=lambda s: np.random.default_rng().random(s))),
+    "q_learning, table of 1/actions": ("q_learning", partial(tutorial, make=lambda shape: np.ones(shape) / shape[1])),
+    "q_learning, its own time limit": ("q_learning", partial(capped, cap=8)),
     "q_learning, 1/N^0.7": ("q_learning", partial(tutorial, size=lambda _, visits, __: visits**-0.7)),
     "q_learning, alpha by episode": ("q_learning", partial(tutorial, size=lambda alpha, _, k: alpha * 0.999**k)),
     "q_learning, masks": ("q_learning", partial(q_learning, masks=True)),
@@ -302,7 +320,7 @@ WRONG = {
         step_size=["alpha fixed", "alpha squared"],
         zero=["greedy from 0", "greedy 0 is no action"],
         exploration=["never explores", "inverted", "decays fast", "decays slowly", "last action never explored"],
-        update=["leaks"],
+        update=["leaks", "error clipped"],
     ),
     **_mutants("q_learning", partial(q_learning, masks=True), mask=["unmasked choice", "unmasked max"]),
     **_backups("q_learning", backup=["taken", "same action", "argmax"], zero=["max from 0"], update=["damped"]),
@@ -317,7 +335,7 @@ WRONG = {
     ),
     **_backups("sarsa", backup=["max", "expected"], zero=["taken unless 0"]),
     **_mutants("expected_sarsa", expected_sarsa, time_limit=["time limit"], exploration=["inverted"]),
-    **_backups("expected_sarsa", backup=["max", "mean"]),
+    **_backups("expected_sarsa", backup=["max", "mean", "ties unshared"]),
     **_mutants(
         "n_step_sarsa",
         n_step,
@@ -330,7 +348,13 @@ WRONG = {
         "td0", td, terminal_bootstrap=["past terminal"], time_limit=["time limit"], arithmetic=["alpha swapped"]
     ),
     **_mutants("sarsa_lambda", traces, traces=["traces kept"], discount=["no gamma in traces"]),
-    **_mutants("double_q_learning", double, backup=["own max", "other max"], no_convergence=["one table"]),
+    **_mutants(
+        "double_q_learning",
+        double,
+        backup=["own max", "other max"],
+        no_convergence=["one table"],
+        exploration=["acts on one table"],
+    ),
     **_mutants(
         "mc_prediction",
         monte_carlo,
@@ -341,6 +365,7 @@ WRONG = {
     **_mutants("mc_control", monte_carlo, first_visit=["last visit", "keyed by state"], exploration=["never explores"]),
     **_mutants("glie_mc", glie, step_size=["alpha constant"], exploration=["epsilon constant", "never explores"]),
     **_mutants("mc_policy_iteration", policy_iteration, first_visit=["keyed by state"], discount=["no discount"]),
+    "q_learning, its own limit as the end": ("q_learning", partial(capped, cap=200, ends=True), "time-limit"),
     "sarsa, two bugs": ("sarsa", partial(one_step, backup="max", bug="time limit"), "time-limit+backup"),
 }
 

@@ -1,3 +1,4 @@
+import itertools
 import math
 import os
 import random
@@ -73,12 +74,30 @@ def test_random_ties_earn_no_remark():
         (partial(tutorial, decay=0.999), "own-exploration"),
         (partial(tutorial, decay=0.5), "own-exploration"),
         (partial(tutorial, size=lambda _, visits, episode: 1 / math.sqrt(visits * (1 + episode % 3))), "no-replay"),
-        (partial(tutorial, size=lambda alpha, _, episode: alpha * 0.5**episode), "no-convergence"),
+        (partial(tutorial, size=lambda alpha, _, episode: alpha * 0.5**episode), "no-replay"),
+        (partial(tutorial, size=lambda alpha, _, episode: alpha * 0.95**episode), "no-convergence"),
     ],
 )
 def test_a_private_schedule_is_inconclusive(train, code):
     report = ms.verify_learner(train, "q_learning")
     assert (report.verdict, report.code) == ("inconclusive", code)
+
+
+def test_episodes_played_only_to_evaluate_are_not_blamed():
+    def train(env, **given):
+        reset, resets = env.reset, itertools.count(1)
+
+        def evaluating_reset(**options):
+            if next(resets) % 10 == 0:
+                env.reset = reset
+                specimens.play(env, lambda _: 0)
+                env.reset = evaluating_reset
+            return reset(**options)
+
+        env.reset = evaluating_reset
+        return q_learning(env, **given)
+
+    assert ms.verify_learner(train, "q_learning").verdict == "inconclusive"
 
 
 def test_expected_sarsa_with_a_decaying_epsilon_is_not_blamed():
@@ -227,6 +246,31 @@ def test_the_users_model_stands_in_for_the_probes():
     lake = ms.load("frozenlake")
     assert ms.verify_learner(for_frozenlake, "sarsa", model=lake)
     assert ms.verify_learner(partial(sarsa, bug="time limit"), "sarsa", model=ms.load("cliff")).code == "time-limit"
+
+
+def test_a_model_of_two_states_gives_every_probe_two_states():
+    def train(env, **given):
+        assert env.observation_space.n == 2
+        return q_learning(env, **given)
+
+    assert ms.verify_learner(train, "q_learning", model=machine_with_both_actions())
+
+
+def machine_with_both_actions():
+    return model_of([(state, action, (state + action) % 2, 1, state) for state in (0, 1) for action in (0, 1)])
+
+
+def test_policy_iteration_must_stop_at_a_time_limit():
+    def train(env, **given):
+        step = env.step
+        env.step = lambda action: (*step(action)[:3], False, {})
+        return specimens.policy_iteration(env, **given)
+
+    assert ms.verify_learner(train, "mc_policy_iteration").code == "time-limit"
+
+
+def test_a_hidden_next_action_is_found_in_a_long_window():
+    assert ms.verify_learner(partial(specimens.n_step, bug="draws again"), "n_step_sarsa", n=30).code == "next-action"
 
 
 def test_a_model_with_different_action_sets_is_verified_with_masks():

@@ -23,6 +23,26 @@ def doubly(Q1, Q2, s, a, r, s2, alpha, gamma):
     return Q1[s][a] + alpha * (r + gamma * Q2[s2][np.argmax(Q1[s2])] - Q1[s][a])
 
 
+def tossing(Q1, Q2, s, a, r, s2, alpha, gamma):
+    own, other = (Q1, Q2) if np.random.rand() < 0.5 else (Q2, Q1)
+    own[s, a] = doubly(own, other, s, a, r, s2, alpha, gamma)
+
+
+def in_floats(q, r, q_next, eps, alpha, gamma, done):
+    chances = np.isclose(q_next, q_next.max()) * 1.0
+    chances *= (1 - eps) / chances.sum()
+    chances += eps / len(q_next)
+    return q + alpha * (np.where(done, r, r + gamma * chances @ q_next) - q)
+
+
+def whole_row(Q, s, a, r, s2, alpha, gamma):
+    Q[s] += alpha * (r + gamma * Q[s2].max() - Q[s, a])
+
+
+def last_action(Q, s, a, r, s2, alpha, gamma):
+    Q[s, a] += alpha * (r + gamma * Q[s2].max() - Q[s, -1])
+
+
 def n_steps(q, rewards, q_next, alpha, gamma, power=len):
     return q + alpha * (sum(gamma**k * r for k, r in enumerate(rewards)) + gamma ** power(rewards) * q_next - q)
 
@@ -49,6 +69,8 @@ def td(V, s, r, s_next, alpha, gamma, terminated, truncated):
             ),
         ),
         ("double_q_learning", doubly),
+        ("double_q_learning", tossing),
+        ("expected_sarsa", in_floats),
         ("n_step_sarsa", n_steps),
         ("n_step_td", n_steps),
         ("td0", td),
@@ -102,6 +124,8 @@ def test_a_right_rule_passes(algorithm, rule):
             "backup",
             "argmax",
         ),
+        ("q_learning", whole_row, "update", "changes other entries"),
+        ("q_learning", last_action, "update", "The difference is"),
         ("sarsa", in_place, "backup", "as Q-learning does"),
         ("q_learning", by_pair, "backup", "as SARSA does"),
         ("double_q_learning", in_place, "update", "other table's 8, -1, 5"),
