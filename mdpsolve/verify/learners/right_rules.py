@@ -118,11 +118,9 @@ def _monte_carlo(claim: Claim) -> list[Rule]:
     return found + [replace(rule, tail="action") for rule in found if rule.ahead is taken and not rule.readings]
 
 
-def _n_step(claim: Claim) -> list[Rule]:
+def _n_step() -> list[Rule]:
     orders = [every_step, _backwards_from(lambda e, n: len(e) - n), _backwards_from(lambda e, n: len(e) - n + 1)]
-    # A fresh A' for each of many updates is too much to search.
-    tails = ["action", "value", *["nothing"] * (claim.settings[0].n <= 4)]
-    return [Rule(taken, order=order, tail=tail) for order, tail in product(orders, tails)]
+    return [Rule(taken, order=order, tail=tail) for order, tail in product(orders, ("action", "value", "nothing"))]
 
 
 def right_rules(claim: Claim) -> list[Rule]:
@@ -139,6 +137,6 @@ def right_rules(claim: Claim) -> list[Rule]:
             marks = accumulating, _replacing, _replacing_the_row
             return [Rule(taken, tracing=Tracing(m, faintest=f)) for f, m in product((0, 1e-4, 1e-3, 1e-2), marks)]
         case "n_step_sarsa" | "n_step_td":
-            return _n_step(claim)
+            return _n_step()
         case _:
             return [Rule(taken)]

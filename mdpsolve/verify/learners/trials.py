@@ -10,20 +10,24 @@ from mdpsolve.verify.learners.probes import Plan, bandit
 from mdpsolve.verify.learners.recorder import LONGEST_EPISODE, Result, World
 from mdpsolve.verify.learners.subject import Subject, Trial
 
-_MOST_STEPS_TO_SEARCH, _WITHIN_ANY_CAP = 10, 8
+_MOST_STEPS_TO_SEARCH, _WITHIN_ANY_CAP, _LONGEST_TAIL = 10, 8, 4
 _TERMINATED, _TRUNCATED, _BOTH = (True, False), (False, True), (True, True)
 
 
 def _run(subject: Subject, env: ModelEnv, parameters: Parameters, plans: Sequence[Plan], count: float = 0) -> Trial:
     """Play the plans, or go round them for `count` episodes."""
+    if _LONGEST_TAIL < parameters.n < math.inf:
+        # Each update in the tail of a cut-off may hide an A' of its own, so only short episodes are cut off.
+        plans = [plan._replace(terminated=True) if plan.length > _LONGEST_TAIL else plan for plan in plans]
     seed, unit = subject.random.getrandbits(32), subject.unit(parameters)
     world = subject.probes.world(env, lambda episode: plans[episode % len(plans)], count or len(plans), unit, seed)
     return subject.run(world, parameters)
 
 
 def _rounds(subject: Subject, count: int) -> Iterator[tuple[ModelEnv, Parameters]]:
-    """Each probe with each setting, over and over."""
-    pairs = list(product(subject.probes.envs, subject.claim.settings))
+    """Each probe with each setting, over and over. A long window is filled only where no episode ends by itself."""
+    has_long_window = _window(subject.claim.settings[0]) > _LONGEST_TAIL
+    pairs = list(product(subject.probes.envs + [subject.probes.endless] * 3 * has_long_window, subject.claim.settings))
     return (pairs[number % len(pairs)] for number in range(count))
 
 
@@ -52,8 +56,12 @@ def brief_trials(subject: Subject, count: int) -> list[Trial]:
 
 def short_trials(subject: Subject) -> list[Trial]:
     """Episodes both shorter and longer than a window."""
+
+    def length(window: int) -> int:
+        return subject.random.choice([subject.random.randint(1, window), *range(window + 1, window + 8, 2)])
+
     return [
-        _run(subject, env, each, _plans(subject, [subject.random.randint(1, _window(each) + 7) for _ in range(4)]))
+        _run(subject, env, each, _plans(subject, [length(_window(each)) for _ in range(4)]))
         for env, each in _rounds(subject, 18)
     ]
 
@@ -81,9 +89,10 @@ def long_trials(subject: Subject) -> list[Trial]:
     ]
 
 
-def endless_trial(subject: Subject) -> Trial:
+def endless_trials(subject: Subject) -> list[Trial]:
     """One episode, long enough to meet a cap of the learner's own."""
-    return _run(subject, subject.probes.endless, subject.claim.settings[0], [Plan(LONGEST_EPISODE, *_TRUNCATED)])
+    parameters, plan = subject.claim.settings[0], Plan(LONGEST_EPISODE, *_TRUNCATED)
+    return [_run(subject, subject.probes.endless, parameters, [plan])] if parameters.n <= _LONGEST_TAIL else []
 
 
 def tiny_trials(subject: Subject) -> Iterator[Trial]:

@@ -136,7 +136,7 @@ def _in_rounds(subject: Subject, rules: Sequence[Rule]) -> Replayed:
 def _gathered(subject: Subject, rules: Sequence[Rule], bandits: list[Trial]) -> tuple[_Evidence, list[Trial], bool]:
     """The evidence, the greedy trials in it, and whether the step size is alpha."""
     claim = subject.claim
-    brief = asked.brief_trials(subject, 54 if claim.has_two_tables else 18)
+    brief = asked.brief_trials(subject, 54 if claim.has_two_tables or "n" in claim.parameters else 30)
     evidence, greedy = (
         _Evidence(subject, [*(trial for trial in bandits if trial.length <= 8), *brief, *asked.tied_trials(subject)]),
         [],
@@ -148,7 +148,7 @@ def _gathered(subject: Subject, rules: Sequence[Rule], bandits: list[Trial]) -> 
     # A wrong rule may overflow in a long run, which would hide its name.
     if keeps_alpha and not claim.has_two_tables and evidence.right_one(rules):
         evidence.longer += asked.long_trials(subject)
-        evidence.longer += [] if claim.is_monte_carlo else [asked.endless_trial(subject)]
+        evidence.longer += asked.endless_trials(subject)
     return evidence, greedy, keeps_alpha
 
 

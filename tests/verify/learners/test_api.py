@@ -269,8 +269,9 @@ def test_policy_iteration_must_stop_at_a_time_limit():
     assert ms.verify_learner(train, "mc_policy_iteration").code == "time-limit"
 
 
-def test_a_hidden_next_action_is_found_in_a_long_window():
-    assert ms.verify_learner(partial(specimens.n_step, bug="draws again"), "n_step_sarsa", n=30).code == "next-action"
+@pytest.mark.parametrize("n", [5, 100])
+def test_a_hidden_next_action_is_found_in_a_long_window(n):
+    assert ms.verify_learner(partial(specimens.n_step, bug="draws again"), "n_step_sarsa", n=n).code == "next-action"
 
 
 def test_a_model_with_different_action_sets_is_verified_with_masks():
