@@ -34,3 +34,18 @@ def test_a_command_prints_what_the_manual_shows(tmp_path, command, shown):
 def test_a_model_file_in_the_manual_has_a_solution(tmp_path, language, text):
     (tmp_path / f"model.{language}").write_text(text)
     assert ms.solve(ms.load(tmp_path / f"model.{language}"), 0.9).policy
+
+
+def test_the_interface_page_has_every_public_name():
+    page = (ROOT / "docs" / "interface.md").read_text()
+    assert [name for name in ms.__all__ if not re.search(rf"\b{name}\b", page)] == []
+
+
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "docs" / "tutorial.md"], ids=lambda page: page.name)
+def test_every_link_leads_to_a_page_and_a_heading(page):
+    for file, _, anchor in (link.partition("#") for link in re.findall(r"\]\(((?!http)[^) ]+)\)", page.read_text())):
+        target = page.parent / file if file else page
+        assert target.is_file()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
