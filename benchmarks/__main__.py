@@ -28,6 +28,8 @@ SECTIONS = {
     "features": "features:section",
 }
 """Each function returns Markdown, which goes between `<!-- name -->` and `<!-- /name -->` in the page."""
+ONLY_BY_NAME = {"verdicts"}
+"""It takes as long as the rest together, and its seeded outcome does not depend on the machine."""
 
 
 def measured(name: str) -> str:
@@ -52,7 +54,7 @@ def main() -> None:
     if unknown := [name for name in options.sections if name not in SECTIONS]:
         parser.error(f"there is no section {unknown[0]}. Choose from {', '.join(SECTIONS)}.")
     require_shared()
-    for name in options.sections or SECTIONS:
+    for name in options.sections or [name for name in SECTIONS if name not in ONLY_BY_NAME]:
         seconds, text = timed(measured, name)
         print(f"## {name} ({seconds:.0f} s)\n\n{text}\n", flush=True)
         if not options.print_only:

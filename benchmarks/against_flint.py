@@ -8,7 +8,7 @@ from flint import fmpq, fmpq_mat
 
 import mdpsolve as ms
 from benchmarks.cases import Case, workload
-from benchmarks.measuring import least, require_equal, run_python, table, timed, times
+from benchmarks.measuring import require_equal, run_python, table, timed, times
 
 WORKLOADS = "garnet:1000:19/20 grid:50:99/100"
 
@@ -31,8 +31,7 @@ def _system(case: Case, solution: ms.Solution) -> tuple[fmpq_mat, fmpq_mat]:
 
 
 def measure(case: Case, path: Path) -> list[object]:
-    models = iter([ms.MDP(case.graph()) for _ in range(3)])
-    ours, solution = least(lambda: ms.solve(next(models), case.gamma), repeats=3)
+    ours, solution = case.solved()
     read, values = timed(list, solution.v.values())
     matrix, rewards = _system(case, solution)
     theirs, answer = timed(matrix.solve, rewards)

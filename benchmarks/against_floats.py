@@ -5,7 +5,6 @@ from mdptoolbox.mdp import PolicyIteration
 from quantecon.markov import DiscreteDP
 from scipy.sparse import csr_matrix
 
-import mdpsolve as ms
 from benchmarks.cases import COUPLED, Case, workload
 from benchmarks.measuring import least, milliseconds, require_equal, table, timed, times
 
@@ -31,10 +30,8 @@ def _by_action(pairs: np.ndarray, moves: csr_matrix, rewards: np.ndarray) -> tup
 
 
 def measure(case: Case) -> list[object]:
-    graph, gamma = case.graph(), float(case.gamma)
-    models = iter([ms.MDP(graph) for _ in range(REPEATS)])
-    ours, solution = least(lambda: ms.solve(next(models), case.gamma), repeats=REPEATS)
-    exact = solution.v_array()
+    ours, solution = case.solved()
+    exact, gamma = solution.v_array(), float(case.gamma)
     pairs, moves, rewards = _by_pair(case, len(exact))
 
     program = DiscreteDP(rewards, moves, gamma, *pairs.T)

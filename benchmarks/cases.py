@@ -12,6 +12,9 @@ from typing import NamedTuple
 
 import networkx as nx
 
+import mdpsolve as ms
+from benchmarks.measuring import least
+
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 COUPLED = "garnet:100:19/20 wide:50:19/20 grid:20:99/100 forest:2000:24/25 inventory:200:19/20"
 
@@ -31,6 +34,12 @@ class Case(NamedTuple):
         graph = nx.MultiDiGraph()
         graph.add_edges_from((s, t, {"action": a, "p": p, "reward": r}) for s, a, t, p, r in self.rows)
         return graph
+
+    def solved(self, repeats: int = 5) -> tuple[float, ms.Solution]:
+        """The least time of `solve`, each time on a newly built model."""
+        graph = self.graph()
+        models = [ms.MDP(graph) for _ in range(repeats)]
+        return least(lambda: ms.solve(models.pop(), self.gamma), repeats=repeats)
 
 
 def write_csv(path: Path, rows: Iterable[Row]) -> None:

@@ -13,9 +13,9 @@ def measure(path: Path, family: str, size: int, gamma: str) -> list[object]:
     write_csv(path, generated(family, size))
     with path.open() as file:
         rows = sum(1 for _ in file) - 1
-    load = f"import mdpsolve as ms; mdp = ms.load({str(path)!r})"
-    cells: list[object] = [f"{family} {size:,}", gamma, f"{rows:,}", f"{run_python('-c', load).seconds:.1f}"]
-    for arguments in (["-c", f"{load}; ms.solve(mdp, {gamma!r})"], ["-m", "mdpsolve", "solve", path, "--gamma", gamma]):
+    program = f"import mdpsolve as ms; ms.solve(ms.load({str(path)!r}), {gamma!r})"
+    cells: list[object] = [f"{family} {size:,}", gamma, f"{rows:,}"]
+    for arguments in (["-c", program], ["-m", "mdpsolve", "solve", path, "--gamma", gamma]):
         seconds, megabytes = run_python(*arguments)
         cells += [f"{seconds:.1f}", f"{1e6 * seconds / rows:.1f}", f"{megabytes:,}"]
     return cells
@@ -25,4 +25,4 @@ def section() -> str:
     with tempfile.TemporaryDirectory() as folder:
         rows = [measure(Path(folder, "model.csv"), *workload) for workload in WORKLOADS]
     costs = ["µs a row", "MB"]
-    return table(["Model", "gamma", "Rows", "`load`, s", "With `solve`, s", *costs, "Command, s", *costs], rows)
+    return table(["Model", "gamma", "Rows", "`load` and `solve`, s", *costs, "Command, s", *costs], rows)

@@ -13,7 +13,7 @@ import numpy as np
 from mdpsolve.algebra.sparse import Array, Sparse
 
 _MOST_NODES_FOR_A_CLOSURE = 48
-_MOST_PLAIN_EDGES = 400
+_LARGEST_PLAIN_SEARCH = 400
 
 
 def strong_components(matrix: Sparse) -> Array:
@@ -44,16 +44,32 @@ class Graph:
     heads: Array
     size: int
 
+    @property
+    def _is_small(self) -> bool:
+        return max(len(self.tails), self.size) <= _LARGEST_PLAIN_SEARCH
+
     def _compiled(self, lengths: Array) -> Any:
         from scipy.sparse import csr_array
 
         return csr_array((lengths, (self.tails, self.heads)), shape=(self.size, self.size))
 
+    def _leaving(self) -> list[list[int]]:
+        edges: list[list[int]] = [[] for _ in range(self.size)]
+        for edge, tail in enumerate(self.tails.tolist()):
+            edges[tail].append(edge)
+        return edges
+
     def nearest_first(self, origins: Array) -> Array:
         """The nodes that can be reached from the origins, by the number of edges that it takes."""
-        if len(self.tails) <= _MOST_PLAIN_EDGES:
-            distance = self.shortest_paths(origins)[0]
-            return np.argsort(distance, kind="stable")[: np.count_nonzero(distance < np.inf)]
+        if self._is_small:
+            leaving, heads, order = self._leaving(), self.heads.tolist(), origins.tolist()
+            seen = set(order)
+            for node in order:  # the list grows as it is read
+                for edge in leaving[node]:
+                    if heads[edge] not in seen:
+                        seen.add(heads[edge])
+                        order.append(heads[edge])
+            return np.array(order, dtype=np.intp)
         from scipy.sparse.csgraph import breadth_first_order
 
         root = self.size
@@ -67,21 +83,19 @@ class Graph:
         Edges have length 1, unless lengths are given. Then no two may join the same nodes.
         """
         given = np.ones(len(self.tails)) if lengths is None else lengths
-        if len(self.tails) > _MOST_PLAIN_EDGES:
+        if not self._is_small:
             from scipy.sparse.csgraph import dijkstra
 
             options = {"unweighted": lengths is None, "min_only": True, "return_predecessors": True}
             distances, predecessors, _ = dijkstra(self._compiled(given), indices=origins, **options)
             return distances, predecessors
-        leaving: dict[int, list[tuple[int, float]]] = {}
-        for tail, head, length in zip(self.tails.tolist(), self.heads.tolist(), given.tolist(), strict=True):
-            leaving.setdefault(tail, []).append((head, length))
+        leaving, heads, length = self._leaving(), self.heads.tolist(), given.tolist()
         distance, previous = [np.inf] * self.size, [-1] * self.size
         queue = sorted((0.0, origin, -1) for origin in origins.tolist())
         while queue:
             far, node, before = heapq.heappop(queue)
             if far < distance[node]:
                 distance[node], previous[node] = far, before
-                for head, length in leaving.get(node, ()):
-                    heapq.heappush(queue, (far + length, head, node))
+                for edge in leaving[node]:
+                    heapq.heappush(queue, (far + length[edge], heads[edge], node))
         return np.array(distance), np.array(previous)
