@@ -15,6 +15,7 @@ Inverse = Callable[[Array], Array]
 _DENSE_SIZE = 160
 # Sparse factors that fill more than this share of the square are slower to apply than dense ones.
 _DENSE_FILL = 0.2
+# Up to this size, a block that looks as if it would fill in is not even tried as a sparse one.
 _LARGEST_DENSE = 3000
 
 

@@ -21,6 +21,7 @@ from mdpsolve.algebra.system import System, Vector
 # Chains and trees are eliminated with a few updates per unknown. Beyond this, a block is filling in.
 _UPDATES_PER_UNKNOWN = 12
 _LARGEST_DENSE_INVERSE = 3000
+# FLINT is quicker on long entries if a row fills this share of the width, and has this many of them.
 _DENSE_SHARE, _LONG_ROW = 1 / 16, 8
 # A shared denominator saves a gcd per operation, but makes every number as long as all denominators together.
 # So only so many blocks may widen it, and small ones only by so many bits: for each unknown, or for all together.

@@ -54,17 +54,10 @@ def build(draft: Draft, normalize: NumberLike | None = None) -> Table:
         reward = combined(add, reward, state_rewards.numbers()[source])
     probability, adjustments = _distributions(draft, chances, order, first_outcome, tolerance)
 
-    possible, moving = probability != 0 if adjustments else chances.nonzero(), source != target
-    moving[~moving] = reward[~moving] != 0
-    # Toolboxes write a terminal as a state that stays put for nothing, so the mark allows such edges.
-    marked = np.fromiter(map(draft.marks.get, states), dtype=bool, count=len(states))
-    acting = (marking(source[possible & moving], len(states)) | ~marked)[source]
-    kept = possible & acting
+    possible = probability != 0 if adjustments else chances.nonzero()
+    kept = possible & _acting(draft, states, source, target, reward, possible)
     outcome_count = np.bincount(groups_of(first_outcome)[kept], minlength=len(first_outcome) - 1)
     heads = first_outcome[:-1][outcome_count > 0]
-    never_entered = marking(target[~possible], len(states)) & ~marking(target[possible], len(states))
-    labels = objects(states)
-    check_terminals(draft, states, set(labels[marking(source[acting], len(states))]), set(labels[never_entered]))
     _check_action_order(draft)
 
     objective, gamma, start = _objective(draft), _gamma(draft), _start(draft, states)
@@ -104,8 +97,24 @@ def _grouped_by_pair(draft: Draft, states: Sequence[Hashable], source: Array) ->
     runs = run_starts(pair)
     _, first_mention, code = np.unique(pair[runs], return_index=True, return_inverse=True)
     rank = np.repeat(pair[runs] // len(actions) * len(runs) + first_mention[code], np.diff(runs, append=len(pair)))
-    order = np.argsort(rank := rank[len(listing) :], kind="stable")
+    rank = rank[len(listing) :]
+    order = np.argsort(rank, kind="stable")
     return order, np.append(run_starts(rank[order]), len(order))
+
+
+def _acting(
+    draft: Draft, states: Sequence[Hashable], source: Array, target: Array, reward: Array, possible: Array
+) -> Array:
+    """Marks the outcomes of the states that are not terminal, and checks those that are."""
+    size, moving = len(states), source != target
+    moving[~moving] = reward[~moving] != 0
+    # Toolboxes write a terminal as a state that stays put for nothing, so the mark allows such edges.
+    marked = np.fromiter(map(draft.marks.get, states), dtype=bool, count=size)
+    deciding = marking(source, size) & (marking(source[possible & moving], size) | ~marked)
+    never_entered = marking(target[~possible], size) & ~marking(target[possible], size)
+    labels = objects(states)
+    check_terminals(draft, states, set(labels[deciding]), set(labels[never_entered]))
+    return np.asarray(deciding[source])
 
 
 def _check_action_order(draft: Draft) -> None:

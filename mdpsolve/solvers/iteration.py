@@ -66,7 +66,7 @@ def iterate(rows: Rows, task: Task, arithmetic: Arithmetic[V], policy: Array) ->
         if task.can_loop and (endless := trapped(rows, improved)).any():
             return improved, values, endless
         bolder = arithmetic.look_ahead(improved, values)
-        if task.can_loop:
+        if task.can_loop and not np.array_equal(bolder, improved):
             bolder = np.where(trapped(rows, bolder), improved, bolder)
         # No guess is taken twice, and strict improvement cannot cycle, so exact arithmetic always ends.
         policy = improved if hash(bolder.tobytes()) in seen else bolder

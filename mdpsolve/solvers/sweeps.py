@@ -1,7 +1,6 @@
 """One Bellman backup of every state: from a second array, or in place."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -25,8 +24,8 @@ class Sweeper:
         whole = rows.field is None and all(isinstance(reward, int) for reward in rows.reward)
         if whole and (common := common_multiple(rows.scale)):
             factor = common // rows.scale
-            weights = rows.weights.with_entries(rows.weights.entry * factor[rows.weights.row])
-            self._rows = replace(rows, weights=weights, scale=rows.scale * factor, reward=rows.reward * factor)
+            weight = rows.weights.entry * factor[rows.weights.row]
+            self._rows = rows.with_numbers(weight, rows.scale * factor, rows.reward * factor, rows.stop_value)
             self._shared = True
 
     def __call__(self, ahead: Vector) -> tuple[Vector, Array]:
