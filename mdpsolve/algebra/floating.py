@@ -17,6 +17,7 @@ _DENSE_SIZE = 160
 _DENSE_FILL = 0.2
 # Up to this size, a block that looks as if it would fill in is not even tried as a sparse one.
 _LARGEST_DENSE = 3000
+_FEWEST_UNRELATED = 150
 
 
 class IllConditionedError(ArithmeticError):
@@ -26,8 +27,10 @@ class IllConditionedError(ArithmeticError):
 def factor(coupling: Sparse, *, reorder: bool = True, reused: bool = False) -> Inverse:
     """The map from b to x. `reused` says that it will be applied hundreds of times."""
     size = coupling.height
-    if size <= _DENSE_SIZE or (reorder and size <= _LARGEST_DENSE and _spreads_fast(coupling)):
-        return _dense_inverse(coupling)
+    if size <= _DENSE_SIZE:
+        return _dense_inverse(_dense(coupling))
+    if reorder and size <= _LARGEST_DENSE and _spreads_fast(coupling):
+        return _thinned_inverse(coupling)
     from scipy.sparse import csc_array
     from scipy.sparse.linalg import splu
 
@@ -53,7 +56,7 @@ def factor(coupling: Sparse, *, reorder: bool = True, reused: bool = False) -> I
     except RuntimeError as singular:
         raise IllConditionedError from singular
     if reused and factors.nnz > _DENSE_FILL * size * size:
-        return _dense_inverse(coupling)
+        return _thinned_inverse(coupling)
     return lambda constant: np.asarray(factors.solve(constant, trans="T"))
 
 
@@ -74,10 +77,39 @@ def _dense(coupling: Sparse) -> Array:
     return matrix
 
 
-def _dense_inverse(coupling: Sparse) -> Inverse:
+def _unrelated(coupling: Sparse) -> Array:
+    """Marks many unknowns, of which none is in the equation of another or in its own."""
+    links = (coupling.compiled + coupling.compiled.T).tocsr()
+    free = links.diagonal() == 0
+    for unknown in np.argsort(np.diff(links.indptr)).tolist():
+        if free[unknown]:
+            free[links.indices[links.indptr[unknown] : links.indptr[unknown + 1]]] = False
+    return np.asarray(free)
+
+
+def _thinned_inverse(coupling: Sparse) -> Inverse:
+    """Unrelated unknowns are substituted away first. In a random graph, that halves the dense factors."""
+    free = _unrelated(coupling)
+    if np.count_nonzero(free) < _FEWEST_UNRELATED:
+        return _dense_inverse(_dense(coupling))
+    gone, core = np.flatnonzero(free), np.flatnonzero(~free)
+    outward, inward = coupling.compiled[core][:, gone], coupling.compiled[gone][:, core]
+    through = coupling.compiled[core][:, core] + outward @ inward
+    core_inverse = _dense_inverse(np.eye(len(core), order="F") - through.toarray(order="F"))
+
+    def inverse(constant: Array) -> Array:
+        solution = constant.copy()
+        solution[core] = found = core_inverse(constant[core] + outward @ constant[gone])
+        solution[gone] += inward @ found
+        return solution
+
+    return inverse
+
+
+def _dense_inverse(matrix: Array) -> Inverse:
     from scipy.linalg.lapack import dgetrf, dgetrs
 
-    factors, pivots, zero_pivot = dgetrf(_dense(coupling), overwrite_a=True)
+    factors, pivots, zero_pivot = dgetrf(matrix, overwrite_a=True)
     if zero_pivot:
         raise IllConditionedError
     return lambda constant: np.asarray(dgetrs(factors, pivots, constant)[0])

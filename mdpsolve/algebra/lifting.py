@@ -69,10 +69,10 @@ class Expansion(ABC):
 
     def denominator(self, attempt: int) -> Any:
         """The likely common denominator, or None if the digits so far show none."""
-        weights = np.resize(np.roll(_PROBE_WEIGHTS, attempt), (self.system.size, _PROBE_COUNT))
+        weights = np.resize(np.roll(_PROBE_WEIGHTS, attempt), (_PROBE_COUNT, self.system.size))
         modulus, denominator = self.base**self.places, mpz(1)
         # Most attempts fail at the first probe.
-        for chosen in (weights[:, :1], weights[:, 1:]):
+        for chosen in (weights[:1], weights[1:]):
             for probe in self._combinations(chosen):
                 missing = denominator_of(probe * denominator, modulus)
                 if missing is None:
@@ -85,7 +85,8 @@ class Expansion(ABC):
         sums = []
         for low in range(0, len(self.digits), 256):
             digits = np.array(self.digits[low : low + 256])
-            sums.append(np.hstack([(digits >> 31) @ weights, (digits & (2**31 - 1)) @ weights]))
+            halves = digits >> 31, digits & (2**31 - 1)
+            sums.append(np.hstack([np.einsum("dn,pn->dp", half, weights) for half in halves]))
         upper, lower = np.split(self.join(np.concatenate(sums)), 2)
         return np.asarray((upper << 31) + lower)
 
@@ -97,8 +98,8 @@ class Division(Expansion):
         super().__init__(system)
         self._inverse = factor(system.coupling.rounded_over(system.diagonal), reused=True)
         condition = amplification(self._inverse(np.ones(system.size)))
-        # A float solve is right to about 53 - log2(condition) bits; a digit is whole bytes, and shorter.
-        self._shift = (50 - math.ceil(math.log2(condition))) // 8 * 8
+        # A float solve is right to about 53 - log2(condition) bits; a digit is shorter, and two are whole bytes.
+        self._shift = (50 - math.ceil(math.log2(condition))) // 4 * 4
         if self._shift < 8:
             raise IllConditionedError
         self.base = mpz(1) << self._shift
@@ -133,7 +134,7 @@ class Division(Expansion):
     def join(self, digits: Array) -> Array:
         # Digits overlap their neighbours, but every few of them do not, and those are laid out as bytes.
         count, width = digits.shape
-        stride = -(-64 // self._shift)
+        stride = 2 * -(-32 // self._shift)
         lifted = np.ascontiguousarray(digits[::-1].T + 2**62, dtype="<i8")
         total = np.full(width, -(2**62) * ((self.base**count - 1) // (self.base - 1)), dtype=object)
         for first in range(min(stride, count)):

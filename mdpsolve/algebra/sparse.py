@@ -122,7 +122,8 @@ class Sparse:
         return groups_of(self.start)
 
     @cached_property
-    def _compiled(self) -> Any:
+    def compiled(self) -> Any:
+        """The SciPy form, for entries that are machine numbers."""
         from scipy.sparse import csr_array
 
         return csr_array((self.entry, self.column, self.start), shape=(self.height, self.width))
@@ -167,7 +168,7 @@ class Sparse:
 
     def dot(self, vector: Array) -> Array:
         if object not in (self.entry.dtype, vector.dtype) and (len(self.entry) > _FEW_ENTRIES or vector.ndim > 1):
-            return np.asarray(self._compiled @ vector)
+            return np.asarray(self.compiled @ vector)
         if self.height > _ROWS_AT_ONCE:
             lows = range(0, self.height, _ROWS_AT_ONCE)
             return np.concatenate([self.take(slice(low, low + _ROWS_AT_ONCE)).dot(vector) for low in lows])

@@ -8,6 +8,7 @@ from flint import fmpq, fmpq_mat
 from gmpy2 import mpq, mpz
 
 from mdpsolve.algebra.elimination import Equation, FillInError, eliminate
+from mdpsolve.algebra.floating import factor
 from mdpsolve.algebra.lifting import Division, Residues, lift
 from mdpsolve.algebra.linear import solve_exactly
 from mdpsolve.algebra.recognition import denominator_of
@@ -82,6 +83,13 @@ def test_a_dense_block_of_long_entries_gives_back_a_planted_solution():
     system = System(coupling.dot(np.ones(size, dtype=object)) * 2, coupling, None)
     planted = objects(mpq(rng.randint(-99, 99), rng.randint(1, 99)) for _ in range(size))
     assert fractions(solve_exactly(System(system.diagonal, coupling, system.apply(planted)))) == list(planted)
+
+
+def test_floats_invert_a_large_random_block_well():
+    system = random_system(0, [800])
+    coupling = system.coupling.rounded_over(system.diagonal)
+    planted = np.random.default_rng(0).random(800)
+    assert factor(coupling)(planted - coupling.dot(planted)) == pytest.approx(planted, abs=1e-12)
 
 
 def test_elimination_finds_the_solution_or_reports_fill_in():
