@@ -193,6 +193,38 @@ def test_no_arrow_is_drawn_where_the_positions_turn_the_directions(turn):
     assert cells(ms.draw(ms.solve(ms.MDP(graph))))["s14"][:2] == (("16/17", "down"), set())
 
 
+def from_gymnasium(name, columns):
+    graph = ms.load(f"gym:{name}").graph
+    nx.set_node_attributes(graph, {state: (state % columns, -(state // columns)) for state in graph}, "pos")
+    return ms.MDP(graph)
+
+
+@pytest.mark.filterwarnings("ignore:.*time limit")
+def test_numbered_actions_get_the_arrows_that_gymnasium_documents():
+    lake, cliff = from_gymnasium("FrozenLake-v1", 4), from_gymnasium("CliffWalking-v1", 12)
+    assert "0 (←), 1 (↓), 2 (→), 3 (↑). A move goes as meant with probability 1/3" in caption(ms.draw(lake))
+    assert cells(ms.draw(ms.solve(lake, 1)))["14"][:2] == (("16/17",), {"↓"})
+    assert "0 (↑), 1 (→), 2 (↓), 3 (←)." in caption(ms.draw(ms.solve(cliff, 1)))
+    assert cells(ms.draw(ms.solve(cliff, 1)))["36"][1] == {"↑"}
+    assert [cells(ms.draw(cliff))[str(state)][0] for state in range(37, 47)] == [("r = −100", "to 36")] * 10
+
+
+def test_four_actions_get_no_arrows_unless_each_leads_another_way():
+    moves = {"a": (1, 0), "b": (1, 0), "c": (0, 1), "d": (-1, 0)}
+    places = [(x, y) for x in range(4) for y in range(4)]
+    rows = [
+        ((x, y), action, to if (to := (x + across, y + up)) in places else (x, y), 1, x)
+        for x, y in places
+        for action, (across, up) in moves.items()
+    ]
+    best = ms.solve(model_of(rows, {place: {"pos": place} for place in places}), 0.5)
+    assert cells(ms.draw(best))["(3, 0)"][:2] == (("6", "a, b, c"), set())  # 3 for ever
+
+
+def test_a_cliff_is_not_drawn_as_a_wall_beside_the_values():
+    assert texts(ms.draw(ms.solve(ms.load("cliff")))).count("r = −100") == 10
+
+
 def test_a_tied_action_that_can_loop_is_marked():
     picture = ms.draw(ms.solve(model_of([("a", "idle", "a", 1, 0), ("a", "go", "end", 1, 1)]), 1))
     assert {"idle*", "go"} <= set(texts(picture))

@@ -12,9 +12,9 @@ from mdpsolve.model.spelling import by_text
 from mdpsolve.model.table import Table
 from mdpsolve.render.destination import destination
 from mdpsolve.render.drawing.backup import backup_scene
-from mdpsolve.render.drawing.graph import MOST_OUTCOMES, graph_scene
+from mdpsolve.render.drawing.compass import places_of
+from mdpsolve.render.drawing.graph import MOST_OUTCOMES, SLIDE_SHAPE, graph_scene
 from mdpsolve.render.drawing.grid import MOST_CELLS, grid_scene, suits_a_grid
-from mdpsolve.render.drawing.grid_rules import places_of
 from mdpsolve.render.drawing.phrases import plain
 from mdpsolve.render.drawing.scene import Scene
 from mdpsolve.render.drawing.subject import Subject, subject_of
@@ -74,9 +74,14 @@ def centre_of(table: Table, around: Any) -> int:
 
 
 def scene_of(
-    subject: Subject, kind: str | None = None, around: Any = None, action: Any = None, limit: int | None = None
+    subject: Subject,
+    kind: str | None = None,
+    around: Any = None,
+    action: Any = None,
+    limit: int | None = None,
+    shape: float = SLIDE_SHAPE,
 ) -> Scene:
-    """Without its frame, and with both looks of every pair."""
+    """Without its frame, and with both looks of every pair. `shape` turns a graph across or down."""
     table = subject.table
     if kind is None:
         kind = "backup" if action is not None else "grid" if suits_a_grid(subject) else "graph"
@@ -92,7 +97,7 @@ def scene_of(
             f"action is {quoted(action)}, but only a backup diagram starts at one. Leave out action or kind."
         )
     if kind == "graph":
-        return graph_scene(subject, centre, around is not None, limit)
+        return graph_scene(subject, centre, around is not None, limit, shape)
     if (places := places_of(table)) is None:
         raise MDPError("a grid needs a position of two whole numbers for each state, and no two alike. Draw a graph.")
     return grid_scene(subject, places, centre, limit)

@@ -1,22 +1,14 @@
 """The cells of a grid, with their names and without their contents."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from itertools import product
 
 from mdpsolve.model.table import Table
+from mdpsolve.render.drawing.compass import Place, span_of
 from mdpsolve.render.drawing.fonts import width_of
-from mdpsolve.render.drawing.grid_rules import Place
 from mdpsolve.render.drawing.phrases import Phrase, Run, phrase, shortened
-from mdpsolve.render.drawing.scene import (
-    INK,
-    PAPER,
-    Mark,
-    Point,
-    Shape,
-    Tag,
-    Text,
-)
+from mdpsolve.render.drawing.scene import INK, PAPER, Mark, Point, Shape, Tag, Text
 from mdpsolve.render.drawing.subject import Subject
 
 SIDE = 64.0
@@ -27,20 +19,21 @@ def fitted(text: Phrase, centre: Point, size: float, room: float, tag: Tag | Non
     return Text(text, centre, min(size, room / (width_of(text) or 1)), tag=tag, room=room)
 
 
+def _window(whole: range, middle: int, most: int) -> range:
+    first = max(min(middle - most // 2, whole.stop - most), whole.start)
+    return range(first, min(first + most, whole.stop))
+
+
 class Board:
     """The cells that are shown: all of them, or a window around one."""
 
     def __init__(self, places: list[Place], centre: Place, limit: int) -> None:
-        (left, right), (bottom, top) = ((min(axis), max(axis)) for axis in zip(*places, strict=True))
-        wide, tall = right - left + 1, top - bottom + 1
-        columns = min(wide, max(math.isqrt(limit), limit // tall))
-        rows = min(tall, limit // columns)
-        left = min(max(centre[0] - columns // 2, left), right - columns + 1)
-        bottom = min(max(centre[1] - rows // 2, bottom), top - rows + 1)
-        self.columns, self.rows = range(left, left + columns), range(bottom, bottom + rows)
+        columns, rows = span_of(places)
+        self.columns = _window(columns, centre[0], max(math.isqrt(limit), limit // (rows.stop - rows.start)))
+        self.rows = _window(rows, centre[1], limit // len(self.columns))
         self.places = places
         self.states = {(x, y): state for state, (x, y) in enumerate(places) if x in self.columns and y in self.rows}
-        self.width, self.height = SIDE * columns, SIDE * rows
+        self.width, self.height = SIDE * len(self.columns), SIDE * len(self.rows)
 
     def point(self, place: Place, across: float = 0, up: float = 0) -> Point:
         """Offsets from the middle of a cell are in points."""
@@ -52,13 +45,11 @@ def is_start(table: Table, state: int) -> bool:
     return table.states[state] in table.start and len(table.start) <= max(len(table.states) // 4, 1)
 
 
-def cell_marks(
-    subject: Subject, board: Board, fills: Mapping[int, str], pits: Mapping[Place, object]
-) -> Iterator[Mark]:
+def cell_marks(subject: Subject, board: Board, fills: Mapping[int, str], pits: Collection[Place]) -> Iterator[Mark]:
     table = subject.table
     for place in product(board.columns, board.rows):
         state = board.states.get(place)
-        fill = (_PIT if place in pits else _WALL) if state is None else fills.get(state, PAPER)
+        fill = _PIT if place in pits else _WALL if state is None else fills.get(state, PAPER)
         yield Shape(
             "box",
             board.point(place),

@@ -1,12 +1,11 @@
 """A model as a graph: each state leads to its actions, and each action to its outcomes."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Literal
 
 from mdpsolve.render.drawing import labels
-from mdpsolve.render.drawing.layout import Diagram, Layout, Link, Node
+from mdpsolve.render.drawing.layout import Diagram, Link, Node
 from mdpsolve.render.drawing.neighbourhood import Part, cut_note, everything, neighbourhood, outcomes_of
 from mdpsolve.render.drawing.phrases import Phrase, Run, number, phrase
 from mdpsolve.render.drawing.scene import Line, Scene
@@ -14,7 +13,8 @@ from mdpsolve.render.drawing.subject import Subject
 
 WHOLE_UP_TO, CUT_TO, MOST_OUTCOMES = 48, 24, 400
 _MOST_STARTS = 3
-_PAGE_SHAPE = 1.8
+SLIDE_SHAPE = 1.8
+"""Width over height."""
 _FLOWS: tuple[Literal["LR", "TB"], ...] = ("LR", "TB")
 
 
@@ -79,11 +79,7 @@ def _key(subject: Subject, part: Part) -> Iterator[Phrase]:
         yield phrase("A dashed state has actions that are not shown.")
 
 
-def _room_on_a_page(layout: Layout) -> float:
-    return max(layout.width / math.sqrt(_PAGE_SHAPE), layout.height * math.sqrt(_PAGE_SHAPE))
-
-
-def graph_scene(subject: Subject, centre: int, asked_for_centre: bool, limit: int | None) -> Scene:
+def graph_scene(subject: Subject, centre: int, asked_for_centre: bool, limit: int | None, shape: float) -> Scene:
     table = subject.table
     size = max(len(table.successor), len(table.states) - 1)
     whole = size <= (limit or (CUT_TO if asked_for_centre else WHOLE_UP_TO))
@@ -92,7 +88,7 @@ def graph_scene(subject: Subject, centre: int, asked_for_centre: bool, limit: in
     layouts = (diagram.laid_out(flow, nodesep=0.24, ranksep=0.32) for flow in _FLOWS)
     shown = sum(map(len, part.outcomes.values()))
     counts = f"{len(part.states):,} of {len(table.states):,} states and {shown:,} of {len(table.successor):,} outcomes"
-    scene = min(layouts, key=_room_on_a_page).scene()
+    scene = min(layouts, key=lambda layout: max(layout.width, layout.height * shape)).scene()
     return replace(
         scene,
         key=list(_key(subject, part)),

@@ -1,14 +1,17 @@
 """A model whose states have cells: a map of its rules or, for a result, a heat map with arrows."""
 
 import math
+from collections.abc import Iterator
+from dataclasses import replace
 
 from mdpsolve.model.table import Table
 from mdpsolve.render.drawing.board import Board, cell_marks
-from mdpsolve.render.drawing.grid_rules import Place, Rules, moves_by_compass, places_of
+from mdpsolve.render.drawing.compass import Place, named_direction, places_of, span_of
+from mdpsolve.render.drawing.grid_rules import Rules
 from mdpsolve.render.drawing.heat_map import cell_values, result_marks, shades
 from mdpsolve.render.drawing.neighbourhood import cut_note
 from mdpsolve.render.drawing.phrases import Phrase, phrase
-from mdpsolve.render.drawing.rule_map import rule_marks, rules_key
+from mdpsolve.render.drawing.rule_map import PIT_NOTE, actions_sentence, pit_marks, rule_marks, rules_key
 from mdpsolve.render.drawing.scene import Scene
 from mdpsolve.render.drawing.subject import Subject
 from mdpsolve.render.wording import LOOPING_NOTE
@@ -21,46 +24,66 @@ def looks_like_a_grid(table: Table) -> bool:
     places = places_of(table)
     if places is None or (table.is_reward_process and len(places) < 12):
         return False
-    area = math.prod(max(axis) - min(axis) + 1 for axis in zip(*places, strict=True))
-    return moves_by_compass(table) or 12 <= len(places) >= area / 2
+    area = math.prod(axis.stop - axis.start for axis in span_of(places))
+    return 12 <= len(places) >= area / 2 or Subject(table).moves_by_compass
 
 
 def suits_a_grid(subject: Subject) -> bool:
     """Without values, cells say nothing of a model whose actions are not moves."""
-    has_results = subject.v is not None or subject.marked is not None
-    return looks_like_a_grid(subject.table) and (has_results or moves_by_compass(subject.table))
+    return looks_like_a_grid(subject.table) and (subject.has_results or subject.moves_by_compass)
+
+
+def _rules(subject: Subject, board: Board) -> Rules | None:
+    """Only if they give back every outcome."""
+    if not subject.moves_by_compass:
+        return None
+    rules = Rules(subject.table, board.places, subject.directions, list(board.states.values()))
+    return rules if rules.complete else None
+
+
+def _rule_map(subject: Subject, board: Board) -> Scene:
+    if not (rules := _rules(subject, board)):
+        note = "The moves follow no simple rule, so they are not shown. The kind graph shows them."
+        return Scene(board.width, board.height, list(cell_marks(subject, board, {}, ())), notes=[note])
+    marks = [*cell_marks(subject, board, {}, rules.pits), *rule_marks(subject, board, rules)]
+    return Scene(board.width, board.height, marks, list(rules_key(subject, rules)), complete=True)
+
+
+def _heat_map_key(subject: Subject, board: Board, rounds: bool) -> Iterator[Phrase]:
+    if subject.v is not None:
+        how = ", rounded if it is long" if subject.live else ", rounded" * rounds
+        yield phrase(f"Each cell shows {subject.meaning}{how}; darker is larger.")
+    if subject.marked is not None and not subject.table.is_reward_process:
+        how = "Arrows show" if subject.moves_by_compass else "Below it stand"
+        yield phrase(f"{how} all actions that are {subject.marked_are}.")
+        if not all(map(named_direction, subject.directions)):
+            yield actions_sentence(subject)
+    if any(subject.can_loop(pair) for state in board.states.values() for pair in subject.table.pairs(state)):
+        yield phrase(f"{LOOPING_NOTE} The mark is a thin arrow{'' if subject.moves_by_compass else ', or a star'}.")
+
+
+def _heat_map(subject: Subject, board: Board) -> Scene:
+    states = subject.table.states
+    values = {} if subject.v is None or subject.live else {k: subject.v[states[k]] for k in board.states.values()}
+    texts, rounds = cell_values(values)
+    # A cliff must not pass for a wall.
+    rules = _rules(subject, board) if len(board.states) < len(board.columns) * len(board.rows) else None
+    pits = {place: arrival for place, arrival in rules.pits.items() if place not in board.states} if rules else {}
+    marks = [
+        *cell_marks(subject, board, shades(values), pits),
+        *pit_marks(subject, board, pits),
+        *result_marks(subject, board, texts),
+    ]
+    key = [*_heat_map_key(subject, board, rounds), *[phrase(PIT_NOTE)] * bool(pits)]
+    return Scene(board.width, board.height, marks, key)
 
 
 def grid_scene(subject: Subject, places: list[Place], centre: int, limit: int | None) -> Scene:
     table, board = subject.table, Board(places, places[centre], limit or CELLS)
-    states = list(board.states.values())
-    key: list[Phrase] = []
-    notes = []
-    if subject.v is None and subject.marked is None:
-        rules = Rules(table, places, states) if moves_by_compass(table) else None
-        complete = bool(rules and rules.complete)
-        marks = [*cell_marks(subject, board, {}, rules.pits if rules and complete else {})]
-        if rules and complete:
-            marks += rule_marks(subject, board, rules)
-            key += rules_key(subject, rules)
-        else:
-            notes.append("The moves follow no simple rule, so they are not shown. The kind graph shows them.")
-    else:
-        values = (
-            {} if subject.v is None or subject.live else {state: subject.v[table.states[state]] for state in states}
-        )
-        (texts, rounds), complete = cell_values(values), False
-        marks = [*cell_marks(subject, board, shades(values), {}), *result_marks(subject, board, texts)]
-        if subject.v is not None:
-            how = ", rounded if it is long" if subject.live else ", rounded" * rounds
-            key.append(phrase(f"Each cell shows {subject.meaning}{how}; darker is larger."))
-        if subject.marked is not None and not table.is_reward_process:
-            how = "Arrows show" if moves_by_compass(table) else "Below it stand"
-            key.append(phrase(f"{how} all actions that are {subject.marked_are}."))
-        if subject.looping:
-            key.append(phrase(f"{LOOPING_NOTE} The mark is a thin arrow, or a star."))
-    if any(not table.pairs(state) for state in states):
-        key.append(phrase("A framed cell is a terminal."))
-    if len(states) < len(places):
-        notes.append(cut_note(table, centre, f"{len(states):,} of {len(places):,} states"))
-    return Scene(board.width, board.height, marks, key, notes, complete and not notes)
+    scene = (_heat_map if subject.has_results else _rule_map)(subject, board)
+    if any(not table.pairs(state) for state in board.states.values()):
+        scene = replace(scene, key=[*scene.key, phrase("A framed cell is a terminal.")])
+    if len(board.states) < len(places):
+        note = cut_note(table, centre, f"{len(board.states):,} of {len(places):,} states")
+        scene = replace(scene, notes=[*scene.notes, note], complete=False)
+    return scene

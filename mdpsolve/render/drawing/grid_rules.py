@@ -1,51 +1,18 @@
 """How a grid works, read back from its outcomes: the usual moves and rewards, and the cells that differ."""
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Mapping
 from functools import cached_property
 from itertools import filterfalse
 from typing import Any
 
-from mdpsolve.model.numbers import add, is_symbolic, multiply
+from mdpsolve.model.numbers import add, multiply
 from mdpsolve.model.table import Table
+from mdpsolve.render.drawing.compass import Place, span_of
 from mdpsolve.render.drawing.neighbourhood import outcomes_of
 
-Place = tuple[int, int]
-"""Across and up."""
 Arrival = tuple[int, Any]
 """A state and a reward."""
-
-_SAMPLE = 200
-_NAMES = {(0, 1): "up north n u ↑", (0, -1): "down south s d ↓", (-1, 0): "left west w l ←", (1, 0): "right east e r →"}
-_DIRECTIONS = {name: step for step, names in _NAMES.items() for name in names.split()}
-
-
-def _named_direction(action: object) -> Place | None:
-    return _DIRECTIONS.get(str(action).lower())
-
-
-def directions(table: Table) -> dict[Hashable, Place]:
-    """The actions that are named for a direction, unless the positions put that direction elsewhere."""
-    named = {action: step for action in set(table.actions) if (step := _named_direction(action))}
-    progress: dict[Place, float] = defaultdict(float)
-    for pair in range(0, len(table.actions), len(table.actions) // _SAMPLE | 1):
-        if step := named.get(table.actions[pair]):
-            x, y = table.positions[table.states[table.owner[pair]]]
-            for target, chance, _ in table.outcomes(pair):
-                ahead = (table.positions[target][0] - x) * step[0] + (table.positions[target][1] - y) * step[1]
-                progress[step] += (abs(ahead) == 1) * ahead * (1 if is_symbolic(chance) else float(chance))
-    return named if sum(progress.values()) > 0 and min(progress.values()) >= 0 else {}
-
-
-def moves_by_compass(table: Table) -> bool:
-    return bool(table.actions) and directions(table).keys() == set(table.actions)
-
-
-def places_of(table: Table) -> list[Place] | None:
-    """Each state's cell, if all have one of their own."""
-    given = [table.positions.get(state, (0.5, 0.5)) for state in table.states]
-    places = [(round(x), round(y)) for x, y in given]
-    return places if places == given and len(set(places)) == len(places) else None
 
 
 def _beside(place: Place, step: Place) -> Place:
@@ -59,8 +26,8 @@ def _commonest(items: list[Any]) -> Any:
 class Rules:
     """The rules are guessed from the commonest cases. `complete` says whether they give back every outcome."""
 
-    def __init__(self, table: Table, places: list[Place], states: list[int]) -> None:
-        self._table, self._places = table, places
+    def __init__(self, table: Table, places: list[Place], steps: Mapping[Hashable, Place], states: list[int]) -> None:
+        self._table, self._places, self._steps = table, places, steps
         self._at = {place: state for state, place in enumerate(places)}
         self.jumps = {state: jump for state in states if (jump := self._jump(state))}
         """The states from which every action leads to one other state."""
@@ -70,7 +37,7 @@ class Rules:
         self.ahead = _commonest([p for _, target, found in onto_states for (to, _), p in found.items() if to == target])
         """The chance of going the way that is meant. The rest is shared by the two sides."""
         self.pits: dict[Place, Arrival] = self._pits(aims)
-        """The empty cells that send whoever enters them elsewhere."""
+        """The cells that send whoever enters them elsewhere."""
         entering: dict[int, list[Any]] = defaultdict(list)
         bumps: list[Any] = []
         falls = set(self.pits.values())
@@ -96,17 +63,18 @@ class Rules:
         return found.pop() if len(found) == 1 and len(self._table.pairs(state)) > 1 and min(found)[0] != state else None
 
     def _aims(self) -> Iterator[tuple[int, Place, dict[Arrival, Any]]]:
-        """For each pair that names a direction: its state, the cell that it aims at, and where it arrives."""
+        """For each pair: its state, the cell that it aims at, and where it arrives."""
         for pair in self._pairs:
-            if step := _named_direction(self._table.actions[pair]):
-                state = int(self._table.owner[pair])
-                yield state, _beside(self._places[state], step), self._arrivals(pair)
+            state, step = int(self._table.owner[pair]), self._steps[self._table.actions[pair]]
+            yield state, _beside(self._places[state], step), self._arrivals(pair)
 
     def _pits(self, aims: list[tuple[int, Place, dict[Arrival, Any]]]) -> dict[Place, Arrival]:
         def is_far(state: int, target: int) -> bool:
             return sum(abs(a - b) for a, b in zip(self._places[state], self._places[target], strict=True)) > 1
 
-        empty = [(state, place, found) for state, place, found in aims if place not in self._at]
+        # Gymnasium keeps the cells of a cliff as states, although no move ends there.
+        entered = {self._places[state] for state in set(self._table.successor.tolist())}
+        empty = [(state, place, found) for state, place, found in aims if place not in entered]
         far = {arrival for state, _, found in empty for arrival in found if is_far(state, arrival[0])}
         pits = {
             place: arrival
@@ -114,19 +82,21 @@ class Rules:
             for arrival, p in found.items()
             if arrival in far and p == self.ahead
         }
-        (left, right), (bottom, top) = ((min(axis), max(axis)) for axis in zip(*self._places, strict=True))
-        return {(x, y): arrival for (x, y), arrival in pits.items() if left <= x <= right and bottom <= y <= top}
+        columns, rows = span_of(self._places)
+        return {(x, y): arrival for (x, y), arrival in pits.items() if x in columns and y in rows}
 
     def _predicted(self, pair: int) -> dict[Arrival, Any] | None:
-        state, step = int(self._table.owner[pair]), _named_direction(self._table.actions[pair])
-        if step is None or self.ahead is None:
+        state, step = int(self._table.owner[pair]), self._steps[self._table.actions[pair]]
+        if self.ahead is None:
             return None
 
         def arrival(way: Place) -> Arrival:
             place = _beside(self._places[state], way)
+            if place in self.pits:
+                return self.pits[place]
             if place in self._at:
                 return self._at[place], self.prizes.get(self._at[place], self.step)
-            return self.pits.get(place, (state, self.bump))
+            return self.pits.get(self._places[state], (state, self.bump))
 
         ways = [(step, self.ahead), (step[::-1], self.aside), ((-step[1], -step[0]), self.aside)]
         return _summed((*arrival(way), chance) for way, chance in ways if chance != 0)

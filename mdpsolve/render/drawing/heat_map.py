@@ -7,16 +7,7 @@ import sympy as sp
 from mdpsolve.render.algebraic import approximate
 from mdpsolve.render.drawing.board import SIDE, Board, fitted, is_start
 from mdpsolve.render.drawing.phrases import Phrase, Run, decimal, exact, number, phrase, shortened
-from mdpsolve.render.drawing.scene import (
-    ACCENT,
-    PAPER,
-    Curve,
-    Mark,
-    Point,
-    Tag,
-    straight,
-    towards,
-)
+from mdpsolve.render.drawing.scene import ACCENT, PAPER, Curve, Mark, Point, Tag, straight, towards
 from mdpsolve.render.drawing.subject import Subject
 
 _LONGEST_VALUE = 7

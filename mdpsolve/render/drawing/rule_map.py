@@ -1,46 +1,46 @@
 """A grid's rules as a picture: the usual ones in its key, and the exceptions in their cells."""
 
 import math
-from collections.abc import Iterator, Sequence
-from itertools import product
+from collections.abc import Iterator, Mapping, Sequence
 
 from mdpsolve.render.drawing.board import SIDE, Board, fitted
-from mdpsolve.render.drawing.grid_rules import Place, Rules
+from mdpsolve.render.drawing.compass import ARROWS, Place, named_direction
+from mdpsolve.render.drawing.grid_rules import Arrival, Rules
 from mdpsolve.render.drawing.phrases import Phrase, Run, number, phrase, shortened, statement
-from mdpsolve.render.drawing.scene import (
-    ACCENT,
-    Curve,
-    Mark,
-    Text,
-    straight,
-    towards,
-)
+from mdpsolve.render.drawing.scene import ACCENT, Curve, Mark, Text, straight, towards
 from mdpsolve.render.drawing.subject import Subject
+
+PIT_NOTE = "A pale grey cell sends whoever enters it to the cell that it names."
+
+
+def _lines(board: Board, place: Place, texts: Sequence[Phrase]) -> Iterator[Text]:
+    for row, text in enumerate(texts):
+        yield fitted(text, board.point(place, 0, 6 * (len(texts) - 1) - 12 * row - 1), 11, SIDE - 16)
+
+
+def _leading_to(subject: Subject, target: int, reward: object) -> list[Phrase]:
+    return [statement(subject.payment[0], reward), phrase("to ", shortened(subject.state_name(target), 12))]
+
+
+def pit_marks(subject: Subject, board: Board, pits: Mapping[Place, Arrival]) -> Iterator[Text]:
+    for (x, y), arrival in pits.items():
+        if x in board.columns and y in board.rows:
+            yield from _lines(board, (x, y), _leading_to(subject, *arrival))
 
 
 def rule_marks(subject: Subject, board: Board, rules: Rules) -> Iterator[Mark]:
-    table, letter = subject.table, subject.payment[0]
-
-    def lines(place: Place, texts: Sequence[Phrase]) -> Iterator[Text]:
-        for row, text in enumerate(texts):
-            yield fitted(text, board.point(place, 0, 6 * (len(texts) - 1) - 12 * row - 1), 11, SIDE - 16)
-
-    def leading_to(target: int, reward: object) -> list[Phrase]:
-        return [statement(letter, reward), phrase("to ", shortened(subject.state_name(target), 12))]
-
-    for place in product(board.columns, board.rows):
-        state = board.states.get(place)
-        if state is None:
-            yield from lines(place, leading_to(*rules.pits[place]) if place in rules.pits else [])
-        elif state in rules.jumps:
-            prize = [phrase("entry: ", number(rules.prizes[state]))] if state in rules.prizes else []
-            yield from lines(place, prize + leading_to(*rules.jumps[state]))
+    yield from pit_marks(subject, board, rules.pits)
+    for place, state in board.states.items():
+        if place in rules.pits:
+            continue
+        prizes, value = [rules.prizes[state]] if state in rules.prizes else [], subject.table.terminal_value[state]
+        if state in rules.jumps:
+            texts = [phrase("entry: ", number(prize)) for prize in prizes] + _leading_to(subject, *rules.jumps[state])
             yield from _jump_arrow(board, place, board.places[rules.jumps[state][0]])
         else:
-            texts = [statement(letter, rules.prizes[state])] if state in rules.prizes else []
-            yield from lines(
-                place, texts + [statement("v", table.terminal_value[state])] * bool(table.terminal_value[state] != 0)
-            )
+            texts = [statement(subject.payment[0], prize) for prize in prizes]
+            texts += [statement("v", value)] if value != 0 else []
+        yield from _lines(board, place, texts)
 
 
 def _jump_arrow(board: Board, start: Place, end: Place) -> Iterator[Curve]:
@@ -62,10 +62,18 @@ def _jump_arrow(board: Board, start: Place, end: Place) -> Iterator[Curve]:
     yield Curve([*points, *straight(points[-1], corners[-1])[1:]], tip, ACCENT, 1.2)
 
 
+def actions_sentence(subject: Subject) -> Phrase:
+    """An action whose name does not say its direction gets its arrow."""
+    actions = [
+        shortened(subject.names.actions[action], 20) + ("" if named_direction(action) else f" ({ARROWS[step]})")
+        for action, step in subject.directions.items()
+    ]
+    return phrase(f"The actions are {', '.join(actions)}.")
+
+
 def rules_key(subject: Subject, rules: Rules) -> Iterator[Phrase]:
-    table, (letter, payment) = subject.table, subject.payment
-    actions = [subject.names.actions[action] for action in dict.fromkeys(table.actions)]
-    yield phrase(f"The actions are {', '.join(actions)}.")
+    letter, payment = subject.payment
+    yield actions_sentence(subject)
     if rules.ahead not in (1, None):
         yield phrase(
             "A move goes as meant with probability ",
@@ -87,4 +95,4 @@ def rules_key(subject: Subject, rules: Rules) -> Iterator[Phrase]:
             ".",
         )
     if rules.pits:
-        yield phrase("A pale grey cell sends whoever enters it to the cell that it names.")
+        yield phrase(PIT_NOTE)

@@ -14,7 +14,7 @@ from mdpsolve.model.policies import read_policy
 from mdpsolve.model.table import Table
 from mdpsolve.model.unknowns import Namer
 from mdpsolve.render.algebraic import with_decimals
-from mdpsolve.render.drawing.grid_rules import Place, directions
+from mdpsolve.render.drawing.compass import Place, directions
 from mdpsolve.render.drawing.phrases import Phrase, number, phrase, shortened, statement
 from mdpsolve.solvers.greedy import greedy_actions
 from mdpsolve.solvers.regions import Region, span_text
@@ -58,6 +58,14 @@ class Subject:
     def directions(self) -> dict[Hashable, Place]:
         """For a grid: the actions that arrows can show."""
         return directions(self.table)
+
+    @property
+    def moves_by_compass(self) -> bool:
+        return bool(self.directions) and self.directions.keys() == set(self.table.actions)
+
+    @property
+    def has_results(self) -> bool:
+        return self.v is not None or self.marked is not None
 
     @property
     def payment(self) -> tuple[str, str]:

@@ -51,13 +51,9 @@ def _text(text: Text, tag: str) -> str:
 
 def _mark(mark: Mark, tagged: bool) -> str:
     tag = f' data-{mark.tag.role}="{mark.tag.number}"' if tagged and mark.tag else ""
-    return (
-        _shape(mark, tag)
-        if isinstance(mark, Shape)
-        else _curve(mark, tag)
-        if isinstance(mark, Curve)
-        else _text(mark, tag)
-    )
+    if isinstance(mark, Text):
+        return _text(mark, tag)
+    return _shape(mark, tag) if isinstance(mark, Shape) else _curve(mark, tag)
 
 
 def to_svg(scene: Scene, description: str, tagged: bool = False) -> str:
