@@ -11,11 +11,13 @@ from mdpsolve.solvers.variance import Variance
 if TYPE_CHECKING:
     from mdpsolve.solvers.regions import Regions
 
+PAYMENTS = {"max": "reward", "min": "cost"}
+UNNAMED = "A Markov decision process"
 LOOPING_NOTE = "A greedy policy that takes a marked action can loop forever and miss its value."
 
 
 def objective(result: Evaluation) -> str:
-    payment = "reward" if result.objective == "max" else "cost"
+    payment = PAYMENTS[result.objective]
     total = "discounted" if result.gamma != 1 else "total"
     horizon = "" if result.horizon is None else f" over a horizon of {result.horizon}"
     if isinstance(result, Variance):
@@ -38,7 +40,7 @@ def infinite_note(result: Evaluation) -> list[str]:
 
 
 def long_run_objective(result: LongRun) -> str:
-    payment = "reward" if result.objective == "max" else "cost"
+    payment = PAYMENTS[result.objective]
     then = "the best bias" if result.threshold is None else "the best for every gamma near 1"
     return f"Objective {result.objective}: best long-run average {payment}, and then {then}"
 

@@ -4,6 +4,7 @@ import os
 import shutil
 from contextlib import contextmanager
 
+import numpy as np
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
@@ -144,6 +145,24 @@ def test_a_large_model_says_how_to_ask_for_the_slow_sections(tmp_path):
         "slider",
         "learners",
     ]
+
+
+def test_a_dense_model_with_few_states_gets_its_values(tmp_path):
+    count = 330
+    mdp = ms.from_arrays(np.full((1, count, count), 1 / count), np.ones((count, 1)))
+    assert "values" not in ms.save_report(mdp, tmp_path / "a.html", "6/7")
+    assert (tmp_path / "a.html").read_text().count(">7</td>") >= count
+
+
+def test_a_learner_that_the_short_budget_leaves_open_gets_a_longer_one(tmp_path):
+    ms.save_report(ms.load("frozenlake"), tmp_path / "a.html")
+    assert "q_learning: pass" in (tmp_path / "a.html").read_text()
+
+
+def test_a_slider_over_another_symbol_states_gamma_and_the_rest_asks_for_a_number(opened):
+    with opened(model_of([("a", "stay", "a", 1, 1), ("a", "go", "b", 1, "prize")]), 0.9) as page:
+        assert "γ = 9/10" in page.text_content("#live")
+        assert "--set prize=NUMBER" in page.inner_text("#no-values")
 
 
 def test_a_section_that_cannot_apply_says_why(tmp_path):

@@ -18,6 +18,7 @@ from mdpsolve.render.html_report import sections
 from mdpsolve.render.html_report.request import LIMITS, Request
 from mdpsolve.render.html_report.slider import slider
 from mdpsolve.render.terminal import printable
+from mdpsolve.render.wording import UNNAMED
 
 _SECTIONS: dict[str, Callable[[Request], dict[str, Any]]] = {
     "slider": slider,
@@ -77,7 +78,6 @@ def save_report(
             if name == "slider" and (over is not None or between is not None):
                 raise
             left_out[name] = str(error)
-    write_text(
-        file, _page(mdp=mdp, table=table, made=made, left_out=left_out, **sections.pictures(request, "slider" in made))
-    )
+    name, pictures = mdp.name or UNNAMED, sections.pictures(request, "slider" in made)
+    write_text(file, _page(name=name, mdp=mdp, table=table, made=made, left_out=left_out, pictures=pictures))
     return left_out

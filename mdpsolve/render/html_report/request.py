@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import sympy as sp
 
-from mdpsolve.errors import MDPError
+from mdpsolve.errors import MDPError, listed
 from mdpsolve.model.mdp import MDP, table_of
 from mdpsolve.model.policies import PolicyLike
 from mdpsolve.model.table import Table
@@ -17,6 +17,10 @@ from mdpsolve.solvers.results import Solution
 class Size(NamedTuple):
     states: int
     outcomes: int
+
+
+_DENSE = Size(500, 2_000_000)
+"""Values take their time from the states far more than from the outcomes, so they are made up to this size too."""
 
 
 LIMITS = {
@@ -44,9 +48,9 @@ class Request:
         return table_of(self.mdp)
 
     def allows(self, section: str) -> bool:
-        most = LIMITS[section]
-        return section in self.include or (
-            len(self.table.states) <= most.states and len(self.table.successor) <= most.outcomes
+        sizes = [LIMITS[section], _DENSE] if section == "values" else [LIMITS[section]]
+        return section in self.include or any(
+            len(self.table.states) <= most.states and len(self.table.successor) <= most.outcomes for most in sizes
         )
 
     def require_time_for(self, section: str) -> None:
@@ -59,6 +63,19 @@ class Request:
             )
 
     @cached_property
+    def unset(self) -> list[str]:
+        """The symbols of the model and of gamma."""
+        expressions = [*self.table.expressions, *([] if self.gamma is None else [self.gamma])]
+        return sorted({str(symbol) for expression in expressions for symbol in expression.free_symbols})
+
+    def require_numbers(self) -> None:
+        """The solvers' own message is written for a programmer, and this one ends up in a handout."""
+        if self.unset:
+            mends = ["--gamma NUMBER" if name == "gamma" else f"--set {name}=NUMBER" for name in self.unset]
+            raise MDPError(f"it needs a number for {listed(self.unset)}. Give {' '.join(mends)}; in Python, use subs.")
+
+    @cached_property
     def solution(self) -> Solution:
+        self.require_numbers()
         self.require_time_for("values")
         return solve(self.mdp, self.gamma)

@@ -2,6 +2,7 @@
 
 from base64 import b64encode
 from contextlib import suppress
+from functools import partial
 from io import BytesIO
 from typing import Any
 
@@ -12,7 +13,7 @@ from mdpsolve.errors import MDPError
 from mdpsolve.learning.api import learn
 from mdpsolve.model.number_text import decimal_text, exact_text, short_text
 from mdpsolve.model.unknowns import Namer
-from mdpsolve.render.drawing.api import draw
+from mdpsolve.render.drawing.api import Picture, draw
 from mdpsolve.render.drawing.grid import looks_like_a_grid
 from mdpsolve.render.html_report.request import Request
 from mdpsolve.render.html_tables import action_values_table, result_notes, table, values_table
@@ -21,21 +22,23 @@ from mdpsolve.render.mathml import statements_html, to_mathml
 from mdpsolve.render.plots import plot_learning
 from mdpsolve.render.tex_layout import aligned
 from mdpsolve.render.wording import objective
+from mdpsolve.verify.comparison import Comparison
 from mdpsolve.verify.convergence import compare
 from mdpsolve.verify.improvement import check_improvement
 
-_MOST_ACTION_VALUES, _LONGEST_FRACTION = 500, 13
+_MOST_ACTION_VALUES, _LONGEST_FRACTION = 500, 10
 _STEPS_PER_PAIR, _LEAST_STEPS, _MOST_STEPS, _RUNS = 20_000, 200_000, 1_000_000, 32
+_FULL_BUDGET_UP_TO = 100  # pairs
 
 
-def pictures(request: Request, has_slider: bool) -> dict[str, Any]:
+def pictures(request: Request, has_slider: bool) -> list[Picture]:
     """The slider's picture shows the solution. If that is a graph, it shows the model too."""
     is_grid, solution = looks_like_a_grid(request.table), None
     if not has_slider:
         with suppress(MDPError):  # the section on values says why
             solution = request.solution
     subjects = [request.mdp] * (is_grid or not (has_slider or solution)) + [solution] * bool(solution)
-    return {"pictures": [draw(subject, around=request.around) for subject in subjects]}
+    return [draw(subject, around=request.around) for subject in subjects]
 
 
 def _policy_name(request: Request) -> str:
@@ -79,6 +82,7 @@ def improvement(request: Request) -> dict[str, Any]:
     model = request.table
     if len(model.actions) == len(model.deciding):
         raise MDPError("no state has a choice of actions, so there is no policy to improve.")
+    request.require_numbers()
     request.require_time_for("improvement")
     report, names = check_improvement(request.mdp, request.policy, request.epsilon, request.gamma), Namer(model)
     best, relation, sign = (r"\max", r"\ge", "≥") if model.objective == "max" else (r"\min", r"\le", "≤")
@@ -106,12 +110,27 @@ def improvement(request: Request) -> dict[str, Any]:
     }
 
 
+def _learnt(request: Request, algorithm: str) -> Comparison:
+    """A short budget settles most models. If it does not, and there is time, the learner gets its usual one."""
+    pairs = len(request.table.actions)
+    run = partial(learn, request.mdp, algorithm, request.gamma, runs=_RUNS)
+    report = compare(run(steps=min(max(_STEPS_PER_PAIR * pairs, _LEAST_STEPS), _MOST_STEPS)))
+    has_time = pairs <= _FULL_BUDGET_UP_TO or "learners" in request.include
+    return compare(run()) if report.verdict == "inconclusive" and has_time else report
+
+
 def learners(request: Request) -> dict[str, Any]:
+    request.require_numbers()
     request.require_time_for("learners")
     model = request.table
-    steps = min(max(_STEPS_PER_PAIR * len(model.actions), _LEAST_STEPS), _MOST_STEPS)
     algorithms = ("td0", "n_step_td") if len(model.actions) == len(model.deciding) else ("q_learning", "sarsa")
-    reports = [compare(learn(request.mdp, name, request.gamma, steps=steps, runs=_RUNS)) for name in algorithms]
+    reports = [_learnt(request, name) for name in algorithms]
     figure = BytesIO()
     plot_learning(reports).savefig(figure, format="png", dpi=130)
-    return {"reports": reports, "steps": f"{steps:,}", "runs": _RUNS, "figure": b64encode(figure.getvalue()).decode()}
+    return {
+        "reports": reports,
+        "steps": " and ".join(f"{steps:,}" for steps in dict.fromkeys(int(report.steps.max()) for report in reports)),
+        "cut_short": any(r.verdict == "inconclusive" and r.steps.max() <= _MOST_STEPS for r in reports),
+        "runs": _RUNS,
+        "figure": b64encode(figure.getvalue()).decode(),
+    }

@@ -3,6 +3,7 @@
 The page's script only shows those answers, so no float ever decides on which side of a breakpoint it is.
 """
 
+import re
 from bisect import bisect_left
 from collections.abc import Iterator
 from contextlib import suppress
@@ -41,8 +42,7 @@ _ROUND_STOPS, _MOST_ROWS, _MOST_TERMS = 100, 100, 10
 def _regions(request: Request) -> Regions:
     """Over gamma or, if gamma is known and the model has one other symbol, over that."""
     gamma, over = request.gamma, request.over
-    others = {str(symbol) for expression in request.table.expressions for symbol in expression.free_symbols}
-    free = others | set(map(str, () if gamma is None else gamma.free_symbols)) | ({"gamma"} if gamma is None else set())
+    free = {*request.unset, *(["gamma"] if gamma is None else [])}
     if over is None and len(free) > 1:
         raise MDPError(
             f"it varies one symbol, but {listed(sorted(free))} have no value. Set all but one, with --gamma and "
@@ -84,26 +84,29 @@ def _points(answer: Regions, own: list[Real]) -> list[Real]:
 
 def _point_label(point: Real, digits: int) -> str:
     decimal = decimal_text(point.approximation(digits), digits)
-    exact = point_text(point, digits).replace("sqrt", "√").replace("*", "")
+    exact = point_text(point, digits).replace("*", "")
+    exact = re.sub(r"sqrt\((\d+)\)", r"√\1", exact)
     if point.is_rational and sp.Rational(decimal) == point.as_sympy:
         return f"= {decimal}"
     return f"≈ {decimal}" if exact.startswith("~") else f"= {exact} ≈ {decimal}"
 
 
-def _stop(subject: Subject, rows: list[int], drawn: list[int]) -> dict[str, Any]:
+def _stop(subject: Subject, rows: list[int], drawn: list[int], on_grid: bool) -> dict[str, Any]:
     """All that the page shows at one value of the symbol."""
     table = subject.table
     assert subject.v is not None
     values = {state: subject.v[table.states[state]] for state in drawn}
     chosen = {state: [pair for pair in table.pairs(state) if pair in subject.chosen] for state in {*rows, *drawn}}
-    shown: dict[str, Any] = {"value": {state: plain(statement("v", v, LONGEST_VALUE)) for state, v in values.items()}}
-    if looks_like_a_grid(table):
+    shown: dict[str, Any]
+    if on_grid:
         choices = {state: text for state in drawn if (text := choice_text(subject, chosen[state]))}
         shown = {
             "value": {s: plain(text) for s, text in cell_values(values)[0].items()},
             "shade": shades(values),
             "choice": choices,
         }
+    else:
+        shown = {"value": {state: plain(statement("v", v, LONGEST_VALUE)) for state, v in values.items()}}
     cells = [
         [*number_cells(subject.v[table.states[s]]), printable(", ".join(map(subject.action_name, chosen[s])))]
         for s in rows
@@ -150,14 +153,17 @@ def slider(request: Request) -> dict[str, Any]:
     solved = dict(_solved(answer, table, _points(answer, own)))
     points, symbol = list(solved), plain(number(answer.symbol))
     first = min(bisect_left(points, own[0]), len(points) - 1) if own else len(points) // 2
-    live = replace(solved[points[first]], setting=(), q=None, looping=None, live=True)
+    fixed = gamma is not None and gamma.is_number and str(answer.symbol) != "gamma"
+    live = replace(
+        solved[points[first]], setting=statement("γ", gamma) if fixed else (), q=None, looping=None, live=True
+    )
     picture = picture_of(live, scene_of(live, around=request.around))
     rows, drawn = list(range(len(table.states)))[:_MOST_ROWS], _tagged_states(picture.scene)
-    stops = []
+    stops, on_grid = [], looks_like_a_grid(table)
     for point, subject in solved.items():
         where, region = _where(answer, point, symbol)
         label = f"{symbol} {_point_label(point, answer.digits)}"
-        stops.append(_stop(subject, rows, drawn) | {"label": label, "where": where, "region": region})
+        stops.append(_stop(subject, rows, drawn, on_grid) | {"label": label, "where": where, "region": region})
     marks = [min(bisect_left(points, point), len(points) - 1) for point, _ in answer.crossings]
     return {
         "symbol": symbol,
