@@ -58,7 +58,7 @@ def draw(
         subject: Any = source.load()
         setting = gamma, horizon, options.read_final(subject, final)
         if policy is not None:
-            subject = evaluation.evaluate(subject, options.read_policy(subject, policy), *setting)
+            subject = evaluation.evaluate(subject, options.read_policy(subject, policy, source.encoding), *setting)
         elif solution or q or setting != (None, None, None):
             subject = api.solve(subject, *setting)
         view: dict[str, Any] = {"kind": kind, "around": around, "action": action, "limit": limit}
@@ -94,7 +94,7 @@ def report(
         mdp = source.load()
         slider: dict[str, Any] = {"over": over, "between": between, "around": around}
         sections = [name.strip() for text in include or () for name in text.split(",")]
-        chosen = options.read_policy(mdp, policy)
+        chosen = options.read_policy(mdp, policy, source.encoding)
         left_out = save_report(mdp, file, gamma, policy=chosen, epsilon=epsilon, include=sections, **slider)
     notes = [f"Left out {name}: {reason}" for name, reason in left_out.items()]
     print(*map(printable, [f"Wrote {file}", *notes]), sep="\n", flush=True)

@@ -29,7 +29,7 @@ def _worksheet(
         source.require_another_file(str(key_path(file)))
     with show_progress():
         mdp = source.load()
-        made = worksheet(mdp, gamma, policy=options.read_policy(mdp, policy), **given)
+        made = worksheet(mdp, gamma, policy=options.read_policy(mdp, policy, source.encoding), **given)
     if file:
         made.save(file)
     print(printable(f"Wrote {file} and {key_path(file)}") if file else made.both, flush=True)
@@ -82,7 +82,7 @@ def latex(
         raise MDPError("--solution shows both v and q. Leave out --form.")
     with show_progress():
         mdp = source.load()
-        chosen = options.read_policy(mdp, policy)
+        chosen = options.read_policy(mdp, policy, source.encoding)
         subject: Any
         if solution:
             setting = gamma, horizon, options.read_final(mdp, final)

@@ -13,4 +13,6 @@ def destination(path: PathLike, endings: Sequence[str]) -> Path:
         raise MDPError(f"{file}: the name does not say which format it is. End it in one of {listed(endings)}.")
     if not file.parent.is_dir():
         raise MDPError(f"cannot write {file}: its folder does not exist. Make it first.")
+    if file.is_dir():
+        raise MDPError(f"cannot write {file}: it is a folder. Give a file's name.")
     return file

@@ -20,6 +20,13 @@ def test_draw_adds_the_values_that_are_asked_for(run, tmp_path, options, value):
     assert f"v</tspan> {value}" in picture if value else "v</tspan>" not in picture
 
 
+@pytest.mark.parametrize("command", ["draw", "report", "latex", "latex --worksheet"])
+def test_a_policy_file_is_read_in_the_encoding_that_is_given(run, tmp_path, command):
+    (tmp_path / "m.yaml").write_text(MODEL.replace("stay", "ждать"), "cp1251")
+    (tmp_path / "p.yaml").write_text("a: ждать\n", "cp1251")
+    assert run(f"{command} m.yaml --policy p.yaml --encoding cp1251")[0] == 0
+
+
 def test_report_says_what_it_left_out(run, tmp_path):
     status, output, _ = run("report left_right")
     assert (status, output.splitlines()[0]) == (0, "Wrote left_right.html")

@@ -112,6 +112,45 @@ def test_a_model_that_its_picture_cuts_is_stated_in_a_table():
     assert not rows(ms.worksheet(ms.load("cliff")).sheet.split(r"\subsection")[0])
 
 
+def test_a_picture_that_is_shrunk_past_reading_gets_a_table_and_names_no_option():
+    def stated(length):
+        chain = [(f"state number {k}", "go", f"state number {k + 1}", 1, k) for k in range(length)]
+        return ms.worksheet(model_of(chain), 0.5).sheet.split(r"\subsection")[0]
+
+    assert not rows(stated(5))
+    assert ["state number 19", "go", "state number 20", "1", "19"] in rows(stated(20))
+    assert "option" not in stated(60)
+
+
+def test_costs_have_the_letter_that_the_diagram_gives_them():
+    sheet = ms.worksheet(model_of([("a", "x", "a", 1, 1), ("a", "y", "b", 1, 3)], objective="min"), 0.5).sheet
+    assert r"p(s', c \mid s, a)" in sheet
+    assert "C_{t+1}" in sheet
+    assert "R_{t+1}" not in sheet
+
+
+def test_a_blank_is_as_wide_as_its_answer():
+    long = "call the service engineer"
+    sheet = ms.worksheet(model_of([("a", "x", "a", 1, 1), ("a", long, "b", 1, 3)]), 0.5).sheet
+    widths = re.findall(r"hspace\{([\d.]+)em", exercise(sheet, "Value iteration"))
+    assert float(widths[-1]) > 0.4 * len(long)
+
+
+def test_saving_replaces_an_earlier_key_but_no_file_of_the_users(tmp_path):
+    first, second = (ms.worksheet(machine(), 0.9, seed=seed) for seed in (1, 2))
+    first.save(tmp_path / "a.tex")
+    second.save(tmp_path / "a.tex")
+    (tmp_path / "b-key.tex").write_text("mine")
+    with pytest.raises(ms.MDPError, match="did not write"):
+        first.save(tmp_path / "b.tex")
+    (tmp_path / "a.tex").unlink()
+    (tmp_path / "a.tex").mkdir()
+    with pytest.raises(ms.MDPError, match="is a folder"):
+        first.save(tmp_path / "a.tex")
+    files = {file.name: file.read_text() for file in tmp_path.iterdir() if file.is_file()}
+    assert files == {"a-key.tex": f"{second.key}\n", "b-key.tex": "mine"}
+
+
 @needs_tikz
 @pytest.mark.parametrize("name", ["student", "gridworld_5x5", "random_walk", "frozenlake_8x8", "awkward"])
 def test_sheet_and_key_compile_within_their_pages(tmp_path, name):

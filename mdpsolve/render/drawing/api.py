@@ -20,6 +20,7 @@ from mdpsolve.render.drawing.scene import Scene
 from mdpsolve.render.drawing.subject import Subject, subject_of
 from mdpsolve.render.drawing.svg import to_svg
 from mdpsolve.render.drawing.tikz import to_document, to_tikz
+from mdpsolve.render.wording import UNNAMED
 
 KINDS = ("graph", "grid", "backup")
 FORMATS = (".svg", ".png", ".pdf", ".tikz", ".tex")
@@ -106,7 +107,7 @@ def scene_of(
 def picture_of(subject: Subject, scene: Scene, titled: bool = True) -> Picture:
     scene = scene if subject.live else scene.showing(subject.chosen)
     framed = scene.framed(subject.title if titled else ())
-    return Picture(framed, plain(subject.title) or "A Markov decision process")
+    return Picture(framed, plain(subject.title) or UNNAMED)
 
 
 def draw(

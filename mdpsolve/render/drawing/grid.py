@@ -11,7 +11,7 @@ from mdpsolve.render.drawing.grid_rules import Rules
 from mdpsolve.render.drawing.heat_map import cell_values, result_marks, shades
 from mdpsolve.render.drawing.neighbourhood import cut_note
 from mdpsolve.render.drawing.phrases import Phrase, phrase
-from mdpsolve.render.drawing.rule_map import PIT_NOTE, actions_sentence, pit_marks, rule_marks, rules_key
+from mdpsolve.render.drawing.rule_map import actions_sentence, pit_marks, rule_marks, rules_key
 from mdpsolve.render.drawing.scene import Scene
 from mdpsolve.render.drawing.subject import Subject
 from mdpsolve.render.wording import LOOPING_NOTE
@@ -74,7 +74,8 @@ def _heat_map(subject: Subject, board: Board) -> Scene:
         *pit_marks(subject, board, pits),
         *result_marks(subject, board, texts),
     ]
-    key = [*_heat_map_key(subject, board, rounds), *[phrase(PIT_NOTE)] * bool(pits)]
+    key = list(_heat_map_key(subject, board, rounds))
+    key += [phrase("A cell that names another sends whoever enters it there.")] * bool(pits)
     return Scene(board.width, board.height, marks, key)
 
 

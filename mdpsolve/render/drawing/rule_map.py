@@ -10,8 +10,6 @@ from mdpsolve.render.drawing.phrases import Phrase, Run, number, phrase, shorten
 from mdpsolve.render.drawing.scene import ACCENT, Curve, Mark, Text, straight, towards
 from mdpsolve.render.drawing.subject import Subject
 
-PIT_NOTE = "A pale grey cell sends whoever enters it to the cell that it names."
-
 
 def _lines(board: Board, place: Place, texts: Sequence[Phrase]) -> Iterator[Text]:
     for row, text in enumerate(texts):
@@ -95,4 +93,4 @@ def rules_key(subject: Subject, rules: Rules) -> Iterator[Phrase]:
             ".",
         )
     if rules.pits:
-        yield phrase(PIT_NOTE)
+        yield phrase("A pale grey cell sends whoever enters it to the cell that it names.")

@@ -16,6 +16,7 @@ from mdpsolve.model.unknowns import Namer
 from mdpsolve.render.algebraic import with_decimals
 from mdpsolve.render.drawing.compass import Place, directions
 from mdpsolve.render.drawing.phrases import Phrase, number, phrase, shortened, statement
+from mdpsolve.render.wording import PAYMENTS
 from mdpsolve.solvers.greedy import greedy_actions
 from mdpsolve.solvers.regions import Region, span_text
 from mdpsolve.solvers.results import Evaluation, LongRun, Solution
@@ -70,7 +71,8 @@ class Subject:
     @property
     def payment(self) -> tuple[str, str]:
         """Its letter and its name."""
-        return ("r", "reward") if self.table.objective == "max" else ("c", "cost")
+        name = PAYMENTS[self.table.objective]
+        return name[0], name
 
     @property
     def title(self) -> Phrase:

@@ -1,6 +1,7 @@
 """`worksheet`: it checks the options, and sets the exercises once with room to answer and once with the answers."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from mdpsolve.model.numbers import NumberLike, is_symbolic, named
 from mdpsolve.model.policies import PolicyLike
 from mdpsolve.render.destination import destination
 from mdpsolve.render.latex import document, heading
+from mdpsolve.render.wording import UNNAMED
 from mdpsolve.render.worksheet.planning import equations, policy_steps, value_sweeps
 from mdpsolve.render.worksheet.sampling import learning
 from mdpsolve.render.worksheet.setting import Setting
@@ -19,14 +21,23 @@ from mdpsolve.render.worksheet.statement import model
 from mdpsolve.solvers.question import Question
 
 _MOST_STATES, _MOST_OUTCOMES, _MOST_SWEEPS, _MOST_STEPS = 100, 1_000, 20, 50
+_SIGNATURE = "% A worksheet by mdpsolve.\n"
 
 
 def _document(pages: Iterable[str]) -> str:
-    return document("\n\\clearpage\\setcounter{page}{1}\n".join(pages), packages=["tikz"])
+    body = "\n\\clearpage\\setcounter{page}{1}\n".join(pages)
+    # Without the wider gap, the fractions of one line touch those of the next.
+    return _SIGNATURE + document(f"\\setlength{{\\jot}}{{7pt}}\n{body}", packages=["tikz"])
 
 
 def key_path(path: Path) -> Path:
     return path.with_stem(f"{path.stem}-key")
+
+
+def _is_a_worksheet(file: Path) -> bool:
+    with suppress(OSError), file.open("rb") as stream:
+        return stream.read(len(_SIGNATURE) - 1) == _SIGNATURE[:-1].encode()
+    return False
 
 
 @dataclass(frozen=True, repr=False)
@@ -52,11 +63,28 @@ class Worksheet:
     def save(self, path: PathLike) -> None:
         """Write the sheet as NAME.tex, and the key beside it as NAME-key.tex."""
         file = destination(path, (".tex",))
-        write_text(key_path(file), f"{self.key}\n")
+        key = destination(key_path(file), (".tex",))
+        if key.exists() and not _is_a_worksheet(key):  # the user did not name this file
+            raise MDPError(
+                f"the key would replace {key}, which mdpsolve did not write. Move it, or choose another name."
+            )
         write_text(file, f"{self.sheet}\n")
+        write_text(key, f"{self.key}\n")
 
     def __repr__(self) -> str:
         return "<Worksheet: save it, or read its sheet and its key>"
+
+
+def _assembled(setting: Setting) -> Worksheet:
+    sampled = list(learning(setting))  # first, as it refuses a model in which nothing happens
+    exercises = [*equations(setting), *value_sweeps(setting), *policy_steps(setting), *sampled]
+    name, stated = setting.mdp.name or UNNAMED, model(setting)
+    questions, answers = [heading(f"{name}: exercises"), stated], [heading(f"{name}: key"), stated]
+    for number, (title, question, room, answer) in enumerate(exercises, 1):
+        asked = f"\\filbreak\\subsection*{{{number}. {title}}}\n{{\\raggedright {question}\\par}}\\nobreak\\medskip"
+        questions += [asked, room]
+        answers += [asked, answer]
+    return Worksheet("\n".join(questions), "\n".join(answers))
 
 
 def worksheet(
@@ -103,12 +131,4 @@ def worksheet(
         step_size,
         whole_number("seed", seed, 0, 2**64),
     )
-    sampled = list(learning(setting))  # first, as it refuses a model in which nothing happens
-    exercises = [*equations(setting), *value_sweeps(setting), *policy_steps(setting), *sampled]
-    name, stated = mdp.name or "A Markov decision process", model(setting)
-    questions, answers = [heading(f"{name}: exercises"), stated], [heading(f"{name}: key"), stated]
-    for number, (title, question, room, answer) in enumerate(exercises, 1):
-        asked = f"\\filbreak\\subsection*{{{number}. {title}}}\n{{\\raggedright {question}\\par}}\\nobreak\\medskip"
-        questions += [asked, room]
-        answers += [asked, answer]
-    return Worksheet("\n".join(questions), "\n".join(answers))
+    return _assembled(setting)

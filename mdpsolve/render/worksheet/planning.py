@@ -13,7 +13,7 @@ from mdpsolve.render.latex import DOCUMENT_WIDTH, equation_statements
 from mdpsolve.render.tex_layout import Box, aligned, separated
 from mdpsolve.render.tex_text import escaped, label
 from mdpsolve.render.worksheet.setting import COMMA, Exercise, Setting, slashed
-from mdpsolve.render.worksheet.tables import BLANK, table
+from mdpsolve.render.worksheet.tables import room_for, table
 from mdpsolve.solvers.teaching import Step, policy_iteration, value_iteration
 
 _EQUATIONS_FOR_ALL_UP_TO, _EQUATIONS_OTHERWISE, _OTHER_STARTS = 6, 3, 10
@@ -48,15 +48,16 @@ def _filled_table(setting: Setting, columns: Sequence[tuple[Box, list[Box]]], gi
     """One row per state. Gives it with only the first columns filled in, and then whole."""
     header = [label("state"), *(title for title, _ in columns)]
     rows = list(zip(map(setting.state, setting.table.deciding), *(cells for _, cells in columns), strict=True))
-    return table(header, [[*row[: 1 + given], *[BLANK] * (len(columns) - given)] for row in rows]), table(header, rows)
+    blanks = [room_for(cells) for _, cells in columns[given:]]
+    return table(header, [[*row[: 1 + given], *blanks] for row in rows]), table(header, rows)
 
 
 def value_sweeps(setting: Setting) -> Iterator[Exercise]:
-    states, best = setting.table.deciding, "max" if setting.table.objective == "max" else "min"
+    states, best, paid = setting.table.deciding, setting.table.objective, setting.payment
     sweeps = list(islice(value_iteration(setting.mdp, setting.gamma), setting.sweeps + 1))
     sweeps += sweeps[-1:] * (setting.sweeps + 1 - len(sweeps))  # they end early if nothing changes
     columns = [(Box(f"v_{{{k}}}", 1.2), [slashed(sweep.v[s]) for s in states]) for k, sweep in enumerate(sweeps)]
-    backup = r"\sum_{s', r} p(s', r \mid s, a)\, \bigl(r + \gamma\, v_k(s')\bigr)"
+    backup = rf"\sum_{{s', {paid}}} p(s', {paid} \mid s, a)\, \bigl({paid} + \gamma\, v_k(s')\bigr)"
     backup = rf"\{best}_a {backup}" if setting.decides else backup.replace("s, a", "s")
     question = rf"Compute each sweep from the one before it alone: \[ v_{{k+1}}(s) = {backup}. \]"
     if setting.decides:

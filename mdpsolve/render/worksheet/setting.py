@@ -15,6 +15,7 @@ from mdpsolve.model.unknowns import Namer
 from mdpsolve.render.tex_layout import Box, joined, suffixed
 from mdpsolve.render.tex_math import typeset
 from mdpsolve.render.tex_text import label
+from mdpsolve.render.wording import PAYMENTS
 
 COMMA = Box(", ", 0.45)
 
@@ -54,6 +55,11 @@ class Setting:
     def decides(self) -> bool:
         return len(self.table.actions) > len(self.table.deciding)
 
+    @property
+    def payment(self) -> str:
+        """Its letter: r, or c for a cost."""
+        return PAYMENTS[self.table.objective][0]
+
     def state(self, state: Hashable) -> Box:
         return label(self.names.states[state])
 
@@ -61,9 +67,8 @@ class Setting:
         return label(self.names.actions[action])
 
     def pair(self, pair: int) -> tuple[str, str]:
-        return self.names.states[self.table.states[self.table.owner[pair]]], self.names.actions[
-            self.table.actions[pair]
-        ]
+        state = self.table.states[self.table.owner[pair]]
+        return self.names.states[state], self.names.actions[self.table.actions[pair]]
 
 
 def stacked(value: Any) -> Box:

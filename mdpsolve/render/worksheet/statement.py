@@ -1,45 +1,72 @@
 """The model as the sheet states it."""
 
+from collections.abc import Iterator
+from dataclasses import replace
+
 from mdpsolve.render.drawing.api import picture_of, scene_of
+from mdpsolve.render.drawing.graph import SLIDE_SHAPE
 from mdpsolve.render.drawing.phrases import plain
-from mdpsolve.render.drawing.scene import Text
-from mdpsolve.render.drawing.subject import subject_of
+from mdpsolve.render.drawing.scene import Scene, Text
+from mdpsolve.render.drawing.subject import Subject, subject_of
 from mdpsolve.render.drawing.tikz import to_tikz
 from mdpsolve.render.tex_layout import Box
 from mdpsolve.render.tex_text import label
+from mdpsolve.render.wording import PAYMENTS
 from mdpsolve.render.worksheet.setting import Setting, slashed
 from mdpsolve.render.worksheet.tables import table
 
-_TALLEST_PICTURE = 330.0
+_LINE_WIDTH, _TALLEST_PICTURE = 455.0, 480.0
+_LEAST_SCALE, _GOOD_SCALE = 0.55, 0.7  # at which a probability is set in about 6 and 7 pt
+
+
+def _framed(subject: Subject, shape: float) -> Scene:
+    scene = scene_of(subject, shape=shape)
+    # A picture's own notes name options, which mean nothing to a student.
+    notes = [] if scene.complete else ["The picture does not show all outcomes. The table does."]
+    return picture_of(subject, replace(scene, notes=notes), titled=False).scene
+
+
+def _scale(scene: Scene) -> float:
+    return min(_LINE_WIDTH / scene.width, _TALLEST_PICTURE / scene.height)
+
+
+def _diagram(setting: Setting) -> tuple[str, bool]:
+    """Also says whether every outcome can be read from it, exactly. It fills the page only if it has to."""
+    subject = subject_of(setting.mdp)
+    scene = _framed(subject, SLIDE_SHAPE)
+    if _scale(scene) < _GOOD_SCALE:
+        scene = _framed(subject, _LINE_WIDTH / _TALLEST_PICTURE)
+    shortened = any(sign in plain(mark.text) for mark in scene.marks if isinstance(mark, Text) for sign in "≈…")
+    tex = f"\\begin{{center}}\n{to_tikz(scene, _TALLEST_PICTURE)}\n\\end{{center}}"
+    return tex, scene.complete and _scale(scene) >= _LEAST_SCALE and not shortened
+
+
+def _outcome_tables(setting: Setting) -> Iterator[str]:
+    own = setting.table
+    header = list(map(label, ["state", "action", "next state", "probability", PAYMENTS[own.objective]]))
+    rows = [
+        [*map(label, setting.pair(pair)), setting.state(to), slashed(chance), slashed(reward)]
+        for pair in range(len(own.actions))
+        for to, chance, reward in own.outcomes(pair)
+    ]
+    yield table(header, rows, [0, 2, 3, 4] if own.is_reward_process else ())
+    if ends := [[setting.state(s), slashed(own.terminal_value[own.index[s]])] for s in own.terminals]:
+        yield table([label("terminal"), label("value")], ends)
+
+
+def _policy(setting: Setting) -> str:
+    if setting.policy is None:
+        return r"\noindent The policy $\pi$ takes each of a state's actions with the same probability."
+    header = [label("state"), label("action"), Box(r"\pi(a \mid s)", 3.2)]
+    rows = [[*map(label, setting.pair(k)), slashed(p)] for k, p in enumerate(setting.chances) if p != 0]
+    return f"\\noindent The policy $\\pi$ is:\n{table(header, rows)}"
 
 
 def model(setting: Setting) -> str:
-    """The diagram and, unless that shows every outcome exactly, a table of them."""
-    own, subject = setting.table, subject_of(setting.mdp)
-    scene = scene_of(subject)
-    picture = picture_of(subject, scene, titled=False)
+    """The diagram and, unless every outcome can be read from that, a table of them."""
+    own, (diagram, suffices) = setting.table, _diagram(setting)
     aim = "Rewards are to be maximised" if own.objective == "max" else "Costs are to be minimised"
     parts = [rf"{aim}, with $\gamma = {slashed(setting.gamma).tex}$."]
     parts += ["A terminal keeps its value, which is 0 unless one is shown."] * bool(own.terminals)
-    parts.append(f"\\begin{{center}}\n{to_tikz(picture.scene, _TALLEST_PICTURE)}\n\\end{{center}}")
-    shortened = any(sign in plain(mark.text) for mark in picture.scene.marks if isinstance(mark, Text) for sign in "≈…")
-    if shortened or not scene.complete:
-        header = list(map(label, ["state", "action", "next state", "probability", subject.payment[1]]))
-        rows = [
-            [*map(label, setting.pair(pair)), setting.state(to), slashed(chance), slashed(reward)]
-            for pair in range(len(own.actions))
-            for to, chance, reward in own.outcomes(pair)
-        ]
-        kept = [0, 2, 3, 4] if own.is_reward_process else range(5)
-        parts.append(table([header[k] for k in kept], [[row[k] for k in kept] for row in rows]))
-        if ends := [[setting.state(s), slashed(own.terminal_value[own.index[s]])] for s in own.terminals]:
-            parts.append(table([label("terminal"), label("value")], ends))
-    if setting.decides and setting.policy is None:
-        parts.append(r"\noindent The policy $\pi$ takes each of a state's actions with the same probability.")
-    elif setting.decides:
-        rows = [[*map(label, setting.pair(k)), slashed(p)] for k, p in enumerate(setting.chances) if p != 0]
-        parts += [
-            r"\noindent The policy $\pi$ is:",
-            table([label("state"), label("action"), Box(r"\pi(a \mid s)", 3.2)], rows),
-        ]
-    return "\n".join(parts)
+    parts += [diagram, *(() if suffices else _outcome_tables(setting))]
+    return "\n".join([*parts, _policy(setting)] if setting.decides else parts)

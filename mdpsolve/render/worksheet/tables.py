@@ -5,8 +5,14 @@ from collections.abc import Iterator, Sequence
 from mdpsolve.render.latex import DOCUMENT_WIDTH
 from mdpsolve.render.tex_layout import Box, lines_of
 
-BLANK = Box(r"\hspace{4.5em}", 4.5)
 _PADDING, _WIDEST_CELL, _LINES_PER_PAGE = 1.3, 19.0, 26
+_LEAST_ROOM = 4.5
+
+
+def room_for(answers: Sequence[Box]) -> Box:
+    """An empty cell, as wide as the longest answer in its column."""
+    width = min(max(_LEAST_ROOM, *(answer.width for answer in answers)), _WIDEST_CELL)
+    return Box(rf"\hspace{{{width:.1f}em}}", width)
 
 
 def _cell(box: Box) -> str:
@@ -40,7 +46,10 @@ def _pages(rows: Sequence[Sequence[Box]]) -> Iterator[list[Sequence[Box]]]:
     yield page
 
 
-def table(header: Sequence[Box], rows: Sequence[Sequence[Box]]) -> str:
+def table(header: Sequence[Box], rows: Sequence[Sequence[Box]], kept: Sequence[int] = ()) -> str:
+    """`kept` are the columns to show, if not all."""
+    if kept:
+        header, rows = [header[k] for k in kept], [[row[k] for k in kept] for row in rows]
     columns = zip(header, *rows, strict=True)
     widths = [min(max(box.width for box in column), _WIDEST_CELL) + _PADDING for column in columns]
 
