@@ -194,7 +194,21 @@ def test_faults_in_a_prism_model_are_named(tmp_path, capfd, text, constants, mes
     assert capfd.readouterr() == ("", "")
 
 
-def test_too_many_states_are_refused(ferry, monkeypatch):
+@pytest.mark.parametrize("drift", [{"drift": 0.5}, {}])
+def test_the_limit_on_states_is_sharp(ferry, monkeypatch, drift):
+    monkeypatch.setattr(programs, "MOST_STATES", 7)  # afloat at 0 to 3, and sunk at 0 to 2
+    assert len(ms.load(ferry[0] / "m.prism", constants={"N": 3} | drift, reward="hours").states) == 7
+    for stages in (4, 10**9):
+        with pytest.raises(ms.MDPError, match="over 7 states, which is the limit"):
+            ms.load(ferry[0] / "m.prism", constants={"N": stages} | drift, reward="hours")
+
+
+def test_a_condition_that_no_state_meets_is_named(ferry):
+    with pytest.raises(ms.MDPError, match="meets the target 'x=3 & sunk'"):
+        ms.load(ferry[0] / "m.prism", constants={"N": 3}, reward="hours", target="x=3 & sunk")
+
+
+def test_states_that_need_too_much_memory_are_refused(ferry, monkeypatch):
     monkeypatch.setattr(programs, "MOST_MEMORY", 200 * 2**20)
     with pytest.raises(ms.MDPError, match="200 MiB, which is the limit"):
         ms.load(ferry[0] / "m.prism", constants={"N": 10**9, "drift": 0.5}, reward="hours")

@@ -11,6 +11,9 @@ from contextlib import suppress
 from typing import Any
 
 import stormpy
+from stormpy import developer
+
+_STORM_ERRORS = (RuntimeError, ValueError, stormpy.exceptions.StormError)
 
 
 def _program(path: str, constants: dict[str, str]) -> Any:
@@ -33,9 +36,26 @@ def _program(path: str, constants: dict[str, str]) -> Any:
     return program
 
 
-def _export(model: str, output: str, constants: dict[str, str], condition: str | None, label: str) -> None:
+def _check_size(program: Any, goal: Any, most_states: int) -> None:
+    """Only Storm's float builder can stop at a number of states. Symbols do not change that number."""
+    options, exploration = stormpy.BuilderOptions(goal), developer.ExplicitModelBuilderOptions[float]()
+    options.set_exploration_checks()
+    exploration.exploration_state_limit = most_states + 1
+    symbols = [constant.name for constant in program.constants if not constant.defined]
+    with suppress(*_STORM_ERRORS):  # the exact builder decides what is a fault
+        sample, _ = stormpy.instantiate_constants(program, ",".join(f"{name}=1/1024" for name in symbols))
+        description = developer.SymbolicModelDescription(sample)
+        builder = developer.make_explicit_model_builder[float](description, options, exploration_options=exploration)
+        if builder.build().nr_states > most_states:
+            sys.exit(f"the model has over {most_states:,} states, which is the limit. Choose smaller constants.")
+
+
+def _export(
+    model: str, output: str, constants: dict[str, str], condition: str | None, label: str, most_states: int
+) -> None:
     program = _program(model, constants)
     goal = stormpy.parse_property(f"Pmax=? [F {condition}]", program) if condition else None
+    _check_size(program, goal, most_states)
     options = stormpy.BuilderOptions(goal)
     options.set_build_all_labels()
     options.set_build_all_reward_models()
@@ -45,9 +65,11 @@ def _export(model: str, output: str, constants: dict[str, str], condition: str |
     numbers = stormpy.RationalFunction if program.has_undefined_constants else stormpy.Rational
     built = stormpy.build_model[numbers](program, options=options)
     if condition:
+        holds = stormpy.model_checking(built, stormpy.parse_property(condition, program)).get_truth_values_vector()
+        if not holds.get_number_of_set_bits():
+            sys.exit(f"no state that can be reached meets the target {condition!r}. Mend the condition.")
         built.labeling.add_label(label)
-        holds = stormpy.model_checking(built, stormpy.parse_property(condition, program))
-        built.labeling.set_states(label, holds.get_truth_values_vector())
+        built.labeling.set_states(label, holds)
     stormpy.io.export_to_drn(built, output)
 
 
@@ -60,7 +82,7 @@ def main() -> None:
         _export(**request)
     except MemoryError:
         sys.exit("MemoryError")
-    except (RuntimeError, ValueError, stormpy.exceptions.StormError) as error:
+    except _STORM_ERRORS as error:
         sys.exit(f"Storm says: {error}")
 
 

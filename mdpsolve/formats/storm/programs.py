@@ -21,6 +21,7 @@ from mdpsolve.model.draft import Draft
 from mdpsolve.model.number_text import exact_text
 from mdpsolve.model.numbers import is_symbolic, named
 
+MOST_STATES = 3_000_000
 MOST_MEMORY = 4 * 2**30
 _LONGEST_MESSAGE = 1000
 
@@ -73,6 +74,7 @@ def read(
             "constants": {str(name): _constant(name, value) for name, value in (constants or {}).items()},
             "condition": condition,
             "label": label,
+            "most_states": MOST_STATES,
             "memory": MOST_MEMORY,
         }
         _run_storm(request, file.name)
