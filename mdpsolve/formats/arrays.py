@@ -45,6 +45,8 @@ def _array(given: Any, name: str) -> Any:
         matrix = given.tocoo(copy=True)
         matrix.sum_duplicates()
         return matrix if matrix.ndim == 2 else matrix.toarray()
+    if np.ma.is_masked(given):
+        raise MDPError(f"{name} has masked entries. Fill them in: 0 in P, and -inf in R for an unavailable action.")
     is_list = isinstance(given, list | tuple) or (
         isinstance(given, np.ndarray) and given.shape and given.dtype == object
     )

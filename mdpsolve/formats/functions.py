@@ -39,6 +39,7 @@ def _called(function: Callable[..., Any], name: str, *arguments: Hashable) -> li
     try:
         given = function(*arguments)
         is_list = isinstance(given, Iterable) and not isinstance(given, str)
+        is_list &= name == "actions" or not isinstance(given, Mapping)  # its keys could pass for outcomes
         items = list(islice(given, MOST_PER_CALL + 1)) if is_list else []
     except Exception as error:
         error.add_note(f"from_function called {name} for {place_of(*arguments)}.")

@@ -34,6 +34,12 @@ def _items(table: Any) -> Iterable[tuple[Any, Any]]:
     return table.items() if isinstance(table, Mapping) else enumerate(table)
 
 
+def _transition(chance: NumberLike, to: Any, reward: NumberLike, terminated: Any) -> Transition:
+    if terminated not in (False, True):
+        raise ValueError("the reward and the flag may have changed places")
+    return Transition(chance, plain_label(to), reward, bool(terminated))
+
+
 def _dynamics(P: Any, name: str) -> Dynamics:
     """A copy with plain labels, and without the transitions that cannot happen."""
     dynamics: Dynamics = {}
@@ -44,7 +50,7 @@ def _dynamics(P: Any, name: str) -> Dynamics:
             place, own = f"P[{state}]", dynamics.setdefault(plain_label(state), {})
             for action, transitions in _items(row):
                 place = f"P[{state}][{action}]"
-                listed = [Transition(p, plain_label(to), reward, bool(done)) for p, to, reward, done in transitions]
+                listed = [_transition(*transition) for transition in transitions]
                 if listed:
                     own[plain_label(action)] = [transition for transition in listed if transition.chance != 0] or listed
         for state, row in dynamics.items():

@@ -13,7 +13,7 @@ from functools import cached_property
 from itertools import chain
 from pathlib import Path
 
-from mdpsolve.errors import MDPError, quoted
+from mdpsolve.errors import MDPError, listed, quoted
 from mdpsolve.formats.notes import note
 
 PathLike = str | os.PathLike[str]
@@ -27,7 +27,14 @@ _PIECE = 2**22
 _WESTERN = "Windows-1252"
 # With any other code page on this list, short Western files are misread: café becomes cafй.
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", _WESTERN)
-_FOREIGN_WORD = re.compile(r"\w{0,20}[^\x00-\x7f]+\w*")
+_WORD = re.compile(r"[A-Za-z\x80-\uffff]+")
+
+
+def _foreign_words(text: str) -> list[str]:
+    """A word for each letter that depends on the code page. Some letters are right in several."""
+    words = dict.fromkeys(word[0] for word in _WORD.finditer(text))
+    first_with = {letter: word for word in reversed(words) for letter in word if not letter.isascii()}
+    return [word for word in words if word in first_with.values()]
 
 
 @dataclass(frozen=True)
@@ -58,9 +65,9 @@ class File:
                 f"{self.name}, line {line}: this is not text in {self._codec}. "
                 "Save the file as text with the encoding UTF-8, or pass its encoding= (--encoding)."
             ) from None
-        if self.encoding is None and self._codec == _WESTERN and (word := _FOREIGN_WORD.search(text)):
+        if self.encoding is None and self._codec == _WESTERN and (words := _foreign_words(text)):
             note(
-                f"{self.name} is not Unicode, and was read as {_WESTERN}. If {quoted(word[0])} looks wrong, "
+                f"{self.name} is not Unicode, and was read as {_WESTERN}. If a letter is wrong in {listed(words)}, "
                 "pass the file's code page, as in encoding='cp1251' (--encoding cp1251)."
             )
         return text

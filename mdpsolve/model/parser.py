@@ -6,6 +6,7 @@ symbol, and the size of a result is bounded before it is computed.
 
 import math
 import re
+import unicodedata
 from typing import NamedTuple
 
 import sympy as sp
@@ -19,6 +20,12 @@ MOST_TERMS = 10_000
 _MOST_EXPANDED_DIGITS = 100 * MOST_DIGITS
 _MOST_TOKENS = 5000
 _MOST_DEPTH = 50
+
+TYPOGRAPHY = str.maketrans(
+    dict.fromkeys("−–\u2010\u2011\u2012\ufe63\uff0d", "-")
+    | {sign: f"({unicodedata.normalize('NFKC', sign)})".replace("\u2044", "/") for sign in "½⅓⅔¼¾⅕⅖⅗⅘⅙⅚⅐⅛⅜⅝⅞⅑⅒"}
+)
+"""What word processors and spreadsheets make of a typed minus or fraction."""
 
 _DECIMAL = r"(?=\.?[0-9])(?P<whole>[0-9]*)(?:\.(?P<decimals>[0-9]*))?(?:[eE](?P<power>[-+]?[0-9]+))?"
 DECIMAL = re.compile(rf"[-+]?{_DECIMAL}")
@@ -77,7 +84,7 @@ class _Parser:
             raise self.malformed()
         if _DATE.fullmatch(text.strip()):
             raise MDPError(f"{quoted(text)} looks like a date, as spreadsheets make of 1/2. Type the number again.")
-        self.tokens = list(_TOKEN.finditer(text.replace("−", "-")))[::-1]
+        self.tokens = list(_TOKEN.finditer(text.translate(TYPOGRAPHY)))[::-1]
         if len(self.tokens) > _MOST_TOKENS:
             raise self.too_large()
 

@@ -7,9 +7,10 @@ from functools import lru_cache
 from typing import Any
 
 _OTHER_WORDS = {
-    "p": "prob probs proba probability probabilities pr chance likelihood transitionprobability transitionprob",
+    "p": "prob probs proba probability probabilities pr chance likelihood transitionprobability transitionprob "
+    "pssa psas tsas",
     "reward": "r rew rwd rewards payoff utility profit immediatereward expectedreward "
-    "payment pay gain return revenue income score rsa",
+    "payment pay gain return revenue income score rsa rsas",
     "cost": "c costs penalty loss price",
     "action": "a act actions choice decision",
     "state": "s from source fromstate currentstate",

@@ -77,6 +77,7 @@ def test_the_worst_infinity_makes_an_action_unavailable(objective, worst):
         ((P, REWARD), {"states": ["a", "a"]}, "2 different labels"),
         (([[[1, 0], [1]]], [0, 0]), {}, "differ in length"),
         (([np.eye(2), np.eye(3)], [0, 0]), {}, "differ in shape"),
+        ((P, np.ma.masked_equal([[1, 9], [0, 0]], 9)), {}, "R has masked entries"),
         ((None, None), {}, "shape"),
         (([], []), {}, "shape"),
     ],

@@ -35,6 +35,10 @@ def loaded(tmp_path, text):
         + CLEAN.partition("\n")[0].replace("next_state", '"Next\nState"'),
         CLEAN.replace("\n", ",,\n,,,,,,\n\n"),
         'My "model\n\n' + CLEAN,
+        "A model, by us, for a course, in May, 2024\n" + CLEAN,
+        CLEAN.replace("s,go,s", "\ufeffState,Action,Next_State,Probability,Reward\ns,go,s"),
+        CLEAN.replace("probability,reward", """"p(s'|s,a)","r(s,a,s')" """),
+        CLEAN.replace("0.25", "¼").replace("0.75", "¾").replace("-1.5", "-1.5 ₽"),
         "Reward,To,Prob,State,Action,Notes\n-1.5,007,1/4,s,go,rare\n0,s,3/4,s,go\n",
         '"","state","action","Next State","probability","reward"\n"1","s","go","007",0.25,-1.5\n'
         '"2","s","go","s",0.75,0',
@@ -69,6 +73,9 @@ def test_a_table_as_people_save_it_means_the_same(tmp_path, text):
         (CLEAN.replace("-1.5", '"1,234"'), "line 2, column 5: '1,234' could have decimals or thousands"),
         (CLEAN.replace("reward", "reward,note").replace("-1.5", '-1.5,"tall'), "line 2: a quote is not closed"),
         (CLEAN.replace("go,007", '"g\no",007') + "\n" * 600 + "s,stop,s,1,?", "line 605, state 's', action 'stop'"),
+        ("a,go,s,1,5\n" + CLEAN, "line 1, column 1: this transition stands above the header"),
+        ("a,b\nstate,next_state\nt,a\n", "line 1, column 1: this transition stands above the header"),
+        (CLEAN.replace("-1.5", "03/dez"), "looks like a date"),
         (CLEAN + "#s,stop,007,1,5", "line 4.*looks like a comment"),
         ("state,next_state\n0,1.0\n1,2.0\n", "'1.0'.*slip for '1'"),
         ("state;next_state;reward\na;b;1.234\n", "decimals or thousands"),
@@ -93,6 +100,15 @@ def test_the_unambiguous_numbers_say_how_the_others_are_meant(tmp_path, cells, r
     assert loaded(tmp_path, text) == model_of([("s", str(n), "t", 1, reward) for n, reward in enumerate(rewards)])
 
 
+def test_a_symbol_may_be_named_like_a_month(tmp_path):
+    text = "state,next_state,p,reward\ns,s,dec,out/10\ns,t,1-dec,3/mag\n"
+    assert loaded(tmp_path, text) == model_of([("s", None, "s", "dec", "out/10"), ("s", None, "t", "1 - dec", "3/mag")])
+
+
+def test_the_index_that_pandas_adds_is_passed_over(tmp_path):
+    assert loaded(tmp_path, "Unnamed: 0,state,next_state\n0,s,t\n") == model_of([("s", None, "t", 1, 0)])
+
+
 @pytest.mark.filterwarnings("ignore::mdpsolve.formats.notes.ReadingNote")
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16", "utf-16-le", "utf-16-be", "utf-32"])
 def test_a_short_file_keeps_its_accents(tmp_path, encoding):
@@ -103,11 +119,18 @@ def test_a_short_file_keeps_its_accents(tmp_path, encoding):
 
 def test_a_code_page_is_a_guess_that_is_shown_and_can_be_overruled(tmp_path):
     (tmp_path / "m.csv").write_bytes(("state,next_state\n" + "\n" * 300_000 + "дом,b\n").encode("cp1251"))
-    with pytest.warns(UserWarning, match="If 'äîì' looks wrong.*--encoding"):
+    with pytest.warns(UserWarning, match="wrong in 'äîì'.*--encoding"):
         ms.load(tmp_path / "m.csv")
     assert ms.load(tmp_path / "m.csv", encoding="cp1251").states == ("дом", "b")
     with pytest.raises(ms.MDPError, match="'cp0' is unknown"):
         ms.load(tmp_path / "m.csv", encoding="cp0")
+
+
+def test_another_code_page_keeps_the_numbers_and_shows_each_doubtful_letter(tmp_path):
+    text = "state;next_state;p;reward\ndobrý;dobrý;0,5;–1\u00a0000 €\ndobrý;běh;0,5;3\n"
+    (tmp_path / "m.csv").write_bytes(text.encode("cp1250"))
+    with pytest.warns(UserWarning, match="'dobrý'.*'bìh'"):
+        assert ms.solve(ms.load(tmp_path / "m.csv"), 1).v["dobrý"] == -997
 
 
 def test_an_accent_is_the_same_in_either_encoding(tmp_path):

@@ -55,6 +55,7 @@ def test_an_impossible_outcome_is_not_explored():
         (0, lambda s: [1], lambda s, a: (0, 1, 0), r"\(next_state, probability, reward\)"),
         (0, lambda s: [1], lambda s, a: [([0], 1, 0)], "hashable"),
         (0, lambda s: [1], lambda s, a: [(0, 0.5, 0)], "state 0, action 1: the probabilities sum"),
+        (0, lambda s: [1], lambda s, a: {(0, 1, 0): 1}, "Return a list"),
         ([], min, min, "no start"),
         ([[0]], min, min, "hashable"),
     ],

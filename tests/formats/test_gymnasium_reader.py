@@ -142,6 +142,7 @@ class Displaced(FrozenLakeEnv):
         (Gripping, "not its true dynamics.*stated chance of"),
         (Displaced, "started in 1"),
         (lambda: {0: {0: [(1.0, 0, 0)]}}, r"P\[0\]\[0\] has another form"),
+        (lambda: {0: {0: [(1.0, 0, True, -1)]}}, r"P\[0\]\[0\] has another form"),
         (lambda: {0: {0: [(1.0, 7, 0, False)]}}, "leads on to 7"),
         (lambda: {0: {0: [(0.5, 0, 1, False)]}}, "state 0, action 0: the probabilities sum"),
         (lambda: "FrozenPond-v1", "cannot make"),

@@ -72,6 +72,12 @@ def test_a_lone_matrix_with_numbers_for_labels_is_a_reward_process(tmp_path):
     assert mdp == model_of(rows, objective="min")
 
 
+def test_matrices_of_the_states_0_and_1_may_touch(tmp_path):
+    sheet = [["stay", 0, 1], [0, 1, 0], [1, 0, 1], ["swap", 0, 1], [0, 0, 1], [1, 1, 0]]
+    rows = [(s, "stay", s, 1, 0) for s in "01"] + [(s, "swap", t, 1, 0) for s, t in ("01", "10")]
+    assert loaded(tmp_path, {"Sheet1": sheet}) == model_of(rows)
+
+
 def test_actions_and_states_may_be_named_like_rewards(tmp_path):
     matrix = [[None, "R", "C"], ["R", 0, 1], ["C", 1, 0]]
     rows = [(state, action, to, 1, 0) for state, to in ("RC", "CR") for action in ("R", "plan C")]
@@ -143,6 +149,16 @@ def test_a_formula_counts_as_its_stored_value_unless_that_is_a_placeholder(tmp_p
             {"run": RUN, "rewards": [[None, "run"], ["good", 1], ["worn", 1]], "costs": [[None, "run"], ["good", 1]]},
             "both 'reward' and 'cost'",
         ),
+        ({"run": [[*row, None, paid] for row, paid in zip(RUN, ["reward", 4, 1], strict=True)]}, "E2: these payments"),
+        ({"run": [*RUN, ["reward", 4, 1]]}, "cell A4: these payments belong to no states"),
+        ({"run": RUN, "Rewards": [[4], [1]]}, "sheet 'Rewards', cell A1: these payments"),
+        ({"run": RUN, "Rewards": [["good", 4]]}, "sheet 'Rewards', cell A1: these payments"),
+        ({"run": [[None, 0, 1], ["new", 1, 0], [0, 0.25, 0.75], [1, 0, 1]]}, "A2: .*a state's row or a heading"),
+        ({"run": [[None, 0, 1], [0, 0.25, 0.75], [1, 0, 1], ["new", 1, 0]]}, "A4: .*a state's row or a heading"),
+        ({"M": [row[:4] for row in TABLE], "Reward table": REWARDS}, "sheet 'Reward table'.*column of its own"),
+        ({"M": [row[:4] for row in TABLE], "States": [["state", "cost"], ["good", 1]]}, "column of its own"),
+        ({"M": TABLE, "Terminals": [["name", "value"], ["worn", 5]]}, "cannot mark terminals"),
+        ({"M": [TABLE[3], HEADER, *TABLE[1:3], TABLE[4]]}, "cell A1: this transition stands above the header"),
         ({"Notes": NOTES}, "no model was found"),
     ],
 )

@@ -28,6 +28,8 @@ seeded = settings(derandomize=True, deadline=None, database=None, max_examples=3
         ("007", 7),
         ("010/08", R(5, 4)),
         ("−2", -2),
+        ("–½", R(-1, 2)),
+        ("1 - ⅔*p", 1 - 2 * p / 3),
         ("-2**2", -4),
         ("2^-3", R(1, 8)),
         ("1/2/2", R(1, 4)),

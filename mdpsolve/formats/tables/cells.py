@@ -50,8 +50,13 @@ class Listing:
     header: list[str]
     header_line: int
     batches: Iterator[Batch]
+    above: list[tuple[int, list[str]]]
+    """The rows of the title, each after its line number."""
     delimiter: str | None = None
     """None in a workbook."""
+
+    def repeats_header(self, texts: Sequence[str]) -> bool:
+        return [as_title(text) for text in texts if text] == [as_title(title) for title in self.header if title]
 
     def place(self, line: int, column: int) -> str:
         if self.delimiter is None:
@@ -61,6 +66,11 @@ class Listing:
 
 def text_of(cell: Cell) -> str:
     return cell.strip() if isinstance(cell, str) else "?" if isinstance(cell, Damaged) else repr(cell)
+
+
+def as_title(text: str) -> str:
+    """Files that were joined may differ in the case of their headers, and each bring a byte-order mark."""
+    return text.lstrip("\ufeff").strip('"').casefold()
 
 
 def label_of(cell: Cell) -> str:

@@ -36,6 +36,10 @@ def _rows(lines: Iterator[str], delimiter: str) -> Any:
     return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
 
 
+def _first_row(lines: list[str], delimiter: str) -> list[str]:
+    return list(map(str.strip, next(_rows(iter(lines), delimiter))))
+
+
 def _listing(file: File, is_header: HeaderTest, missing: str) -> Listing:
     """Whatever stands above the header is a title. The header's delimiter is the file's."""
     lines, sniffer = file.lines(), csv.Sniffer()
@@ -44,11 +48,12 @@ def _listing(file: File, is_header: HeaderTest, missing: str) -> Listing:
     for above, line in enumerate(top):
         with suppress(csv.Error):
             delimiter = sniffer.sniff(re.sub("[\"']", "", line[:_LONGEST_SNIFFED]), _DELIMITERS).delimiter
-            header = list(map(str.strip, next(_rows(iter(top[above:]), delimiter))))
+            header = _first_row(top[above:], delimiter)
             if is_header(header):
                 rows = _rows(chain(top[above:], lines), delimiter)
                 next(rows)
-                return Listing(file.name, header, above + 1, _batches(rows, above, file.name), delimiter)
+                title = [(at, _first_row([text], delimiter)) for at, text in enumerate(top[:above], 1)]
+                return Listing(file.name, header, above + 1, _batches(rows, above, file.name), title, delimiter)
     raise MDPError(f"{file.name}: no header with {missing}")
 
 

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from mdpsolve.errors import MDPError
 from mdpsolve.formats.tables.cells import Cell, Damaged, cell_name, label_of
@@ -21,6 +21,7 @@ _LONGEST_NAME = 200
 _PAYMENT_WORD = r"((?i:rewards?|costs?))"
 _PAYMENT_NAME = re.compile(rf"(?:{_PAYMENT_WORD}[\s_:(-]+|([RC])[_(])(.+?)\)?|(.+?)[\s_:(-]+{_PAYMENT_WORD}\)?")
 _MOVES_NAME = re.compile(r"P[_(](.+?)\)?")
+_STRAY_PAYMENTS = "these payments belong to no states. Put them in a column 'reward' right beside an action's matrix."
 
 
 @dataclass
@@ -35,6 +36,10 @@ class Matrix:
 
     def place(self, line: int | None = None, column: int = 0) -> str:
         return f"{self.sheet.origin}, cell {cell_name(line or self.line, self.left + column)}"
+
+    @property
+    def last_line(self) -> int:
+        return self.rows[-1][0] if self.rows else self.line
 
     @property
     def states(self) -> list[str]:
@@ -66,7 +71,7 @@ def _strips(sheet: Sheet) -> Iterator[tuple[int, list[tuple[int, list[Cell]]]]]:
 
 def _matrices_in(sheet: Sheet, left: int, rows: list[tuple[int, list[Cell]]], draft: Draft) -> list[Matrix]:
     found: list[Matrix] = []
-    title, columns = "", set[str]()
+    title, columns, lone = "", set[str](), list[tuple[int, str]]()
     for line, row in rows:
         if not (filled := [cell for cell in row if cell != ""]):
             continue
@@ -75,6 +80,7 @@ def _matrices_in(sheet: Sheet, left: int, rows: list[tuple[int, list[Cell]]], dr
             found[-1].rows.append((line, row))
         elif len(filled) == 1 and (corner or synonym_of(label_of(filled[0])) == "next_state"):
             title = corner or title
+            lone.append((line, corner))
             continue
         elif found and not title and not _heads_a_matrix(corner, row[1:], columns):
             found[-1].rows.append((line, row))
@@ -85,11 +91,33 @@ def _matrices_in(sheet: Sheet, left: int, rows: list[tuple[int, list[Cell]]], dr
             name = title if _NO_NAME.fullmatch(squashed(corner)) and squashed(corner) not in ("a", "next") else corner
             found.append(Matrix(sheet, left, line, name, list(map(label_of, row[1:]))))
             columns = set(found[-1].columns)
-        title = ""
+        title, lone = "", []
         for column, cell in enumerate(row[:1] if found[-1].rows else row):
             if isinstance(cell, Damaged):
                 draft.faults.add(found[-1].place(line, column), cell.problem)
+    numbers = [line for line, text in lone if DECIMAL.match(text)]
+    if numbers and any(map(_may_pay, [sheet.title, *(text for _, text in lone)])):
+        draft.faults.add(f"{sheet.origin}, cell {cell_name(numbers[0], left)}", _STRAY_PAYMENTS)
     return found
+
+
+def _may_pay(title: str) -> bool:
+    return bool(payment_word(title)) or synonym_of(title) in ("reward", "cost")
+
+
+def _check_headings(matrices: list[Matrix], draft: Draft) -> None:
+    """States may be named by numbers, so a row of numbers can pass for a heading."""
+    for matrix in matrices:
+        pays = matrix.pays() or payment_word(matrix.sheet.title)
+        if pays and not matrix.rows and any(map(DECIMAL.match, matrix.columns)):
+            draft.faults.add(matrix.place(), _STRAY_PAYMENTS)
+    for above, matrix in pairwise(matrices):
+        touches = (above.left, above.last_line + 1) == (matrix.left, matrix.line)
+        is_distribution = set(matrix.columns) - {""} == {"0", "1"} <= set(above.columns)
+        starts_anew = matrix.rows and {"0", "1"} <= set(above.states)
+        if touches and is_distribution and matrix.name and not starts_anew:
+            problem = "this could be a state's row or a heading. Give the state a column, or leave an empty line above."
+            draft.faults.add(matrix.place(), problem)
 
 
 def _heads_a_matrix(corner: str, cells: Sequence[Cell], columns_above: set[str]) -> bool:
@@ -114,6 +142,7 @@ def find_matrices(sheets: Sequence[Sheet], draft: Draft) -> list[Matrix]:
     matrices = []
     for sheet in sheets:
         found = [matrix for strip in _strips(sheet) for matrix in _matrices_in(sheet, *strip, draft)]
+        _check_headings(found, draft)
         found = [m for m in found if _holds_numbers(m) or not set(m.columns).isdisjoint(filter(None, m.states))]
         if len(found) == 1 and not (_UNNAMED_SHEET.fullmatch(squashed(sheet.title)) or payment_word(sheet.title)):
             found[0].name = label_of(sheet.title)

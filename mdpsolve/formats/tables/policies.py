@@ -47,7 +47,7 @@ def _filled_rows(listing: Listing, faults: Faults) -> Iterator[tuple[int, list[C
             if listing.delimiter and any(texts[width:]):
                 problem = "the row is longer than the header. Quote a cell that holds the delimiter."
                 faults.add(listing.place(line, width), problem)
-            elif any(texts[:width]) and texts != listing.header:
+            elif any(texts[:width]) and not listing.repeats_header(texts[:width]):
                 yield line, [cell.strip() if isinstance(cell, str) else cell for cell in row] + [""] * width
 
 

@@ -11,19 +11,22 @@ from typing import Any
 from mdpsolve import progress
 from mdpsolve.errors import listed, quoted
 from mdpsolve.formats.columns import Memo
-from mdpsolve.formats.tables.cells import Batch, Cell, Damaged, Listing, label_of, text_of
+from mdpsolve.formats.tables.cells import Batch, Cell, Damaged, Listing, as_title, label_of, text_of
 from mdpsolve.formats.tables.local_numbers import LocalNumbers
 from mdpsolve.model.draft import Draft
+from mdpsolve.model.parser import DECIMAL
 from mdpsolve.model.spelling import near_miss, synonym_of
 
 HEADER = "state,action,next_state,probability,reward"
+_ENDS = ("state", "next_state")
 _COLUMNS = ("state", "action", "next_state", "p", "reward", "cost")
 _NOT_FOR_A_TABLE = ("terminal", "value", "gamma", "start", "objective")
+_PANDAS_INDEX = "Unnamed: 0"
 _MOST_FAULTS = 1000
 
 
 def is_header(titles: list[str]) -> bool:
-    return set(map(synonym_of, titles)) >= {"state", "next_state"}
+    return set(map(synonym_of, titles)) >= set(_ENDS)
 
 
 def _columns(header: list[str], draft: Draft, line: int) -> dict[str, int]:
@@ -39,7 +42,7 @@ def _columns(header: list[str], draft: Draft, line: int) -> dict[str, int]:
             draft.fault(f"unknown column {quoted(title)}. Did you mean {quoted(meant)}?", line)
         elif near_miss(title, _NOT_FOR_A_TABLE):
             draft.fault(f"a table cannot hold the column {quoted(title)}. Use an option of load, or YAML.", line)
-        elif title:
+        elif title and title != _PANDAS_INDEX:
             others.append(title)
     draft.payment_words.update({"reward", "cost"} & columns.keys())
     if others and not ({"action", "p"} <= columns.keys() and draft.payment_words):
@@ -55,7 +58,8 @@ class _Reader:
         self.payment = "cost" if "cost" in self.at else "reward"
         self.needed = max(self.at.values()) + 1
         self.titled = max(position for position, title in enumerate(listing.header) if title) + 1
-        self.label_columns = [self.at[name] for name in ("state", "next_state", "action") if name in self.at]
+        self.label_columns = [self.at[name] for name in (*_ENDS, "action") if name in self.at]
+        self.state_title = as_title(listing.header[self.at["state"]])
         self.suspects: set[Cell] = set()
         self.remarks: dict[str, int] = {}
         self.states = Memo(self._state)
@@ -65,7 +69,7 @@ class _Reader:
 
     def _state(self, cell: Cell) -> str:
         text = text_of(cell)
-        if not text or text[0] == "#" or text == self.listing.header[self.at["state"]] or isinstance(cell, Damaged):
+        if not text or text[0] == "#" or as_title(text) == self.state_title or isinstance(cell, Damaged):
             self.suspects.add(cell)
         return label_of(cell)
 
@@ -113,7 +117,7 @@ class _Reader:
         """Empty rows, comments and a repeated header are passed over. Any other row that is none is a fault."""
         texts, fault, place = list(map(text_of, row)), self.draft.faults.add, self.listing.place
         filled = [position for position, text in enumerate(texts) if text]
-        if not filled or texts[: self.titled] == self.listing.header[: self.titled]:
+        if not filled or self.listing.repeats_header(texts[: self.titled]):
             return False
         if filled == [0] and texts[0].startswith("#") and "," not in texts[0] and ";" not in texts[0]:
             return False
@@ -148,8 +152,20 @@ class _Reader:
                     if isinstance(number, Damaged):
                         self.draft.faults.add(self.listing.place(line, self.at[name]), number.problem)
 
+    def _check_title(self) -> None:
+        """Sorting a sheet can move its header down among the transitions."""
+        for line, row in self.listing.above:
+            if len(row) < self.needed or not all(row[column] for column in self.label_columns):
+                continue
+            names_a_state = any(label_of(row[self.at[name]]) in self.states.values() for name in _ENDS)
+            numbers = [row[self.at[name]] for name in ("p", self.payment) if name in self.at]
+            if names_a_state or (numbers and all(map(DECIMAL.match, numbers))):
+                problem = "this transition stands above the header. Move the header to the top, or delete the row."
+                self.draft.faults.add(self.listing.place(line, self.at["state"]), problem)
+
     def finish(self) -> Draft:
         draft = self.draft
+        self._check_title()
         comments = self.remarks.keys() - draft.targets if self.remarks else set()
         for text, line in self.remarks.items():
             if text in comments:

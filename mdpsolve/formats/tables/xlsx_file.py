@@ -10,7 +10,7 @@ from mdpsolve.formats.tables.matrices import read_matrices
 from mdpsolve.formats.tables.workbook import Sheet, read_sheets
 from mdpsolve.formats.text_files import File
 from mdpsolve.model.draft import Draft
-from mdpsolve.model.spelling import synonym_of
+from mdpsolve.model.spelling import near_miss, synonym_of
 
 
 def _batches(sheet: Sheet, first: int, width: int) -> Iterator[Batch]:
@@ -25,9 +25,19 @@ def _listings(sheets: list[Sheet], is_header: HeaderTest) -> dict[str, Listing]:
         for above, row in enumerate(sheet.rows[:MOST_ROWS_ABOVE_HEADER]):
             if is_header(header := list(map(text_of, row))):
                 batches = _batches(sheet, above + 1, len(header))
-                found[sheet.title] = Listing(sheet.origin, header, sheet.lines[above], batches)
+                top = [
+                    (line, list(map(text_of, row))) for line, row in zip(sheet.lines, sheet.rows[:above], strict=False)
+                ]
+                found[sheet.title] = Listing(sheet.origin, header, sheet.lines[above], batches, top)
                 break
     return found
+
+
+def _subjects(sheet: Sheet) -> set[str | None]:
+    """Which parts of a model a sheet is about, by its title and by any header that names states."""
+    rows = (list(map(text_of, row)) for row in sheet.rows[:MOST_ROWS_ABOVE_HEADER])
+    header = next((row for row in rows if "state" in map(synonym_of, row)), [])
+    return {near_miss(title, ("reward", "cost", "terminal")) for title in (sheet.title, *header) if sheet.rows}
 
 
 def read(file: File, sheet: str | Sequence[str] | None = None) -> Draft:
@@ -38,12 +48,16 @@ def read(file: File, sheet: str | Sequence[str] | None = None) -> Draft:
     if len(tables) > 1:
         raise MDPError(f"{file.name} has a table on each of {listed(list(tables))}. Choose one with sheet= (--sheet).")
     draft = transitions.read_transitions(*tables.values())
+    leave_out = f"or leave this sheet out with sheet={quoted(*tables)} (--sheet)."
     for other in sheets:
-        if other.title not in tables and synonym_of(other.title) in ("reward", "cost") and not draft.payment_words:
-            raise MDPError(
-                f"{other.origin}: a transition table takes its payments from a column of its own. "
-                f"Move them there, or leave this sheet out with sheet={quoted(*tables)} (--sheet)."
-            )
+        subjects = set() if other.title in tables else _subjects(other)
+        # Beside a column of payments, a sheet of them is what its formulas look up.
+        if subjects & {"reward", "cost"} and not draft.payment_words:
+            problem = "a transition table takes its payments from a column of its own. Move them there"
+            raise MDPError(f"{other.origin}: {problem}, {leave_out}")
+        if "terminal" in subjects:
+            problem = "a workbook cannot mark terminals. Give a terminal no rows, and pay its value on the way to it"
+            raise MDPError(f"{other.origin}: {problem}, {leave_out}")
     return draft
 
 
