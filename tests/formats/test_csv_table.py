@@ -105,6 +105,10 @@ def test_a_symbol_may_be_named_like_a_month(tmp_path):
     assert loaded(tmp_path, text) == model_of([("s", None, "s", "dec", "out/10"), ("s", None, "t", "1 - dec", "3/mag")])
 
 
+def test_capital_letters_under_a_header_of_letters_are_labels(tmp_path):
+    assert loaded(tmp_path, "s,a,s'\nS,A,S'\n") == model_of([("S", "A", "S'", 1, 0)])
+
+
 def test_the_index_that_pandas_adds_is_passed_over(tmp_path):
     assert loaded(tmp_path, "Unnamed: 0,state,next_state\n0,s,t\n") == model_of([("s", None, "t", 1, 0)])
 

@@ -70,7 +70,8 @@ def text_of(cell: Cell) -> str:
 
 def as_title(text: str) -> str:
     """Files that were joined may differ in the case of their headers, and each bring a byte-order mark."""
-    return text.lstrip("\ufeff").strip('"').casefold()
+    title = text.lstrip("\ufeff").strip('"')
+    return title.casefold() if len(title.rstrip("'")) > 1 else title  # under the title s, S is a state
 
 
 def label_of(cell: Cell) -> str:
