@@ -33,7 +33,7 @@ _KINDS = {
     ".xlsx": _XLSX,
     ".xlsm": _XLSX,
     ".json": Kind("JSON", "graphs.node_link.read", "graphs.node_link.write", "graphs.node_link.read_policy"),
-    ".graphml": Kind("GraphML", "graphs.graphml.read", "graphs.graphml.write"),
+    ".graphml": Kind("GraphML", "graphs.graphml_reader.read", "graphs.graphml_writer.write"),
     ".drn": Kind("DRN", "storm.drn_reader.read", "storm.drn_writer.write", options=("encoding", "target", "reward")),
     ".prism": _PRISM,
     ".nm": _PRISM,
