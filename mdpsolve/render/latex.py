@@ -1,6 +1,6 @@
 """`to_latex`: equations, results, policies and the matrix form as LaTeX that needs only amsmath."""
 
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from typing import Any
 
@@ -17,9 +17,10 @@ from mdpsolve.model.numbers import to_sympy
 from mdpsolve.model.table import place_of
 from mdpsolve.model.unknowns import Namer, distinct_texts
 from mdpsolve.render.algebraic import with_decimals
+from mdpsolve.render.matrix_latex import matrix_box, matrix_form_latex
 from mdpsolve.render.region_latex import conditions_latex, long_run_latex, region_latex, regions_latex
 from mdpsolve.render.tex_layout import Box, aligned, joined, prefixed
-from mdpsolve.render.tex_math import EQUALS, Statement, action_set, bracketed, quantity, typeset, value_box
+from mdpsolve.render.tex_math import EQUALS, Statement, action_set, quantity, typeset, value_box
 from mdpsolve.render.tex_text import escaped, label, paragraph
 from mdpsolve.render.wording import LOOPING_NOTE, infinite_note, objective
 from mdpsolve.solvers.lazy import LazyMapping
@@ -29,7 +30,6 @@ from mdpsolve.solvers.soft import SoftSolution
 
 # In em: the text of a plain article, and that of our own document.
 FRAGMENT_WIDTH, DOCUMENT_WIDTH = 34.0, 45.0
-_MOST_MATRIX_ROWS = 20
 
 
 def to_latex(anything: Any, *, standalone: bool = False, title: str | None = None) -> str:
@@ -75,7 +75,7 @@ def _display(anything: Any, width: float) -> str:
     if isinstance(anything, Boolean) and not isinstance(anything, sp.Eq | sp.Symbol):
         return conditions_latex(anything, width)
     if isinstance(anything, MatrixForm):
-        return _matrix_form(anything, width)
+        return matrix_form_latex(anything, width)
     if isinstance(anything, Mapping):
         return aligned(list(_mapping(anything, width)), width)
     if isinstance(anything, sp.MatrixBase):
@@ -173,30 +173,3 @@ def _decisions(solution: Solution, names: Namer, width: float) -> Iterator[str]:
         yield rf"$^\dagger$ {escaped(LOOPING_NOTE)} These choices attain it:"
         chosen = [(s, a) for s, a in solution.policy.items() if len(solution.optimal_actions[s]) > 1]
         yield aligned([action_set(names.states[s], "*", [label(names.actions[a])]) for s, a in chosen], width)
-
-
-def matrix_box(rows: Iterable[Iterable[sp.Expr]]) -> Box:
-    cells = [[typeset(entry) for entry in row] for row in rows]
-    body = " \\\\[2pt]\n".join(" & ".join(cell.tex for cell in row) for row in cells)
-    width = sum(max(cell.width for cell in column) + 1 for column in zip(*cells, strict=True)) + 1.5
-    return Box(f"\\left[\\begin{{array}}{{{'c' * len(cells[0])}}}\n{body}\n\\end{{array}}\\right]", width)
-
-
-def _matrix_form(form: MatrixForm, width: float) -> str:
-    """In one line if it fits, else matrix by matrix, else as a list of the entries that are not 0."""
-    discount = typeset(form.gamma) if form.gamma.is_Atom else bracketed(typeset(form.gamma))
-    factor = Box("", 0) if form.gamma == 1 else discount
-    name = r"v_\pi" if form.v[0].subscript else "v"
-    statements = [(Box(name, 1), prefixed(Box("= R + ", 3.5), joined([factor, Box(rf"\, P {name}", 2)])))]
-    if len(form.v) <= _MOST_MATRIX_ROWS:
-        v, rewards, moves = (matrix_box(matrix.tolist()) for matrix in (form.v, form.R, form.P))
-        if 2 * v.width + rewards.width + moves.width + factor.width + 3 <= width:
-            return f"\\[\n{v.tex}\n= {rewards.tex}\n+ {factor.tex} {moves.tex}\n{v.tex}\n\\]"
-        if max(moves.width + 3, v.width + rewards.width + 8) <= width:
-            vectors = f"\\[\n{name} = {v.tex}, \\qquad R = {rewards.tex}\n\\]"
-            return f"{aligned(statements, width)}\n{vectors}\n\\[\nP = {moves.tex}\n\\]"
-    states = [unknown.labels[0] for unknown in form.v]
-    entries = [(quantity("R", "", state), entry) for state, entry in zip(states, form.R, strict=True) if entry != 0]
-    entries += [(quantity("P", "", states[i], states[j]), entry) for (i, j), entry in sorted(form.P.todok().items())]
-    statements += [(name_box, prefixed(EQUALS, typeset(entry))) for name_box, entry in entries]
-    return f"{aligned(statements, width)}\nAll other entries of $R$ and $P$ are 0."

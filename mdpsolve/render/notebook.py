@@ -19,10 +19,10 @@ from mdpsolve.render.drawing.api import draw
 from mdpsolve.render.drawing.grid import looks_like_a_grid, suits_a_grid
 from mdpsolve.render.drawing.subject import subject_of
 from mdpsolve.render.html_tables import breakpoint_rows, number_cells, paragraphs, result_notes, table, values_table
-from mdpsolve.render.latex import equation_statements, matrix_box, to_latex
+from mdpsolve.render.latex import equation_statements, to_latex
 from mdpsolve.render.mathml import statements_html, to_mathml
+from mdpsolve.render.matrix_latex import discount_factor, matrix_box
 from mdpsolve.render.terminal import decision_cells, printable
-from mdpsolve.render.tex_math import bracketed, typeset
 from mdpsolve.render.wording import long_run_objective, objective, regions_objective
 from mdpsolve.solvers.regions import Region, Regions, span_text
 from mdpsolve.solvers.results import Evaluation, LongRun
@@ -96,9 +96,7 @@ def _equations(equations: Equations) -> Iterator[Markup]:
 
 @_parts.register
 def _matrix_form(form: MatrixForm) -> Iterator[Markup]:
-    factor = (
-        "" if form.gamma == 1 else (typeset(form.gamma) if form.gamma.is_Atom else bracketed(typeset(form.gamma))).tex
-    )
+    factor = discount_factor(form.gamma).tex
     if len(form.v) <= _LARGEST_MATRIX:
         v, rewards, moves = (matrix_box(matrix.tolist()).tex for matrix in (form.v, form.R, form.P))
         yield to_mathml(f"{v} = {rewards} + {factor} {moves} {v}")

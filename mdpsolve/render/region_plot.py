@@ -1,5 +1,6 @@
 """The optimal values against one symbol, with its regions and breakpoints."""
 
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -55,7 +56,7 @@ def plot_regions(answer: Regions, path: Any = None, states: Any = None) -> "Figu
             elif np.isfinite(float(value)):
                 axes.plot(left, float(value), marker="o", **style)
     edges = [low, *(float(point) for point, _ in answer.crossings), high]
-    for number, (left, right) in enumerate(zip(edges, edges[1:], strict=False)):  # noqa: RUF007
+    for number, (left, right) in enumerate(pairwise(edges)):
         axes.axvspan(left, right, color="0.93" if number % 2 else "white", linewidth=0, zorder=0)
         if number:
             axes.axvline(left, color="0.5", linewidth=0.6, zorder=1)

@@ -11,7 +11,7 @@ from mdpsolve.render.drawing.phrases import Phrase, Run, phrase
 
 Point = tuple[float, float]
 
-INK, FAINT, PAPER, ACCENT = "#1a1a1a", "#666666", "#ffffff", "#17406d"
+INK, PAPER, ACCENT = "#1a1a1a", "#ffffff", "#17406d"
 LINE_HEIGHT, BASELINE = 1.2, 0.3
 """In em: the distance between lines, and that from the middle of a line down to its baseline."""
 CORNER = 4.0
