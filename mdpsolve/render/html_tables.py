@@ -44,6 +44,8 @@ def number_cells(value: sp.Expr, whole: bool = False) -> list[str]:
     """The exact value and its decimal. If `whole`, a long one unfolds to all its digits."""
     if value is sp.nan:
         return ["undefined", ""]
+    if value in (sp.oo, -sp.oo):
+        return ["∞" if value > 0 else "-∞", ""]
     decimal = decimal_text(approximate(value)) if value.is_number and value.is_finite is not False else ""
     if value.is_Float or value.has(sp.CRootOf):
         return ["", decimal]

@@ -69,13 +69,8 @@ def plot_learning(runs: Any, path: Any = None, norm: str = "max") -> "Figure":
         style = {"color": f"C{number}", "marker": _MARKERS[number % len(_MARKERS)], "markersize": 4}
         _error_curves(over_time, report, name, norm, style)
         _estimates(against_truth, report, style)
-    for tolerance in (
-        {report.tolerance for report in reports if 0 < report.tolerance < _LARGEST} if norm == "max" else ()
-    ):
-        over_time.axhline(tolerance, color="0.3", linewidth=0.8)
-        over_time.annotate(
-            "tolerance ", (1, tolerance), xycoords=("axes fraction", "data"), va="bottom", ha="right", color="0.3"
-        )
+    if norm == "max":
+        _tolerances(over_time, reports)
     steps = np.concatenate([report.steps for report in reports])
     over_time.set_xlim(0.8 * steps.min(), 1.25 * steps.max())
     over_time.set(xscale="log", xlabel="steps", ylabel="largest error" if norm == "max" else "RMS error")
@@ -89,6 +84,16 @@ def plot_learning(runs: Any, path: Any = None, norm: str = "max") -> "Figure":
     figure.suptitle(reports[0].target.table.name or "", parse_math=False)
     figure.legend(loc="outside lower center", frameon=False)
     return saved(figure, path)
+
+
+def _tolerances(axes: "Axes", reports: Sequence[Comparison]) -> None:
+    """Several lie close together, so only the highest is labelled."""
+    levels = sorted({report.tolerance for report in reports if 0 < report.tolerance < _LARGEST})
+    for level in levels:
+        axes.axhline(level, color="0.3", linewidth=0.8)
+    if levels:
+        text = " tolerances" if len(levels) > 1 else " tolerance"
+        axes.annotate(text, (0, levels[-1]), xycoords=("axes fraction", "data"), va="bottom", color="0.3")
 
 
 def _error_curves(axes: "Axes", report: Comparison, name: str, norm: str, style: dict[str, Any]) -> None:

@@ -166,6 +166,12 @@ def test_the_gridworld_shows_the_values_and_arrows_of_the_book():
     assert greys[0] > 2 * greys[-1]
 
 
+def test_an_infinite_value_has_a_shade_of_its_own():
+    shown = cells(ms.draw(ms.solve(ms.gridworld(["S.#.", ".G#."], step_reward=-1), 1)))
+    assert [shown[name][0][0] for name in ("r0c3", "r1c1", "r0c1")] == ["−∞", "0", "1"]
+    assert lightness(shown["r0c3"][2]) > lightness(shown["r1c1"][2]) > lightness(shown["r0c1"][2])
+
+
 def test_a_grid_states_its_rules():
     assert cells(ms.draw(ms.load("gridworld_5x5")))["r0c1"][0] == ("r = 10", "to r4c1")
     assert texts(ms.draw(ms.load("cliff"))).count("r = −100") == 10
@@ -175,7 +181,8 @@ def test_a_grid_states_its_rules():
 def test_a_grid_claims_no_rule_that_an_outcome_breaks():
     graph = ms.load("gridworld_4x4").graph
     next(iter(graph["s5"]["s6"].values()))["reward"] = -7
-    picture = ms.draw(ms.MDP(graph))
+    assert "r = −7" in texts(ms.draw(ms.MDP(graph), around="s5"))
+    picture = ms.draw(ms.MDP(graph), kind="grid")
     assert "no simple rule" in picture.notes[0]
     assert "A move has" not in caption(picture)
 

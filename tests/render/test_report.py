@@ -165,6 +165,13 @@ def test_a_slider_over_another_symbol_states_gamma_and_the_rest_asks_for_a_numbe
         assert "--set prize=NUMBER" in page.inner_text("#no-values")
 
 
+def test_infinite_values_are_written_as_such_and_not_learnt(opened):
+    with opened(model_of([("a", "stay", "a", 1, 1), ("a", "go", "b", 1, 0), ("c", "pay", "c", 1, -1)]), 1) as page:
+        assert {row(page, state)[1] for state in range(3)} == {"∞", "0", "-∞"}
+        assert "oo" not in page.inner_text("#values table >> nth=0") + page.inner_text("#improvement table")
+        assert "infinite" in page.inner_text("#no-learners")
+
+
 def test_a_section_that_cannot_apply_says_why(tmp_path):
     left_out = ms.save_report(ms.load("recycling_robot"), tmp_path / "a.html")
     assert list(left_out) == ["slider", "values", "improvement", "learners"]

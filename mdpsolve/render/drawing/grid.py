@@ -29,8 +29,11 @@ def looks_like_a_grid(table: Table) -> bool:
 
 
 def suits_a_grid(subject: Subject) -> bool:
-    """Without values, cells say nothing of a model whose actions are not moves."""
-    return looks_like_a_grid(subject.table) and (subject.has_results or subject.moves_by_compass)
+    """Cells that show neither results nor rules would be empty."""
+    if not looks_like_a_grid(subject.table):
+        return False
+    places = places_of(subject.table) or []
+    return subject.has_results or _rules(subject, Board(places, places[0], CELLS)) is not None
 
 
 def _rules(subject: Subject, board: Board) -> Rules | None:

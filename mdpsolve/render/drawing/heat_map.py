@@ -15,13 +15,16 @@ _PALEST, _DEEPEST = (255, 255, 255), (126, 176, 222)  # black text is legible on
 
 
 def shades(values: Mapping[int, sp.Expr]) -> dict[int, str]:
-    """Larger is darker, so that the order survives printing in grey. Infinite values take the two ends."""
+    """Larger is darker, so that the order survives printing in grey. Infinite values alone take the two ends."""
     numbers = {state: value for state, value in values.items() if not value.free_symbols}
     finite = {state: approximate(v) for state, v in numbers.items() if v.is_finite}
     low, high = min(finite.values(), default=0), max(finite.values(), default=0)
+    margin = 0.0 if len(finite) == len(numbers) else 0.25
 
     def shade(state: int) -> str:
-        share = float((finite[state] - low) / ((high - low) or 1)) if state in finite else numbers[state] == sp.oo
+        share = float(numbers[state] == sp.oo)
+        if state in finite:
+            share = margin + (1 - 2 * margin) * float((finite[state] - low) / ((high - low) or 1))
         return "#" + "".join(f"{round(a + share * (b - a)):02x}" for a, b in zip(_PALEST, _DEEPEST, strict=True))
 
     return {state: shade(state) if len(numbers) == len(values) else PAPER for state in values}

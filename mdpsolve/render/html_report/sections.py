@@ -11,17 +11,18 @@ import sympy as sp
 from mdpsolve.bellman.equations import bellman_equations
 from mdpsolve.errors import MDPError
 from mdpsolve.learning.api import learn
-from mdpsolve.model.number_text import decimal_text, exact_text, short_text
+from mdpsolve.model.number_text import short_text
 from mdpsolve.model.unknowns import Namer
 from mdpsolve.render.drawing.api import Picture, draw
 from mdpsolve.render.drawing.grid import looks_like_a_grid
 from mdpsolve.render.html_report.request import Request
-from mdpsolve.render.html_tables import action_values_table, result_notes, table, values_table
+from mdpsolve.render.html_tables import action_values_table, number_cells, result_notes, table, values_table
 from mdpsolve.render.latex import FRAGMENT_WIDTH, equation_statements
 from mdpsolve.render.mathml import statements_html, to_mathml
 from mdpsolve.render.plots import plot_learning
 from mdpsolve.render.tex_layout import aligned
 from mdpsolve.render.wording import objective
+from mdpsolve.solvers.api import solve
 from mdpsolve.verify.comparison import Comparison
 from mdpsolve.verify.convergence import compare
 from mdpsolve.verify.improvement import check_improvement
@@ -74,8 +75,8 @@ def values(request: Request) -> dict[str, Any]:
 
 
 def _cell(number: sp.Expr | None) -> str:
-    text = "" if number is None else exact_text(number)
-    return f"≈ {decimal_text(number)}" if len(text) > _LONGEST_FRACTION else text
+    text, decimal = ("", "") if number is None else number_cells(number)
+    return f"≈ {decimal}" if decimal and len(text) > _LONGEST_FRACTION else text
 
 
 def improvement(request: Request) -> dict[str, Any]:
@@ -122,6 +123,8 @@ def _learnt(request: Request, algorithm: str) -> Comparison:
 def learners(request: Request) -> dict[str, Any]:
     request.require_numbers()
     request.require_time_for("learners")
+    if solve(request.mdp, request.gamma).infinite:
+        raise MDPError("some exact values are infinite, and no estimate converges to those. Give a gamma below 1.")
     model = request.table
     algorithms = ("td0", "n_step_td") if len(model.actions) == len(model.deciding) else ("q_learning", "sarsa")
     reports = [_learnt(request, name) for name in algorithms]
