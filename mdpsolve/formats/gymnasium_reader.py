@@ -6,7 +6,7 @@ becomes a terminal, and the ends of any other state lead to one added terminal.
 
 import json
 import re
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Collection, Hashable, Iterable, Mapping
 from contextlib import closing, suppress
 from fractions import Fraction
 from typing import Any
@@ -101,6 +101,15 @@ def _added_label(states: Iterable[Hashable]) -> Hashable:
     return label
 
 
+def _positions(env: Any, states: Collection[Hashable]) -> dict[Hashable, tuple[float, float]]:
+    """FrozenLake and CliffWalking number their cells row by row, from the top left."""
+    shape = (env.nrow, env.ncol) if hasattr(env, "nrow") and hasattr(env, "ncol") else getattr(env, "shape", None)
+    match shape:
+        case (int(height), int(width)) if height * width == len(states) and set(states) == set(range(len(states))):
+            return {cell: (float(cell % width), float(height - 1 - cell // width)) for cell in range(len(states))}
+    return {}
+
+
 def read_environment(env: Any) -> Draft:
     bare = getattr(env, "unwrapped", env)
     P = bare if isinstance(bare, Mapping | list | tuple) else getattr(bare, "P", None)
@@ -124,6 +133,7 @@ def read_environment(env: Any) -> Draft:
                 draft.add(state, action, added if ends and to not in terminals else to, chance, reward)
     ends_used = {*dynamics, *draft.targets}.intersection([*terminals, added])
     draft.marks = dict.fromkeys(ends_used, True)
+    draft.positions = _positions(bare, dynamics)
     if start or len(starts) == 1:
         draft.start = start or dict.fromkeys(starts, 1)
     if time_limit is not None:

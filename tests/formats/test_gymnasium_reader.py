@@ -57,6 +57,13 @@ def test_the_published_values_and_the_note_on_the_time_limit():
     assert (cliff.start_value, cliff.terminals) == (-13, (47,))
 
 
+def test_the_cells_of_a_grid_have_their_positions():
+    lake = ms.from_gymnasium(FrozenLakeEnv(desc=["SFF", "FHG"])).graph
+    assert [lake.nodes[cell]["pos"] for cell in (0, 2, 5)] == [(0, 1), (2, 1), (2, 0)]
+    cliff = ms.load("gym:CliffWalking-v1").graph
+    assert [cliff.nodes[cell]["pos"] for cell in (0, 36, 47)] == [(0, 3), (0, 0), (11, 0)]
+
+
 def test_a_successor_listed_twice_keeps_both_rewards():
     outcomes = ms.from_gymnasium("CliffWalkingSlippery-v1").outcomes(36, 0)
     assert sorted(outcomes) == [(24, R(1, 3), -1), (36, R(1, 3), -100), (36, R(1, 3), -1)]
