@@ -16,6 +16,7 @@ from mdpsolve.render.terminal import report_text
 from mdpsolve.verify.learners.claims import Claim
 from mdpsolve.verify.learners.grading import grades, split_targets
 from mdpsolve.verify.learners.job import Job
+from mdpsolve.verify.learners.probes import Probes
 
 _LONGEST_WAIT = 10**6
 
@@ -43,7 +44,7 @@ def verify(
 
     The exit status is 1 unless all pass.
     """
-    Claim.of(algorithm, n, lambda_)
+    claim = Claim.of(algorithm, n, lambda_)
     if as_json and as_csv:
         raise MDPError("--json and --csv are two outputs. Give one.")
     if not 0 < timeout <= _LONGEST_WAIT:
@@ -56,6 +57,7 @@ def verify(
     given: dict[str, Any] = {"n": n, "names": {ours: None if x.lower() == "none" else x for ours, x in names.items()}}
     if not is_rule:
         mdp = None if model is None else options.Source(model, settings).load(has_horizon=True)
+        Probes(claim.predicts, masks, mdp)  # a fault of the model is no fault of any file
         given |= {"lambda_": lambda_, "masks": masks, "model": mdp, "seed": whole_number("--seed", seed, 0, math.inf)}
     targets = split_targets(files, function or ("update" if is_rule else "train"))
     jobs = [Job(*target, is_rule, algorithm, given, timeout) for target in targets]

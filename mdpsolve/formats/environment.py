@@ -49,7 +49,7 @@ class ModelEnv(gymnasium.Env[Any, Any]):
     def __init__(self, mdp: MDP, gamma: NumberLike | None = None, time_limit: int | None = None) -> None:
         table = self._table = table_of(mdp)
         if table.expressions or any(map(is_symbolic, table.start.values())):
-            raise MDPError(f"the model has the symbols {listed(symbols_of(table))}. Set them first, with subs.")
+            raise MDPError(f"the model has the symbols {listed(symbols_of(table))}. Set them with subs or --set.")
         (self.state_index, height), (self.action_index, width) = axis(table.states), axis(table.actions)
         self.states: dict[int, Hashable] = {number: state for state, number in self.state_index.items()}
         self.actions: dict[int, Hashable] = {number: action for action, number in self.action_index.items()}

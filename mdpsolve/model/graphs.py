@@ -22,6 +22,7 @@ _ATTRIBUTES = {
     "a node": ("reward", "cost", "terminal", "value", "pos", "actions"),
     "the graph": ("gamma", "start", "objective", "name", "source"),
 }
+_WITH_DEFAULTS = ("action", "p", "probability", "reward", "cost", "terminal", "value", "gamma", "objective")
 
 
 @lru_cache(maxsize=256)
@@ -48,6 +49,18 @@ def _attribute_problems(holder: str, keys: tuple[Hashable, ...]) -> tuple[str, .
     return tuple(problems)
 
 
+def _problems(holder: str, attributes: Mapping[str, Any]) -> tuple[str, ...]:
+    """Some libraries bundle attributes in a dict, where ours would be left at their defaults."""
+    bundled = (
+        f"it has {quoted(name)} inside {quoted(key)}. Move it to what it describes."
+        for key, bundle in attributes.items()
+        if isinstance(bundle, dict) and not synonym_of(str(key))
+        for name in bundle
+        if name in _WITH_DEFAULTS and name not in attributes
+    )
+    return *_attribute_problems(holder, tuple(attributes)), *bundled
+
+
 def read_graph(graph: "nx.DiGraph") -> Draft:
     import networkx as nx
 
@@ -71,7 +84,7 @@ def read_elements(
     draft.objective, draft.gamma = settings.get("objective"), settings.get("gamma")
     draft.start = settings.get("start", UNSET)
     draft.name, draft.source = (str(settings[key]) if settings.get(key) else None for key in ("name", "source"))
-    for problem in _attribute_problems("the graph", tuple(settings)):
+    for problem in _problems("the graph", settings):
         draft.fault(problem, subject="the graph")
     for state, attributes in nodes:
         draft.states[state] = None
@@ -93,11 +106,13 @@ def _read_edges(draft: Draft, sources: list[Hashable], targets: list[Hashable], 
     layouts = set(map(tuple, edges))
     draft.payment_words.update(word for keys in layouts for word in ("reward", "cost") if word in keys)
     regular = all("action" in keys and not _attribute_problems("an edge", keys) for keys in layouts)
+    foreign = set().union(*layouts).difference(_ATTRIBUTES["an edge"])
+    regular = regular and not any(isinstance(edge.get(key), dict) for key in foreign for edge in edges)
     if regular and is_hashable(tuple(draft.actions)):
         return
     unnamed = []
     for outcome, edge in enumerate(edges):
-        problems = _attribute_problems("an edge", tuple(edge))
+        problems = _problems("an edge", edge)
         if not is_hashable(draft.actions[outcome]):
             draft.actions[outcome] = quoted(draft.actions[outcome])
             problems += ("an action must be hashable. Use a tuple or a string.",)
@@ -109,7 +124,7 @@ def _read_edges(draft: Draft, sources: list[Hashable], targets: list[Hashable], 
 
 
 def _read_node(draft: Draft, state: Hashable, attributes: Mapping[str, Any]) -> None:
-    for problem in _attribute_problems("a node", tuple(attributes)):
+    for problem in _problems("a node", attributes):
         draft.state_fault(state, problem)
     for word in ("reward", "cost"):
         if word in attributes:

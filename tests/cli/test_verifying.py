@@ -59,6 +59,7 @@ def test_rules_are_graded_too(run):
     [
         ("verify none.py --as td0", "no Python file"),
         ("verify a.py --as qlearning", "Did you mean 'q_learning'"),
+        ("verify a.py --as td0 --model world_4x3", "error: the model has the symbols r"),
         ("verify a.py --as td0 --n 3", "has no option n"),
         ("verify a.py --as td0 --timeout 0", "above 0"),
     ],

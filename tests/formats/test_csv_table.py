@@ -73,6 +73,7 @@ def test_a_table_as_people_save_it_means_the_same(tmp_path, text):
         (CLEAN.replace("-1.5", '"1,234"'), "line 2, column 5: '1,234' could have decimals or thousands"),
         (CLEAN.replace("reward", "reward,note").replace("-1.5", '-1.5,"tall'), "line 2: a quote is not closed"),
         (CLEAN.replace("go,007", '"g\no",007') + "\n" * 600 + "s,stop,s,1,?", "line 605, state 's', action 'stop'"),
+        ("objective,min\n" + CLEAN, "line 1, column 1: a table cannot hold the objective"),
         ("a,go,s,1,5\n" + CLEAN, "line 1, column 1: this transition stands above the header"),
         ("a,b\nstate,next_state\nt,a\n", "line 1, column 1: this transition stands above the header"),
         (CLEAN.replace("-1.5", "03/dez"), "looks like a date"),

@@ -66,7 +66,7 @@ def test_graphml_defaults_and_igraphs_names_count(tmp_path):
         ({"edges": [EDGE], "gamma": 0.9}, 'under "graph"'),
         ({"edges": [{"from": "s", "to": "t"}]}, "edge 1.*needs source and target"),
         ({"edges": [EDGE | {"prob": 0.5}]}, "m.json, state 's', action 'a': unknown attribute 'prob'"),
-        ({"edges": [EDGE | {"data": {"cost": 4}}]}, "edge 1 has 'cost' inside 'data'"),
+        ({"edges": [EDGE | {"data": {"cost": 4}}]}, "state 's', action 'a': it has 'cost' inside 'data'"),
         ({"edges": [EDGE], "graph": {"edge_default": {"reward": 3}}}, "'reward' inside 'edge_default'"),
         ({"edges": [EDGE | {"reward": None}]}, "None is not a number"),
         ({"edges": [EDGE], "nodes": [{"id": "s"}, {"id": "T"}]}, "'t', which is no node's id. Did you mean 'T'"),

@@ -214,3 +214,10 @@ def test_all_faults_come_together():
     graph = graph_of([("s", "a", "t", 0.5, 0), ("s", "b", "t", 1, "1/0")], {"t": {"reward": 1}}, gamma=7)
     with pytest.raises(ms.MDPError, match="4 faults"):
         ms.MDP(graph)
+
+
+def test_an_attribute_that_is_bundled_in_a_dict_is_not_left_at_its_default():
+    graph = nx.DiGraph()
+    graph.add_edge("a", "b", action="go", attr_dict={"reward": 4})
+    with pytest.raises(ms.MDPError, match="'reward' inside 'attr_dict'"):
+        ms.MDP(graph)

@@ -23,17 +23,7 @@ from mdpsolve.model.spelling import by_text, synonym_of
 from mdpsolve.model.table import Table
 
 _FORM = '{"nodes": [{"id": "a"}, ...], "edges": [{"source": "a", "target": "b", "action": "go", "p": 1}, ...]}'
-_WITH_DEFAULTS = ("action", "p", "probability", "reward", "cost", "terminal", "value", "gamma", "objective")
 _PARTS = ("directed", "multigraph", "graph", "nodes", "edges", "links")
-
-
-def _require_flat(attributes: dict[str, Any], holder: str) -> None:
-    """Some libraries bundle an element's attributes in an object, where ours would be left at their defaults."""
-    for key, bundle in attributes.items():
-        if isinstance(bundle, dict) and not synonym_of(key):
-            for name in bundle:
-                if name in _WITH_DEFAULTS and name not in attributes:
-                    raise MDPError(f"{holder} has {quoted(name)} inside {quoted(key)}. Move it to what it describes.")
 
 
 def _objects(items: Any, kind: str, required: set[str]) -> Iterator[dict[str, Any]]:
@@ -42,8 +32,6 @@ def _objects(items: Any, kind: str, required: set[str]) -> Iterator[dict[str, An
     for count, item in enumerate(items, 1):
         if not isinstance(item, dict) or not item.keys() >= required:
             raise MDPError(f"{kind} {count}, {quoted(item)}, needs {' and '.join(sorted(required))}, as in {_FORM}")
-        if dict in map(type, item.values()):
-            _require_flat(item, f"{kind} {count}")
         if not count % 8192:
             progress.report(f"reading {kind}s", count, len(items))
         yield item
@@ -83,7 +71,6 @@ def _read_graph(draft: Draft, root: Any) -> None:
     settings = root.get("graph") or {}
     if not isinstance(settings, dict):
         raise MDPError('"graph" holds the settings, as in {"gamma": 0.9}. Make it an object.')
-    _require_flat(settings, "the graph")
     for key in root:
         if key not in _PARTS and (synonym_of(key) or key == "horizon") and key != "source":
             raise MDPError(f'{quoted(key)} means nothing at the top. Put settings under "graph".')

@@ -4,6 +4,7 @@ A table may have millions of rows. They are taken a batch at a time and column b
 something unusual is gone through row by row.
 """
 
+import re
 from collections.abc import Sequence
 from itertools import zip_longest
 from typing import Any
@@ -23,6 +24,7 @@ _COLUMNS = ("state", "action", "next_state", "p", "reward", "cost")
 _NOT_FOR_A_TABLE = ("terminal", "value", "gamma", "start", "objective")
 _PANDAS_INDEX = "Unnamed: 0"
 _MOST_FAULTS = 1000
+_OBJECTIVE = re.compile(r"\W*objective\W+min\w*\W*", re.IGNORECASE)
 
 
 def is_header(titles: list[str]) -> bool:
@@ -153,8 +155,11 @@ class _Reader:
                         self.draft.faults.add(self.listing.place(line, self.at[name]), number.problem)
 
     def _check_title(self) -> None:
-        """Sorting a sheet can move its header down among the transitions."""
+        """A title may be a setting that is meant to count, or a transition that sorting has moved above the header."""
         for line, row in self.listing.above:
+            if _OBJECTIVE.fullmatch(" ".join(map(str, filter(None, row)))):
+                problem = "a table cannot hold the objective. Delete this line; a column 'cost' means min."
+                self.draft.faults.add(self.listing.place(line, 0), problem)
             if len(row) < self.needed or not all(row[column] for column in self.label_columns):
                 continue
             names_a_state = any(label_of(row[self.at[name]]) in self.states.values() for name in _ENDS)

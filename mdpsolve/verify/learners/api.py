@@ -53,6 +53,8 @@ def verify_learner(
     claim = Claim.of(algorithm, n, lambda_)
     probes = Probes(claim.predicts, flag("masks", masks), model)
     subject = Subject(train, claim, probes, names, whole_number("seed", seed, 0, math.inf))
+    if probes.masked and not masks:
+        subject.remarks.append('The states of your model differ in their actions, so info["action_mask"] applies.')
     evidence: list[str] = []
     try:
         with contained():
