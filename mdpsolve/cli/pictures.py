@@ -77,6 +77,9 @@ def report(
     ] = "0.1",
     over: Annotated[str | None, Option(metavar="SYMBOL", help="What the slider varies.")] = None,
     between: Annotated[tuple[str, str] | None, Option(metavar="LOW HIGH", help="The slider's range.")] = None,
+    at: Annotated[
+        str | None, Option(metavar="NUMBER", help="The value of the slider's symbol in the other sections.")
+    ] = None,
     around: Around = None,
     include: Annotated[
         list[str] | None,
@@ -92,7 +95,7 @@ def report(
     file = _output(source, output, ".html")
     with show_progress():
         mdp = source.load()
-        slider: dict[str, Any] = {"over": over, "between": between, "around": around}
+        slider: dict[str, Any] = {"over": over, "between": between, "at": at, "around": around}
         sections = [name.strip() for text in include or () for name in text.split(",")]
         chosen = options.read_policy(mdp, policy, source.encoding)
         left_out = save_report(mdp, file, gamma, policy=chosen, epsilon=epsilon, include=sections, **slider)

@@ -200,15 +200,9 @@ def test_no_arrow_is_drawn_where_the_positions_turn_the_directions(turn):
     assert cells(ms.draw(ms.solve(ms.MDP(graph))))["s14"][:2] == (("16/17", "down"), set())
 
 
-def from_gymnasium(name, columns):
-    graph = ms.load(f"gym:{name}").graph
-    nx.set_node_attributes(graph, {state: (state % columns, -(state // columns)) for state in graph}, "pos")
-    return ms.MDP(graph)
-
-
 @pytest.mark.filterwarnings("ignore:.*time limit")
 def test_numbered_actions_get_the_arrows_that_gymnasium_documents():
-    lake, cliff = from_gymnasium("FrozenLake-v1", 4), from_gymnasium("CliffWalking-v1", 12)
+    lake, cliff = ms.load("gym:FrozenLake-v1"), ms.load("gym:CliffWalking-v1")
     assert "0 (←), 1 (↓), 2 (→), 3 (↑). A move goes as meant with probability 1/3" in caption(ms.draw(lake))
     assert cells(ms.draw(ms.solve(lake, 1)))["14"][:2] == (("16/17",), {"↓"})
     assert "0 (↑), 1 (→), 2 (↓), 3 (←)." in caption(ms.draw(ms.solve(cliff, 1)))

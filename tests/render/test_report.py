@@ -162,7 +162,16 @@ def test_a_learner_that_the_short_budget_leaves_open_gets_a_longer_one(tmp_path)
 def test_a_slider_over_another_symbol_states_gamma_and_the_rest_asks_for_a_number(opened):
     with opened(model_of([("a", "stay", "a", 1, 1), ("a", "go", "b", 1, "prize")]), 0.9) as page:
         assert "γ = 9/10" in page.text_content("#live")
-        assert "--set prize=NUMBER" in page.inner_text("#no-values")
+        assert "--at NUMBER" in page.inner_text("#no-values")
+
+
+def test_at_starts_the_slider_and_gives_the_other_sections_their_number(opened):
+    with opened(model_of([("a", "stay", "a", 1, 1), ("a", "go", "b", 1, "prize")]), 0.9, at="77/3") as page:
+        assert page.inner_text("#setting").startswith("prize = 77/3")
+        assert "are for prize = 77/3" in page.inner_text("header")
+        assert "77/3" in page.inner_text("#values")  # staying is worth only 10
+        assert "prize" in page.text_content("#latex-1")
+        assert page.locator(".missing").count() == 0
 
 
 def test_infinite_values_are_written_as_such_and_not_learnt(opened):
@@ -176,6 +185,7 @@ def test_a_section_that_cannot_apply_says_why(tmp_path):
     left_out = ms.save_report(ms.load("recycling_robot"), tmp_path / "a.html")
     assert list(left_out) == ["slider", "values", "improvement", "learners"]
     assert all("--set" in reason for reason in left_out.values())
+    assert "Give --gamma NUMBER" in ms.save_report(machine(), tmp_path / "a.html", "g")["values"]
     assert (
         "no state has a choice" in ms.save_report(ms.load("random_walk"), tmp_path / "a.html", "gamma")["improvement"]
     )
@@ -188,6 +198,7 @@ def test_a_section_that_cannot_apply_says_why(tmp_path):
         {"epsilon": 3},
         {"policy": {"worn": "mend"}},
         {"over": "x"},
+        {"at": 1},
         {"around": "new"},
         {"include": "slidr"},
     ],

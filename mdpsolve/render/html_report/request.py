@@ -41,6 +41,8 @@ class Request:
     over: Any
     between: Any
     around: Any
+    at: sp.Rational | None
+    """The value of the slider's symbol, for the sections that need a number."""
     include: frozenset[str]
 
     @property
@@ -68,14 +70,22 @@ class Request:
         expressions = [*self.table.expressions, *([] if self.gamma is None else [self.gamma])]
         return sorted({str(symbol) for expression in expressions for symbol in expression.free_symbols})
 
-    def require_numbers(self) -> None:
-        """The solvers' own message is written for a programmer, and this one ends up in a handout."""
+    @cached_property
+    def numeric(self) -> MDP:
+        """The model for the sections that need numbers. The solvers' own refusal is no text for a handout."""
+        if self.at is not None:
+            return self.mdp.subs({self.unset[0]: self.at})
         if self.unset:
-            mends = ["--gamma NUMBER" if name == "gamma" else f"--set {name}=NUMBER" for name in self.unset]
-            raise MDPError(f"it needs a number for {listed(self.unset)}. Give {' '.join(mends)}; in Python, use subs.")
+            mends = ["--gamma NUMBER" if name == str(self.gamma) else f"--set {name}=NUMBER" for name in self.unset]
+            mend = "--at NUMBER, or at=" if self.takes_at else " ".join(mends) + "; in Python, use subs and gamma="
+            raise MDPError(f"it needs a number for {listed(self.unset)}. Give {mend}.")
+        return self.mdp
+
+    @property
+    def takes_at(self) -> bool:
+        return len(self.unset) == 1 and self.gamma is not None and bool(self.gamma.is_number)
 
     @cached_property
     def solution(self) -> Solution:
-        self.require_numbers()
         self.require_time_for("values")
-        return solve(self.mdp, self.gamma)
+        return solve(self.numeric, self.gamma)

@@ -83,9 +83,8 @@ def improvement(request: Request) -> dict[str, Any]:
     model = request.table
     if len(model.actions) == len(model.deciding):
         raise MDPError("no state has a choice of actions, so there is no policy to improve.")
-    request.require_numbers()
     request.require_time_for("improvement")
-    report, names = check_improvement(request.mdp, request.policy, request.epsilon, request.gamma), Namer(model)
+    report, names = check_improvement(request.numeric, request.policy, request.epsilon, request.gamma), Namer(model)
     best, relation, sign = (r"\max", r"\ge", "≥") if model.objective == "max" else (r"\min", r"\le", "≤")
     explored = r"\frac{\varepsilon}{m} \sum_a q_\pi(s, a) + (1 - \varepsilon)"
     chain = [
@@ -114,16 +113,15 @@ def improvement(request: Request) -> dict[str, Any]:
 def _learnt(request: Request, algorithm: str) -> Comparison:
     """A short budget settles most models. If it does not, and there is time, the learner gets its usual one."""
     pairs = len(request.table.actions)
-    run = partial(learn, request.mdp, algorithm, request.gamma, runs=_RUNS)
+    run = partial(learn, request.numeric, algorithm, request.gamma, runs=_RUNS)
     report = compare(run(steps=min(max(_STEPS_PER_PAIR * pairs, _LEAST_STEPS), _MOST_STEPS)))
     has_time = pairs <= _FULL_BUDGET_UP_TO or "learners" in request.include
     return compare(run()) if report.verdict == "inconclusive" and has_time else report
 
 
 def learners(request: Request) -> dict[str, Any]:
-    request.require_numbers()
     request.require_time_for("learners")
-    if solve(request.mdp, request.gamma).infinite:
+    if solve(request.numeric, request.gamma).infinite:
         raise MDPError("some exact values are infinite, and no estimate converges to those. Give a gamma below 1.")
     model = request.table
     algorithms = ("td0", "n_step_td") if len(model.actions) == len(model.deciding) else ("q_learning", "sarsa")

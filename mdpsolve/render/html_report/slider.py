@@ -149,7 +149,8 @@ def slider(request: Request) -> dict[str, Any]:
     if request.over is None and request.between is None:
         request.require_time_for("slider")
     answer, table, gamma = _regions(request), request.table, request.gamma
-    own = [_real(gamma)] if gamma is not None and gamma.is_Rational and str(answer.symbol) == "gamma" else []
+    given = gamma if str(answer.symbol) == "gamma" else request.at
+    own = [_real(given)] if given is not None and given.is_Rational else []
     solved = dict(_solved(answer, table, _points(answer, own)))
     points, symbol = list(solved), plain(number(answer.symbol))
     first = min(bisect_left(points, own[0]), len(points) - 1) if own else len(points) // 2
