@@ -181,6 +181,11 @@ def test_infinite_values_are_written_as_such_and_not_learnt(opened):
         assert "infinite" in page.inner_text("#no-learners")
 
 
+def test_a_long_formula_without_a_denominator_is_called_a_polynomial(opened):
+    with opened(model_of([(state, "go", state + 1, 1, 1) for state in range(12)])) as page:
+        assert row(page, 0)[4] == "a polynomial of degree 11"
+
+
 def test_a_section_that_cannot_apply_says_why(tmp_path):
     left_out = ms.save_report(ms.load("recycling_robot"), tmp_path / "a.html")
     assert list(left_out) == ["slider", "values", "improvement", "learners"]

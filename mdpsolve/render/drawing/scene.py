@@ -159,10 +159,10 @@ def _moved(mark: Mark, right: float, down: float) -> Mark:
 
 
 def _wrapped(text: Phrase, width: float) -> list[Phrase]:
-    """Lines of at most so many em. They break at spaces, but not at those beside a relation."""
+    """Lines of at most so many em. They break at spaces, but not at those beside a relation or before an arrow."""
     words: list[Phrase] = [()]
     for run in text:
-        first, *rest = re.split(r"(?<![=≈]) (?![=≈])", run.text)
+        first, *rest = re.split(r"(?<![=≈]) (?![=≈]|\([←↑→↓])", run.text)
         words[-1] = phrase(words[-1], Run(first, run.style))
         words += [phrase(Run(word, run.style)) for word in rest]
     lines: list[Phrase] = []

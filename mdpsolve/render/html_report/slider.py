@@ -117,7 +117,8 @@ def _stop(subject: Subject, rows: list[int], drawn: list[int], on_grid: bool) ->
 def _formula(region: Region, state: int) -> str:
     value = main_values(region.result).v(state)
     if isinstance(value, Formula) and sum(bool(c) for part in value.reduced()[:2] for c in part.coeffs()) > _MOST_TERMS:
-        return f"a quotient of degrees {value.reduced().above.degree()} and {value.reduced().below.degree()}"
+        above, below = (part.degree() for part in value.reduced()[:2])
+        return f"a quotient of degrees {above} and {below}" if below else f"a polynomial of degree {above}"
     return to_mathml(formula_box(value, 40).tex)
 
 
