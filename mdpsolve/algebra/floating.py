@@ -12,7 +12,9 @@ from mdpsolve.algebra.system import System, Vector
 Inverse = Callable[[Array], Array]
 
 # Below this size a dense factorisation takes less time than a sparse one spends setting up.
-_DENSE_SIZE = 160
+# OpenBLAS starts threads beyond about this size, or 100 in NumPy, or for several columns. If the cores are busy,
+# each such call waits for tens of milliseconds.
+_DENSE_SIZE, _NUMPY_SIZE = 140, 96
 # Sparse factors that fill more than this share of the square are slower to apply than dense ones.
 _DENSE_FILL = 0.2
 # Up to this size, a block that looks as if it would fill in is not even tried as a sparse one.
@@ -112,7 +114,13 @@ def _dense_inverse(matrix: Array) -> Inverse:
     factors, pivots, zero_pivot = dgetrf(matrix, overwrite_a=True)
     if zero_pivot:
         raise IllConditionedError
-    return lambda constant: np.asarray(dgetrs(factors, pivots, constant)[0])
+
+    def inverse(constant: Array) -> Array:
+        if constant.ndim > 1:
+            return np.column_stack([inverse(column) for column in constant.T])
+        return np.asarray(dgetrs(factors, pivots, constant)[0])
+
+    return inverse
 
 
 def amplification(solution_for_ones: Array) -> float:
@@ -128,11 +136,13 @@ def approximate(system: System) -> Array:
     if system.size > _DENSE_SIZE and (bypass := Bypass.of(system)):
         return bypass.restored(Vector(approximate(bypass.shortened(system)))).scaled
     coupling, constants = system.coupling, np.column_stack([system.constant, np.ones(system.size)])
-    if coupling.height <= _DENSE_SIZE:
+    if system.size <= _NUMPY_SIZE:
         try:
             solution = np.linalg.solve(_dense(coupling), constants)
         except np.linalg.LinAlgError as singular:
             raise IllConditionedError from singular
+    elif system.size <= _DENSE_SIZE:
+        solution = factor(coupling)(constants)
     else:
         order, segments = triangular_form(coupling)
         ordered, known, constants = coupling.permuted(order), np.zeros_like(constants), constants[order]
