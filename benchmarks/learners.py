@@ -10,7 +10,7 @@ import mdpsolve as ms
 from benchmarks.measuring import table, timed, times
 from mdpsolve.learning.settings import LEARNERS
 
-RUNS, REPEATS = 8, 3
+RUNS, REPEATS = 8, 2
 
 
 def gymnasium_rate(steps: int = 200_000, alpha: float = 0.1, epsilon: float = 0.1, gamma: float = 0.99) -> float:
