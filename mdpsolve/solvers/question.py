@@ -80,9 +80,12 @@ class Question:
         """Comparing actions, or sampling, needs numbers."""
         parts = [] if self.rows.field is None else self.rows.field.indeterminates
         if symbols := sorted({str(symbol) for part in parts for symbol in part.free_symbols}):
+            in_gamma = set(map(str, self.discount.free_symbols))
+            mends = [f"mdp.subs({{{x!r}: '1/2'}}) or --set {x}=1/2" for x in symbols if x not in in_gamma][:1]
+            mends += ["gamma=0.9 (--gamma 0.9)"] * bool(in_gamma)
             raise MDPError(
-                f"{purpose} depends on {listed(symbols)}, with no value set. Give each a number, as in "
-                f"mdp.subs({{{symbols[0]!r}: '1/2'}}) or --set {symbols[0]}=1/2; gamma has its own option. "
+                f"{purpose} depends on {listed(symbols)}, with no value set. "
+                f"Give each a number, as in {', and '.join(mends)}. "
                 "For every value of one symbol use solve_parametric (mdpsolve regions); "
                 "for several, optimality_conditions. evaluate gives a policy's closed forms."
             )

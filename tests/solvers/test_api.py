@@ -194,3 +194,8 @@ def test_bad_policies_are_named(policy, message):
 def test_a_graph_is_not_a_model():
     with pytest.raises(ms.MDPError, match=r"MDP\(graph\)"):
         ms.solve(machine().graph, 0.9)
+
+
+def test_an_unset_gamma_is_mended_by_its_own_option():
+    with pytest.raises(ms.MDPError, match=r"as in gamma=0\.9 \(--gamma 0\.9\)\. For"):
+        ms.solve(ms.load("toymaker"), gamma="gamma")
