@@ -23,7 +23,8 @@ def inlined(function: F) -> F:
 def inline_all(module: ModuleType) -> None:
     """Let compiled code call the plain functions of a module."""
     for _, function in inspect.getmembers(module, inspect.isfunction):
-        register_jitable(forceinline=True, **_OPTIONS)(function)
+        if function.__module__ == module.__name__:
+            register_jitable(forceinline=True, **_OPTIONS)(function)
 
 
 def pasted(function: F) -> F:

@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mdpsolve.algebra.sparse import Array
-from mdpsolve.learning import rules
+from mdpsolve.learning import maxima, rules
 from mdpsolve.learning.compiled import cached, inline_all, inlined, pasted
 from mdpsolve.learning.sampling import Urns, advanced, below, draw, fraction
 
+inline_all(maxima)
 inline_all(rules)
 
 TD0, SARSA, EXPECTED_SARSA, Q_LEARNING, DOUBLE_Q_LEARNING, SARSA_LAMBDA, N_STEP = range(7)
@@ -138,7 +139,7 @@ def _choose(world: World, method: Method, mind: Mind, state: Any, episode: int, 
         rivals += q[action] >= mind.acting[favourite]
     if rivals == 1:
         return favourite
-    largest, action, ties = rules.greedy(q)
+    largest, action, ties = maxima.greedy(q)
     if ties > 1:
         skip = np.int64(below(bits, ties))
         while skip:
@@ -156,7 +157,7 @@ def _fill_chances(world: World, method: Method, mind: Mind, state: Any, episode:
             mind.chances[action] = chance
         return
     q, epsilon = _row(world, mind.acting, state), _rate(method.epsilon, mind.epsilon, state, episode, False)
-    largest, _, ties = rules.greedy(q)
+    largest, _, ties = maxima.greedy(q)
     floor, bonus = epsilon / len(q), (1 - epsilon) / ties
     for action in range(len(q)):
         mind.chances[action] = floor + bonus * (q[action] == largest)

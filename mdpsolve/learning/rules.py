@@ -4,11 +4,7 @@ A terminal's value is part of the reward for entering it, so the values "next" t
 These are plain functions: the learners compile them, and the verifier and the worksheet call them as they are.
 """
 
-from collections.abc import Sequence
-
-from mdpsolve.algebra.sparse import Array
-
-Row = Sequence[float] | Array
+from mdpsolve.learning.maxima import Row, argmax, maximum
 
 
 def step_towards(estimate: float, target: float, alpha: float) -> float:
@@ -37,26 +33,14 @@ def expected_sarsa(reward: float, gamma: float, q_next: Row, chances: Row) -> fl
     return reward + gamma * expectation(q_next, chances)
 
 
-def greedy(q: Row) -> tuple[float, int, int]:
-    """The largest value, the first action that has it, and how many do."""
-    largest, first, ties = q[0], 0, 1
-    for action in range(1, len(q)):
-        value = q[action]
-        better = -int(value > largest)  # a mask, as the processor could not predict a branch
-        first += (action - first) & better
-        ties = (ties & ~better) + (value >= largest)
-        largest = value if value > largest else largest
-    return largest, first, ties
-
-
 def q_learning(reward: float, gamma: float, q_next: Row) -> float:
     """R + gamma max Q(S', a)"""
-    return reward + gamma * greedy(q_next)[0]
+    return reward + gamma * maximum(q_next)
 
 
 def double_q_learning(reward: float, gamma: float, own_next: Row, other_next: Row) -> float:
     """R + gamma Q2(S', argmax Q1(S', a)), for the table Q1 that is being updated."""
-    return reward + gamma * other_next[greedy(own_next)[1]]
+    return reward + gamma * other_next[argmax(own_next)]
 
 
 def n_step_return(rewards: Row, gamma: float, value_after: float) -> float:

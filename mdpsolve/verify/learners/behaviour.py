@@ -8,7 +8,7 @@ import numpy as np
 from mdpsolve.verify.learners.betting import CERTAIN, evidence_of_more
 from mdpsolve.verify.learners.findings import Finding
 from mdpsolve.verify.learners.rates import Watched, explores_evenly, rates_fit, some_rates_fit
-from mdpsolve.verify.learners.replay import Choices, Replay, Rule, windows_of
+from mdpsolve.verify.learners.replay import Odometer, Replay, Rule, windows_of
 from mdpsolve.verify.learners.signposts import wander
 from mdpsolve.verify.learners.subject import Subject, Trial
 from mdpsolve.verify.learners.trials import bandit_trial
@@ -21,7 +21,7 @@ _HIGHEST_FLOOR = 0.1
 
 def _lapses(subject: Subject, rule: Rule, trial: Trial) -> Iterator[bool]:
     """For each action, whether it is greedy neither before nor after the latest update."""
-    replay, pending = Replay(rule, trial, Choices()), windows_of(rule, trial)[::-1]
+    replay, pending = Replay(rule, trial, Odometer()), windows_of(rule, trial)[::-1]
     seen: set[int] = set()
     for episode in trial.log:
         for age, step in enumerate(episode):

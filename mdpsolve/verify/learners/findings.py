@@ -4,21 +4,6 @@ from dataclasses import dataclass
 
 from mdpsolve.verify.report import Report, Verdict
 
-KNOWN_BUGS = {
-    "terminal-bootstrap": 1,
-    "time-limit": 2,
-    "discount": 3,
-    "arithmetic": 4,
-    "backup": 5,
-    "next-action": 6,
-    "zero": 7,
-    "mask": 8,
-    "first-visit": 9,
-    "window": 10,
-    "exploration": 11,
-}
-"""The bugs that people report most, with their numbers in the manual."""
-
 
 @dataclass(frozen=True, eq=False, repr=False)
 class LearnerReport(Report):

@@ -79,8 +79,8 @@ class Rule:
     remark: str = ""
 
 
-class Choices:
-    """Counts through the sequences of hidden choices, like an odometer whose wheels appear as they are needed."""
+class Odometer:
+    """Counts through the sequences of hidden choices. Its wheels appear as they are needed."""
 
     def __init__(self) -> None:
         self._wheels: list[list[int]] = []
@@ -103,7 +103,7 @@ class Choices:
         return bool(self._wheels)
 
 
-class Table(dict[int, list[float]]):
+class Values(dict[int, list[float]]):
     """Rows are copied from the initial table as they are needed."""
 
     def __init__(self, trial: Trial, factor: float = 1) -> None:
@@ -136,10 +136,10 @@ def windows_of(rule: Rule, trial: Trial) -> list[Window]:
 
 
 class Replay:
-    def __init__(self, rule: Rule, trial: Trial, choices: Choices) -> None:
+    def __init__(self, rule: Rule, trial: Trial, choices: Odometer) -> None:
         self.rule, self.trial, self.choose = rule, trial, choices.among
         factor = 1 / sum(rule.shares) if rule.shares else 1
-        self.tables = [Table(trial, factor) for _ in rule.shares or [1]]
+        self.tables = [Values(trial, factor) for _ in rule.shares or [1]]
         self.own, self.other = self.tables[0], self.tables[-1]
         """The table that is being updated, and the other one, if there are two."""
         self.side = 0
@@ -149,7 +149,7 @@ class Replay:
         self._traces: Traces = {}
         self._gamma = rule.gamma(trial.parameters.gamma)
 
-    def row(self, state: int, table: Table | None = None) -> list[float]:
+    def row(self, state: int, table: Values | None = None) -> list[float]:
         """The values of the available actions."""
         values = (self.own if table is None else table)[state]
         return [values[action] for action in self.trial.actions[state]]
@@ -219,7 +219,7 @@ def replays(rule: Rule, trial: Trial, windows: Sequence[Window] | None = None, p
     last_updates = {(window.step.state, window.step.action): number for number, window in enumerate(windows)}
     touches_others = rule.tracing or rule.before or rule.after
     finished = {number: key for key, number in last_updates.items()} if prune and not touches_others else {}
-    choices, effort = Choices(), 0
+    choices, effort = Odometer(), 0
     while effort <= rule.patience:
         effort += len(windows)
         replay = Replay(rule, trial, choices)

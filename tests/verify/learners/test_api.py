@@ -2,6 +2,7 @@ import itertools
 import math
 import os
 import random
+import re
 import sys
 from functools import partial
 
@@ -10,8 +11,7 @@ import pytest
 
 import mdpsolve as ms
 from mdpsolve.learning.settings import LEARNERS
-from mdpsolve.verify.learners.findings import KNOWN_BUGS
-from tests.support import model_of
+from tests.support import ROOT, model_of
 from tests.verify.learners import specimens
 from tests.verify.learners.specimens import RIGHT, WRONG, q_learning, sarsa, td, tutorial, uses_masks
 
@@ -39,7 +39,8 @@ def test_a_mutant_fails_and_its_bug_is_named(name):
 
 def test_the_specimens_cover_every_algorithm_and_every_known_bug():
     assert {algorithm for algorithm, _ in RIGHT.values()} == set(LEARNERS)
-    assert {code for *_, code in WRONG.values()} >= set(KNOWN_BUGS)
+    known = re.findall(r"^\| `(.*)` \|.*\| \d+ \|$", (ROOT / "docs" / "verifying.md").read_text(), re.MULTILINE)
+    assert len(known) == 11 and {code for *_, code in WRONG.values()} >= set(known)
 
 
 def test_the_shortest_run_is_shown_with_both_numbers():
