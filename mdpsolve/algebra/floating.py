@@ -1,6 +1,9 @@
 """Approximate solutions of x = b + C x in floats. They are guesses: nothing here decides a result."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
+from functools import cache
+from typing import Any
 
 import numpy as np
 
@@ -108,10 +111,19 @@ def _thinned_inverse(coupling: Sparse) -> Inverse:
     return inverse
 
 
+@cache
+def _thread_pools() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
+
+
 def _dense_inverse(matrix: Array) -> Inverse:
     from scipy.linalg.lapack import dgetrf, dgetrs
 
-    factors, pivots, zero_pivot = dgetrf(matrix, overwrite_a=True)
+    # If another program holds a core, threads that wait for it make this three times slower.
+    with _thread_pools().limit(limits=1, user_api="blas") if len(matrix) > _DENSE_SIZE else nullcontext():
+        factors, pivots, zero_pivot = dgetrf(matrix, overwrite_a=True)
     if zero_pivot:
         raise IllConditionedError
 

@@ -77,8 +77,8 @@ class Graph:
         order = breadth_first_order(rooted._compiled(np.ones(len(rooted.tails))), root, return_predecessors=False)
         return np.asarray(order[1:])
 
-    def shortest_paths(self, origins: Array, lengths: Array | None = None) -> tuple[Array, Array]:
-        """Each node's distance from the origins, and the node before it on the way, or a negative number.
+    def distances(self, origins: Array, lengths: Array | None = None) -> Array:
+        """Each node's distance from the nearest origin.
 
         Edges have length 1, unless lengths are given. Then no two may join the same nodes.
         """
@@ -86,16 +86,15 @@ class Graph:
         if not self._is_small:
             from scipy.sparse.csgraph import dijkstra
 
-            options = {"unweighted": lengths is None, "min_only": True, "return_predecessors": True}
-            distances, predecessors, _ = dijkstra(self._compiled(given), indices=origins, **options)
-            return distances, predecessors
+            return np.asarray(
+                dijkstra(self._compiled(given), indices=origins, unweighted=lengths is None, min_only=True)
+            )
         leaving, heads, length = self._leaving(), self.heads.tolist(), given.tolist()
-        distance, previous = [np.inf] * self.size, [-1] * self.size
-        queue = sorted((0.0, origin, -1) for origin in origins.tolist())
+        distance, queue = [np.inf] * self.size, sorted((0.0, origin) for origin in origins.tolist())
         while queue:
-            far, node, before = heapq.heappop(queue)
+            far, node = heapq.heappop(queue)
             if far < distance[node]:
-                distance[node], previous[node] = far, before
+                distance[node] = far
                 for edge in leaving[node]:
-                    heapq.heappush(queue, (far + length[edge], heads[edge], node))
-        return np.array(distance), np.array(previous)
+                    heapq.heappush(queue, (far + length[edge], heads[edge]))
+        return np.array(distance)

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mdpsolve.algebra.sparse import Array, Sparse, add_multiples, bits, starts_of
+from mdpsolve.algebra.sparse import MACHINE_BITS, Array, Sparse, add_multiples, bits, starts_of
 from mdpsolve.algebra.system import System, Vector
 
 # Fewer relays than this, or than a quarter of the unknowns, do not repay building a second system.
@@ -33,7 +33,11 @@ class Bypass:
         if len(relays) < max(_FEWEST, system.size // 4):
             return None
         constant = system.constant
-        if constant.dtype == np.int64 and bits(constant) + bits(system.diagonal) + system.size.bit_length() > 62:
+        # An offset adds up at most `size` constants, and a row then weighs it by at most its diagonal.
+        if (
+            constant.dtype == np.int64
+            and bits(constant) + bits(system.diagonal) + system.size.bit_length() > MACHINE_BITS
+        ):
             constant = constant.astype(object)
         end, offset, is_kept = np.arange(system.size), np.zeros_like(constant), np.ones(system.size, dtype=bool)
         end[relays], offset[relays], is_kept[relays] = coupling.column[coupling.start[relays]], constant[relays], False

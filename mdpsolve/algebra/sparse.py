@@ -11,6 +11,9 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 
+MACHINE_BITS = 62
+"""The longest integers that are kept in 64 bits. Any two of them can then be added or subtracted."""
+
 # A product with huge integers holds one temporary per entry, so it is made this many rows at a time.
 _ROWS_AT_ONCE = 2048
 # Up to this many entries, NumPy multiplies as quickly as SciPy, which a small model then need not import.
@@ -30,6 +33,12 @@ def boxed(number: Any) -> Any:
 def bits(integers: Array) -> int:
     """The length of the longest of some integers."""
     return int(max(integers.max(initial=0), -integers.min(initial=0))).bit_length()
+
+
+def signs(numbers: Array) -> Array:
+    sign, nonzero = np.zeros(len(numbers), dtype=np.int8), np.flatnonzero(numbers)
+    sign[nonzero] = np.where(numbers[nonzero] > 0, 1, -1)
+    return sign
 
 
 def product(factors: Array, values: Array) -> Array:

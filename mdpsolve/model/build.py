@@ -21,7 +21,7 @@ from mdpsolve.model.numbers import (
     replaced,
     to_sympy,
 )
-from mdpsolve.model.rows import common_multiple
+from mdpsolve.model.scaling import common_multiple
 from mdpsolve.model.table import Adjustment, Table
 from mdpsolve.model.terminals import check_terminals
 

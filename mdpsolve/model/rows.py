@@ -9,8 +9,6 @@ of these may be polynomials instead. For floats and for rational functions, `sca
 
 from __future__ import annotations
 
-import math
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from typing import Any
@@ -22,47 +20,26 @@ from gmpy2 import mpq
 from mdpsolve.algebra import polynomials
 from mdpsolve.algebra.polynomials import PolynomialRing
 from mdpsolve.algebra.rational_functions import FunctionField
-from mdpsolve.algebra.sparse import Array, Sparse, add_multiples, bits, boxed, groups_of, marking, objects, run_starts
+from mdpsolve.algebra.sparse import (
+    MACHINE_BITS,
+    Array,
+    Sparse,
+    add_multiples,
+    bits,
+    boxed,
+    groups_of,
+    marking,
+    objects,
+    run_starts,
+)
 from mdpsolve.algebra.system import System, Vector
-from mdpsolve.model.columns import distinct_objects
+from mdpsolve.model.scaling import in_integers
 from mdpsolve.model.table import Table
 
-_LONGEST_COMMON_MULTIPLE = 512
 _FEW_ACTIONS = 8
-_MACHINE_BITS = 62
 
 STOP = -1
 """A policy is an array with one pair per state, or this: take the state's `stop_value` and end."""
-
-
-def common_multiple(numbers: Iterable[int]) -> int | None:
-    """The least one, unless it is so long that separate fractions are cheaper."""
-    common = 1
-    for number in set(numbers):
-        common = math.lcm(common, number)
-        if common.bit_length() > _LONGEST_COMMON_MULTIPLE:
-            return None
-    return common
-
-
-def _parts(fractions: Array) -> tuple[Array, Array]:
-    return objects(int(x.numerator) for x in fractions), objects(int(x.denominator) for x in fractions)
-
-
-def _in_integers(table: Table, payments: Array, unit: Any) -> tuple[Array, Array, Array, Any]:
-    """The scales, weights, payments and unit of a rational model, as machine integers where no sum can overflow."""
-    payments, payment_code = distinct_objects(payments)
-    above, below = _parts(payments)
-    unit = unit or table.sign * (common_multiple(below) or 1)
-    whole = not any(unit % divisor for divisor in set(below))
-    payments = above * (unit // below) if whole else payments * unit
-    chances, code = distinct_objects(table.probability)
-    above, below = _parts(chances)
-    if whole and (common := common_multiple(below)) and common.bit_length() + bits(payments) <= _MACHINE_BITS:
-        above, below, payments = (part.astype(np.int64) for part in (above, below, payments))
-    scale = np.lcm.reduceat(below[code], table.first_outcome[:-1])
-    weight = above[code] * (np.repeat(scale, np.diff(table.first_outcome)) // below[code])
-    return scale, weight, payments[payment_code], unit
 
 
 def fraction_parts(gamma: Any) -> tuple[Any, Any]:
@@ -97,7 +74,7 @@ class Rows:
         first, pair = table.first_outcome[:-1], groups_of(table.first_outcome)
         payments = np.append(table.reward, table.terminal_value)
         if field is None:
-            scale, weight, payments, unit = _in_integers(table, payments, unit)
+            scale, weight, payments, unit = in_integers(table, payments, unit)
         elif isinstance(field, PolynomialRing):
             above, below = field.all_parts(table.probability)
             scale = np.frompyfunc(polynomials.lcm, 2, 1).reduceat(below, first)
@@ -114,7 +91,7 @@ class Rows:
         weights = Sparse.summing(pair, table.successor, weight, (len(first), len(table.states)))
         reward, stop_value = np.add.reduceat(weight * payments[: len(pair)], first), payments[len(pair) :]
         rows = cls(table.first_pair, weights, scale, reward, stop_value.copy(), unit, field)
-        if field or isinstance(payments[0], mpq) or max(map(bits, (scale, reward, stop_value))) > _MACHINE_BITS:
+        if field or isinstance(payments[0], mpq) or max(map(bits, (scale, reward, stop_value))) > MACHINE_BITS:
             return rows
         return replace(rows._in(object), machine=rows._in(np.int64))
 
@@ -159,8 +136,8 @@ class Rows:
         return self.machine if self.machine and self.machine.spare_bits(gamma) >= 0 else self
 
     def spare_bits(self, gamma: Any) -> int:
-        """How long values may be if each term of a backup is to stay below 2^61."""
-        return 61 - self._longest - int(gamma.denominator.bit_length())
+        """How long values may be if the two terms of a backup, and so their sum, are to fit."""
+        return MACHINE_BITS - 1 - self._longest - int(gamma.denominator.bit_length())
 
     @cached_property
     def _longest(self) -> int:
@@ -217,15 +194,15 @@ class Rows:
         return ~self.pairs_with(self.weights.column != self.source)
 
     def backup(self, values: Vector, gamma: Any, pairs: Array | slice = slice(None)) -> tuple[Array, Array]:
-        """The Bellman backup r + gamma * E[v(s')] of some pairs, without a division.
+        """The Bellman backup of some pairs:  q = r + gamma * sum of p(s') v(s').
 
-        It returns `totals` and `divisors`, for which q = totals / (divisors * values.denominator).
+        Every denominator is multiplied out, so that q = totals / (divisors * values.denominator).
         """
-        above, below = fraction_parts(gamma)
-        expected = self.weights.take(pairs).dot(values.scaled)
-        discounted = expected if above == 1 else expected * boxed(above)
-        totals = add_multiples(discounted, self.reward[pairs], below * values.denominator)
-        return totals, self.scale[pairs] * boxed(below)
+        gamma_above, gamma_below = fraction_parts(gamma)
+        expected_v = self.weights.take(pairs).dot(values.scaled)
+        discounted = expected_v if gamma_above == 1 else expected_v * boxed(gamma_above)
+        totals = add_multiples(discounted, self.reward[pairs], gamma_below * values.denominator)
+        return totals, self.scale[pairs] * boxed(gamma_below)
 
     def system(self, policy: Array, gamma: Any) -> System:
         """The Bellman expectation equations of a policy."""

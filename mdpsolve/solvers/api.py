@@ -3,13 +3,13 @@
 from functools import partial
 from typing import Any
 
+from mdpsolve.algebra.sparse import signs
 from mdpsolve.errors import require_choice
 from mdpsolve.model.mdp import MDP
 from mdpsolve.model.numbers import NumberLike
 from mdpsolve.solvers.conditions import settled_solution
 from mdpsolve.solvers.discounted import solve_discounted
 from mdpsolve.solvers.engine import Engine
-from mdpsolve.solvers.gaps import signs
 from mdpsolve.solvers.horizon import first_stage, optimal_stages, read_horizon
 from mdpsolve.solvers.question import Question
 from mdpsolve.solvers.reference import Reference

@@ -10,14 +10,13 @@ from typing import Any
 import numpy as np
 
 from mdpsolve.algebra.rational_functions import FunctionField
-from mdpsolve.algebra.sparse import Array, objects
+from mdpsolve.algebra.sparse import Array, objects, signs
 from mdpsolve.algebra.system import Vector
 from mdpsolve.errors import MDPError
 from mdpsolve.model.number_text import exact_text
 from mdpsolve.model.rows import STOP, Rows
 from mdpsolve.model.table import Table
 from mdpsolve.solvers.engine import checked_values, solve_in_field
-from mdpsolve.solvers.gaps import signs
 from mdpsolve.solvers.loops import both_ways_error, describe_loop, first_of, sharing_a_component, unsettled_error
 from mdpsolve.solvers.reachability import end_components, reaching
 from mdpsolve.solvers.round_trips import RoundTrips

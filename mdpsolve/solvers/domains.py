@@ -11,9 +11,8 @@ from mdpsolve.algebra.linear import solve_exactly
 from mdpsolve.algebra.polynomial_systems import solve_polynomial
 from mdpsolve.algebra.polynomials import ONE, PolynomialRing, over_common_denominator
 from mdpsolve.algebra.real_roots import Real
-from mdpsolve.algebra.sparse import Array, boxed, objects
+from mdpsolve.algebra.sparse import Array, boxed, objects, signs
 from mdpsolve.algebra.system import System, Vector
-from mdpsolve.solvers.gaps import signs
 
 
 class Domain(Protocol):

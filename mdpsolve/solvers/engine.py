@@ -10,11 +10,11 @@ import numpy as np
 
 from mdpsolve.algebra.linear import solve_exactly
 from mdpsolve.algebra.polynomials import PolynomialRing
-from mdpsolve.algebra.sparse import Array, objects
+from mdpsolve.algebra.sparse import Array, objects, signs
 from mdpsolve.algebra.system import System, Vector
 from mdpsolve.model.numbers import Number
 from mdpsolve.model.rows import STOP, Rows
-from mdpsolve.solvers.gaps import gap_signs, gaps, signs
+from mdpsolve.solvers.gaps import gap_signs, gaps
 from mdpsolve.solvers.guess import Guesser, choice_counts, first_guess
 from mdpsolve.solvers.iteration import Optimum, Task, iterate
 from mdpsolve.solvers.values import RowValues
@@ -80,7 +80,7 @@ class Engine:
         self._task, rows = task, self._rows
         if choice_counts(rows, task).max() > 1:
             # Rewards beyond the floats skip this guess. Later ones work on advantages, which are rescaled.
-            with suppress(OverflowError):
+            with suppress(OverflowError), np.errstate(all="ignore"):
                 numbers = rows.machine or rows
                 reward = numbers.reward.astype(np.float64) / numbers.scale.astype(np.float64)
                 floats = self._in_floats(reward, numbers.stop_value.astype(np.float64))
@@ -91,7 +91,9 @@ class Engine:
         rows, policy = self._rows, self.guess(task)
         policy, last, endless = iterate(rows, task, self, policy)
         tight = task.allowed & (last.gap_sign == 0)
-        if endless is None and not tight[policy[policy != STOP]].all():
+        stops = policy == STOP
+        stops_hold = np.array_equal(last.values.scaled[stops], rows.stop_value[stops] * last.values.denominator)
+        if endless is None and not (stops_hold and tight[policy[~stops]].all()):
             raise AssertionError("a solution failed its own Bellman equations")
         values = RowValues(rows, self._gamma, last.values, last.values)
         value_sign = signs(last.values.scaled) if task.can_loop else np.zeros(len(policy), dtype=np.int8)

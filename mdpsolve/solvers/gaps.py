@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from mdpsolve import progress
-from mdpsolve.algebra.sparse import Array, bits, product
+from mdpsolve.algebra.sparse import Array, bits, product, signs
 from mdpsolve.algebra.system import Vector
 from mdpsolve.model.rows import Rows
 
@@ -14,12 +14,6 @@ _LEAST_USEFUL_BITS = 20
 _BITS_WITHOUT_A_WORD_LIMIT = 128
 # With fewer pairs per state than this, nearly all are the policy's own, whose gap of 0 no leading bits can show.
 _FEW_PAIRS = 1.25
-
-
-def signs(numbers: Array) -> Array:
-    sign, nonzero = np.zeros(len(numbers), dtype=np.int8), np.flatnonzero(numbers)
-    sign[nonzero] = np.where(numbers[nonzero] > 0, 1, -1)
-    return sign
 
 
 def gap_of(rows: Rows, values: Vector, gamma: Any, pairs: Array | slice) -> tuple[Array, Array]:

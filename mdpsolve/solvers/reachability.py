@@ -46,7 +46,7 @@ def reaching(rows: Rows, pairs: Array, targets: Array) -> Array:
 def distances(rows: Rows, pairs: Array, origins: Array) -> Array:
     """The fewest steps by the given pairs from any origin to each state; infinite if there is no way."""
     _, source, successor = _moves(rows, pairs)
-    return Graph(source, successor, rows.state_count).shortest_paths(np.flatnonzero(origins))[0]
+    return Graph(source, successor, rows.state_count).distances(np.flatnonzero(origins))
 
 
 def trapped(rows: Rows, policy: Array) -> Array:
@@ -57,11 +57,11 @@ def trapped(rows: Rows, policy: Array) -> Array:
 def head_for(rows: Rows, pairs: Array, targets: Array, effort: Array | None = None) -> Array:
     """A policy that follows the cheapest paths to the targets, given an effort for each entry of the weights.
 
-    It stops at the targets, and where none can be reached.
+    Among equally cheap ones it takes the first action. It stops at the targets, and where none can be reached.
     """
-    policy, states = np.full(rows.state_count, STOP), rows.state_count
+    states = rows.state_count
     if not targets.any():
-        return policy
+        return np.full(states, STOP)
     entries, _, successor = _moves(rows, pairs)
     usable = np.flatnonzero(pairs)
     # Pairs are nodes too, numbered after the states, so that a path names the action taken.
@@ -71,9 +71,9 @@ def head_for(rows: Rows, pairs: Array, targets: Array, effort: Array | None = No
         states + rows.pair_count,
     )
     lengths = None if effort is None else np.append(effort[entries], np.ones(len(usable)))
-    via = backwards.shortest_paths(np.flatnonzero(targets), lengths)[1][:states]
-    policy[via >= 0] = via[via >= 0] - states
-    return policy
+    distance = backwards.distances(np.flatnonzero(targets), lengths)
+    by_pair = distance[states:]
+    return rows.first_marked(np.isfinite(by_pair) & (by_pair + 1 == distance[rows.owner]))
 
 
 class _Pruning:

@@ -8,7 +8,8 @@ from gmpy2 import gcd, mpq
 
 from mdpsolve.algebra.sparse import Array
 from mdpsolve.algebra.system import Vector
-from mdpsolve.model.rows import Rows, common_multiple
+from mdpsolve.model.rows import Rows
+from mdpsolve.model.scaling import common_multiple
 
 
 class Sweeper:

@@ -18,6 +18,8 @@ from mdpsolve.solvers.reachability import end_components, head_for, reaching, su
 from mdpsolve.solvers.results import Choices
 from mdpsolve.solvers.values import UnboundedValues, Values
 
+_MOST_REPAIRS = 16
+
 
 def likeliest_way(rows: Rows, pairs: Array, targets: Array) -> Array:
     """Head for the targets by likely moves. A path of unlikely ones could take too long for floats to evaluate."""
@@ -61,9 +63,13 @@ def solve_total(table: Table, rows: Rows, optimise: Optimiser, reward_sign: Arra
 
 def _attaining_policy(rows: Rows, found: Optimum, zero_loops: Array) -> Array:
     """The first optimal action of each state, except where that would loop for ever instead of collecting v."""
+
+    def looping(policy: Array) -> Array:
+        return np.asarray(rows.states_of(end_components(rows, rows.pairs_of(policy))[0]) & (found.value_sign != 0))
+
     first = rows.first_marked(found.tight)
-    taken = rows.pairs_of(first)
-    failing = reaching(rows, taken, rows.states_of(end_components(rows, taken)[0]) & (found.value_sign != 0))
+    stuck = looping(first)
+    failing = reaching(rows, rows.pairs_of(first), stuck)
     rest = rows.first_marked(zero_loops & found.tight & (found.value_sign == 0)[rows.owner])
     # One step down a state's list of optimal actions counts for more than any length of path.
     before = starts_of(found.tight)
@@ -71,4 +77,11 @@ def _attaining_policy(rows: Rows, found: Optimum, zero_loops: Array) -> Array:
     escape = head_for(
         rows, found.tight, ~failing | (rest != STOP), (1.0 + 2 * rows.state_count * rank)[rows.weights.row]
     )
-    return np.where(failing, np.where(rest != STOP, rest, escape), first)
+    sure = np.where(failing, np.where(rest != STOP, rest, escape), first)
+    # A state that only leads into such a loop may keep its first action, unless the escape then closes another loop.
+    policy = first
+    for _ in range(_MOST_REPAIRS):
+        policy = np.where(stuck, sure, policy)
+        if np.array_equal(policy, sure) or not (stuck := looping(policy)).any():
+            return policy
+    return sure

@@ -9,14 +9,13 @@ import numpy as np
 import sympy as sp
 
 from mdpsolve import progress
-from mdpsolve.algebra.sparse import Array
+from mdpsolve.algebra.sparse import Array, signs
 from mdpsolve.errors import MDPError, abridged, quoted
 from mdpsolve.learning.estimates import Estimates
 from mdpsolve.model.mdp import MDP
 from mdpsolve.model.number_text import decimal_text, exact_text
 from mdpsolve.solvers.api import solve
 from mdpsolve.solvers.evaluation import evaluate
-from mdpsolve.solvers.gaps import signs
 from mdpsolve.solvers.policy_order import regret_between
 from mdpsolve.solvers.reachability import end_components
 from mdpsolve.solvers.results import Evaluation

@@ -38,8 +38,4 @@ def test_paths_are_shortest(size):
 
         graph.add_weighted_edges_from(zip(tails, heads, lengths, strict=True))
         expected = nx.multi_source_dijkstra_path_length(graph, set(origins))
-        distance, previous = ours.shortest_paths(origins, lengths)
-        assert distance.tolist() == [expected.get(node, np.inf) for node in range(size)]
-        assert set(np.flatnonzero(previous >= 0)) == expected.keys() - set(origins)
-        for node in np.flatnonzero(previous >= 0):
-            assert distance[node] == distance[previous[node]] + graph[previous[node]][node]["weight"]
+        assert ours.distances(origins, lengths).tolist() == [expected.get(node, np.inf) for node in range(size)]

@@ -7,6 +7,8 @@ import sympy as sp
 import mdpsolve as ms
 from mdpsolve import progress
 from mdpsolve.algebra import floating, lifting
+from mdpsolve.algebra.linear import solve_exactly
+from mdpsolve.algebra.system import Vector
 from mdpsolve.solvers import guess, reachability
 from tests.support import assert_optimal, coupled_rows, model_of
 
@@ -135,3 +137,33 @@ def test_payments_and_probabilities_with_very_many_denominators():
 
 def _split(state):
     return [(state + 1, Fraction(1, state + 2)), (600, 1 - Fraction(1, state + 2))]
+
+
+def test_a_solution_that_is_off_by_a_constant_fails_the_exact_check(monkeypatch):
+    """At gamma = 1 every action's equation still holds, so only the states that stop can tell."""
+
+    def shifted(system):
+        solution = solve_exactly(system)
+        return Vector(solution.scaled + 7 * solution.denominator, solution.denominator)
+
+    monkeypatch.setattr("mdpsolve.solvers.engine.solve_exactly", shifted)
+    with pytest.raises(AssertionError, match="its own Bellman equations"):
+        ms.solve(model_of([("s", "go", "t", 1, 1)]), 1)
+
+
+def test_a_state_that_only_leads_into_a_loop_keeps_its_first_action():
+    rows = [("x", "first", "y", 1, 0), ("x", "second", "end", 1, 1), ("y", "stay", "y", 1, 0), ("y", "go", "end", 1, 1)]
+    assert ms.solve(model_of(rows), 1).policy == {"x": "first", "y": "go"}
+
+
+def test_the_choice_among_ties_does_not_depend_on_unrelated_states():
+    successors = [(3, 2), (2, 0), (1, 3), (2, 4)]
+    rows = [(s, a, to, 1, int(to == 4)) for s, pair in enumerate(successors) for a, to in enumerate(pair)]
+    others = [(s, a, 4, 1, 0) for s in range(5, 300) for a in (0, 1)]
+    small, large = (ms.solve(model_of(each), 1).policy for each in (rows, rows + others))
+    assert dict(small) == {state: large[state] for state in range(4)}
+
+
+def test_sure_steps_whose_sum_is_beyond_floats_raise_no_warning():
+    rows = [(s, "on", s + 1, 1, 10**308) for s in range(40)] + [(0, "off", 40, 1, 0)]
+    assert ms.solve(model_of(rows), 1).v[0] == 40 * 10**308

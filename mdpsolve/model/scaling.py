@@ -1,0 +1,43 @@
+"""Fractions as integers over a common denominator."""
+
+import math
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from mdpsolve.algebra.sparse import MACHINE_BITS, Array, bits, objects
+from mdpsolve.model.columns import distinct_objects
+from mdpsolve.model.table import Table
+
+_LONGEST_COMMON_MULTIPLE = 512
+
+
+def common_multiple(numbers: Iterable[int]) -> int | None:
+    """The least one, unless it is so long that separate fractions are cheaper."""
+    common = 1
+    for number in set(numbers):
+        common = math.lcm(common, number)
+        if common.bit_length() > _LONGEST_COMMON_MULTIPLE:
+            return None
+    return common
+
+
+def _parts(fractions: Array) -> tuple[Array, Array]:
+    return objects(int(x.numerator) for x in fractions), objects(int(x.denominator) for x in fractions)
+
+
+def in_integers(table: Table, payments: Array, unit: Any) -> tuple[Array, Array, Array, Any]:
+    """The scales, weights, payments and unit of a rational model, as machine integers where no sum can overflow."""
+    payments, payment_code = distinct_objects(payments)
+    above, below = _parts(payments)
+    unit = unit or table.sign * (common_multiple(below) or 1)
+    whole = not any(unit % divisor for divisor in set(below))
+    payments = above * (unit // below) if whole else payments * unit
+    chances, code = distinct_objects(table.probability)
+    above, below = _parts(chances)
+    if whole and (common := common_multiple(below)) and common.bit_length() + bits(payments) <= MACHINE_BITS:
+        above, below, payments = (part.astype(np.int64) for part in (above, below, payments))
+    scale = np.lcm.reduceat(below[code], table.first_outcome[:-1])
+    weight = above[code] * (np.repeat(scale, np.diff(table.first_outcome)) // below[code])
+    return scale, weight, payments[payment_code], unit
