@@ -124,7 +124,9 @@ def _measure(job: str, folder: str, size: int) -> None:
 
 
 def _in_a_process(call: str) -> list[float]:
-    command = [sys.executable, "-c", f"from benchmarks import readers; readers.{call}"]
+    # A process inherits its parent's peak memory, so a small one stands in between.
+    between = [sys.executable, "-S", "-c", "import subprocess, sys; sys.exit(subprocess.call(sys.argv[1:]))"]
+    command = [*between, sys.executable, "-c", f"from benchmarks import readers; readers.{call}"]
     return list(map(float, subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout.split()))
 
 
