@@ -1,17 +1,16 @@
 """`load` and `save`."""
 
-import gc
 import os
 import re
 from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import cache
 from typing import Any
 
 from mdpsolve.algebra.sparse import groups_of
 from mdpsolve.errors import MDPError, did_you_mean, quoted
 from mdpsolve.formats.bundled import COMPUTED, bundled_files
+from mdpsolve.formats.collector import without_collecting
 from mdpsolve.formats.kinds import function_for
 from mdpsolve.formats.overrides import override
 from mdpsolve.formats.text_files import File, PathLike, as_path, read_file, write_text
@@ -34,18 +33,6 @@ _USES = {
 def bundled_models() -> list[str]:
     """The names that `load` takes in place of a path."""
     return sorted([*bundled_files(), COMPUTED])
-
-
-@contextmanager
-def _without_collecting() -> Iterator[None]:
-    """A reader makes millions of objects and no cycles. Searching them for garbage would double its time."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
 
 
 def _taken(options: dict[str, Any], known: Sequence[str], path: PathLike) -> dict[str, Any]:
@@ -81,7 +68,7 @@ def _read(path: PathLike, options: dict[str, Any]) -> Draft:
     content = File(str(path), read_file(file).data, own.pop("encoding", encoding))
     if not content.data:
         raise MDPError(f"{path} is empty. Save the model in it again.")
-    with _without_collecting():
+    with without_collecting():
         draft: Draft = read(content, **own)
     return draft
 
@@ -159,7 +146,7 @@ def save(mdp: MDP, path: PathLike, *, lossy: bool = False) -> None:
     instead = "" if kind.name == "YAML" else " Save it as .yaml, which holds more."
     # Reading the text back finds every loss, also of a kind that nobody foresaw.
     try:
-        with _without_collecting():
+        with without_collecting():
             text = write(table)
             again = build(read(File(str(path), text.encode())))
     except (MDPError, UnicodeError) as error:

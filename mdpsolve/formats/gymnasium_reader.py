@@ -13,6 +13,7 @@ from typing import Any
 
 from mdpsolve import progress
 from mdpsolve.errors import MDPError, quoted
+from mdpsolve.formats.collector import without_collecting
 from mdpsolve.formats.gymnasium_checks import (
     Dynamics,
     Transition,
@@ -175,6 +176,7 @@ def from_gymnasium(env: Any, *, gamma: NumberLike | None = None, normalize: Numb
     >>> ms.solve(from_gymnasium(gymnasium.make("CliffWalking-v1")), gamma=1).start_value
     -13
     """
-    draft = make_and_read(env) if isinstance(env, str) else read_environment(env)
-    draft.gamma = gamma
-    return MDP.from_draft(draft, normalize)
+    with without_collecting():
+        draft = make_and_read(env) if isinstance(env, str) else read_environment(env)
+        draft.gamma = gamma
+        return MDP.from_draft(draft, normalize)
