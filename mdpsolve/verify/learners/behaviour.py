@@ -38,7 +38,7 @@ def _lapses(subject: Subject, rule: Rule, trial: Trial) -> Iterator[bool]:
 
 def _repeats(subject: Subject) -> Iterator[bool]:
     """Two tables cannot be replayed far. Here each step costs more than all before, so no action is greedy twice."""
-    for _ in range(12):
+    for _ in range(36):
         trial = bandit_trial(subject, subject.claim.settings[0].greedy, 12, lambda episode: -(3 ** (episode + 2)))
         yield from (one[0].action == following[0].action for one, following in pairwise(trial.log))
 
