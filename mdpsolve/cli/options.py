@@ -103,6 +103,14 @@ def _notes_shown(has_horizon: bool = False) -> Iterator[None]:
             print("note:", printable(str(note.message)), file=sys.stderr)
 
 
+def output_form(**asked: bool) -> str:
+    """One of the forms that were offered, or "table"."""
+    forms = [form for form, wanted in asked.items() if wanted]
+    if len(forms) > 1:
+        raise MDPError(f"{' and '.join(f'--{form}' for form in forms)} are different forms of output. Keep one.")
+    return forms[0] if forms else "table"
+
+
 def assignments(option: str, texts: Iterable[str]) -> dict[str, str]:
     pairs: dict[str, str] = {}
     for text in texts:

@@ -11,14 +11,6 @@ from mdpsolve.errors import MDPError, require_choice
 from mdpsolve.render.progress_line import show_progress
 
 
-def _form(**asked: bool) -> str:
-    """One of the forms that were offered, or "table"."""
-    forms = [form for form, wanted in asked.items() if wanted]
-    if len(forms) > 1:
-        raise MDPError(f"{' and '.join(f'--{form}' for form in forms)} are different forms of output. Keep one.")
-    return forms[0] if forms else "table"
-
-
 def _rendered(result: Any, form: str, q: bool, stages: bool) -> str:
     """JSON and LaTeX always hold q."""
     if form == "json":
@@ -61,7 +53,7 @@ def solve(
         raise MDPError(
             f"--criterion {criterion} has no gamma, horizon, q, certificate or other method. Leave those out."
         )
-    form = _form(json=as_json, csv=as_csv, latex=as_latex)
+    form = options.output_form(json=as_json, csv=as_csv, latex=as_latex)
     with show_progress():
         mdp = source.load(horizon is not None)
         if criterion == "total":
@@ -90,7 +82,7 @@ def evaluate(
     stages: options.Stages = False,
 ) -> None:
     """Find the values of a policy, in closed form if anything is a symbol."""
-    form = _form(json=as_json, csv=as_csv, latex=as_latex)
+    form = options.output_form(json=as_json, csv=as_csv, latex=as_latex)
     with show_progress():
         mdp = source.load(horizon is not None)
         result = ms.evaluate(

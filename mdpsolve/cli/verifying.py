@@ -45,8 +45,7 @@ def verify(
     The exit status is 1 unless all pass.
     """
     claim = Claim.of(algorithm, n, lambda_)
-    if as_json and as_csv:
-        raise MDPError("--json and --csv are two outputs. Give one.")
+    form = options.output_form(json=as_json, csv=as_csv)
     if not 0 < timeout <= _LONGEST_WAIT:
         raise MDPError(f"--timeout is {timeout:g}. Give a number of seconds above 0, up to {_LONGEST_WAIT:,}.")
     if is_rule and (masks or model or lambda_):
@@ -66,8 +65,8 @@ def verify(
         results = list(grades(files, jobs, at_once))
 
     report = results[0].report
-    if as_json or as_csv:
-        print(grades_to_json(results) if as_json else grades_to_csv(results), flush=True)
+    if form != "table":
+        print(grades_to_json(results) if form == "json" else grades_to_csv(results), flush=True)
     elif len(results) > 1:
         print(grades_table(results), flush=True)
     elif report is not None:

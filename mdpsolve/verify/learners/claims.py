@@ -69,6 +69,10 @@ class Claim:
         return self.algorithm == "mc_policy_iteration"
 
     @property
+    def backs_up_the_next_action(self) -> bool:
+        return self.algorithm in ("sarsa", "n_step_sarsa", "sarsa_lambda")
+
+    @property
     def has_two_tables(self) -> bool:
         return self.algorithm == "double_q_learning"
 

@@ -113,7 +113,7 @@ def _difference(call: Call, claim: Claim, case: Situation, result: Any) -> Itera
         given["next values"] = ", ".join(map(str, case.row[: 1 if claim.predicts else ACTIONS]))
     given |= {"other table's": ", ".join(map(str, case.other_row))} if claim.has_two_tables else {}
     given |= {"epsilon": case.epsilon} if claim.algorithm == "expected_sarsa" else {}
-    given |= {"next action": case.next_action} if claim.algorithm in ("sarsa", "n_step_sarsa", "sarsa_lambda") else {}
+    given |= {"next action": case.next_action} if claim.backs_up_the_next_action else {}
     yield "With " + "; ".join(f"{name} {value}" for name, value in given.items()) + ":"
     expected = case.updated(claim)
     yield f"{when} gives {result}, and the formula {expected}. The difference is {result - expected}."

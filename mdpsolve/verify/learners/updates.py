@@ -15,6 +15,7 @@ from mdpsolve.verify.learners.subject import Subject, Trial
 from mdpsolve.verify.learners.wrong_rules import Mistake, at_the_end, mistakes
 
 _PATIENCE = 300_000
+_SHORT_BANDITS = (1, 3, 8)
 
 
 class Replayed(NamedTuple):
@@ -137,13 +138,11 @@ def _gathered(subject: Subject, rules: Sequence[Rule], bandits: list[Trial]) -> 
     """The evidence, the greedy trials in it, and whether the step size is alpha."""
     claim = subject.claim
     brief = asked.brief_trials(subject, 54 if claim.has_two_tables or "n" in claim.parameters else 30)
-    evidence, greedy = (
-        _Evidence(subject, [*(trial for trial in bandits if trial.length <= 8), *brief, *asked.tied_trials(subject)]),
-        [],
-    )
+    short_bandits = [trial for trial in bandits if trial.length <= max(_SHORT_BANDITS)]
+    evidence = _Evidence(subject, [*short_bandits, *brief, *asked.tied_trials(subject)])
+    greedy = [] if claim.predicts or claim.has_two_tables else asked.greedy_trials(subject)
     if not claim.has_two_tables:
-        greedy = [] if claim.predicts else asked.greedy_trials(subject)
-        evidence.longer += [*asked.short_trials(subject), *greedy, *(trial for trial in bandits if trial.length > 8)]
+        evidence.longer += [*asked.short_trials(subject), *greedy, *(t for t in bandits if t not in short_bandits)]
     keeps_alpha = any(all(fits(rule, trial) for trial in bandits) for rule in rules)
     # A wrong rule may overflow in a long run, which would hide its name.
     if keeps_alpha and not claim.has_two_tables and evidence.right_one(rules):
@@ -157,7 +156,8 @@ def examine_updates(subject: Subject) -> Replayed:
     claim, rules = subject.claim, right_rules(subject.claim)
     if claim.works_in_rounds:
         return _in_rounds(subject, rules)
-    bandits = asked.bandit_trials(subject, [1, 3, 8] + [claim.settings[0].episodes] * (not claim.has_two_tables))
+    lengths = _SHORT_BANDITS if claim.has_two_tables else (*_SHORT_BANDITS, claim.settings[0].episodes)
+    bandits = asked.bandit_trials(subject, lengths)
     evidence, greedy, keeps_alpha = _gathered(subject, rules, bandits)
     rule = evidence.right_one(rules)
     if rule is None:

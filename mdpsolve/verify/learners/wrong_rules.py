@@ -400,7 +400,7 @@ def mistakes(claim: Claim, masked: bool) -> list[Mistake]:
     if "lambda_" in claim.parameters:
         found += _traces()
     # A hidden A' fits any rule that backs up one of the next values, so these come last.
-    if claim.algorithm in ("sarsa", "n_step_sarsa", "sarsa_lambda") and not claim.is_monte_carlo:
+    if claim.backs_up_the_next_action and not claim.is_monte_carlo:
         hidden = partial(_with, hides_every_step=True)
         found.append(hidden("zero", 'reads a next action 0 as "no action", and draws again', ahead=_zero_as_nothing))
         found.append(
