@@ -16,6 +16,7 @@ import sympy as sp
 from gmpy2 import lcm, mpq, mpz
 
 from mdpsolve.algebra.sparse import Array, Sparse, add_multiples, objects, product
+from mdpsolve.algebra.symbolic import assembly
 
 Whole: TypeAlias = int | mpz
 
@@ -104,7 +105,7 @@ class Quotient(NamedTuple):
 
     def to_sympy(self) -> sp.Rational:
         reduced = mpq(self.above, self.below)
-        return sp.Rational.from_coprime_ints(int(reduced.numerator), int(reduced.denominator))
+        return assembly.fraction(int(reduced.numerator), int(reduced.denominator))
 
     def __float__(self) -> float:
         try:

@@ -14,6 +14,17 @@ S = TypeVar("S", bound=sp.Symbol)
 B = TypeVar("B", bound=sp.Basic)
 
 
+def fraction(above: int, below: int = 1) -> sp.Rational:
+    """From lowest terms with a positive denominator. It passes by SymPy's cache, which many values would only flush."""
+    if below <= 2 and -1 <= above <= 1:
+        return sp.Rational.from_coprime_ints(above, below)  # SymPy knows these by their identity
+    number: Any = sp.Basic.__new__(sp.Integer if below == 1 else sp.Rational)
+    number.p = above
+    if below != 1:
+        number.q = below
+    return number  # type: ignore[no-any-return]
+
+
 def add(terms: Sequence[sp.Expr]) -> sp.Expr:
     return sp.Add._from_args(terms)
 
@@ -29,15 +40,14 @@ def monomial(powers: Iterable[tuple[sp.Expr, int]]) -> tuple[sp.Expr, ...]:
 
 def polynomial(terms: Iterable[tuple[int, tuple[sp.Expr, ...]]]) -> sp.Expr:
     """From each term's coefficient, and its `monomial`."""
-    constant, products, unlike = [], [], False
+    constant, products, unlike, last = [], [], False, None
     for coefficient, factors in sorted(terms, key=lambda term: (len(term[1]), term[0])):
-        if factors:
-            products.append(
-                sp.Mul._from_args(factors if coefficient == 1 else (sp.Integer(coefficient), *factors), True)
-            )
-            unlike |= abs(coefficient) == 1 or (len(products) > 1 and products[-2].args[:1] == products[-1].args[:1])
-        else:
-            constant.append(sp.Integer(coefficient))
+        if not factors:
+            constant.append(fraction(coefficient))
+            continue
+        products.append(sp.Mul._from_args(factors if coefficient == 1 else (fraction(coefficient), *factors), True))
+        unlike |= coefficient in (1, -1, last)
+        last = coefficient
     # Products go by their length and then their coefficient. Only if that does not settle it is SymPy asked.
     return sp.Add._from_args(constant + (_in_order(products) if unlike else products), True)
 
@@ -46,7 +56,17 @@ def ratio(above: sp.Expr, below: sp.Expr) -> sp.Expr:
     """Of two polynomials without a common factor."""
     if not (above.is_Add and below.is_Add):
         return above / below
-    return multiply(_in_order([above, sp.Pow(below, -1, evaluate=False)]))
+    return sp.Mul._from_args(_in_order([above, sp.Pow(below, -1, evaluate=False)]), True)
+
+
+def conjunction(conditions: Iterable[sp.Basic]) -> sp.Basic:
+    """An `And` of conditions of which none repeats another in other words, or is its opposite."""
+    parts = frozenset(part for condition in conditions for part in sp.And.make_args(condition)) - {sp.true}
+    if len(parts) < 2 or sp.false in parts:
+        return sp.And(*parts)
+    made: Any = sp.Basic.__new__(sp.And, *sp.ordered(parts))
+    made._argset = parts
+    return cast(sp.Basic, made)
 
 
 def _in_order(parts: Iterable[sp.Expr]) -> list[sp.Expr]:

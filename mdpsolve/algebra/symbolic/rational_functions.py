@@ -16,7 +16,7 @@ from mdpsolve.algebra.sparse import objects
 from mdpsolve.algebra.symbolic import assembly
 from mdpsolve.errors import MDPError
 
-Terms = tuple[tuple[tuple[int, ...], int], ...]
+Terms = Iterable[tuple[tuple[int, ...], int]]
 """A polynomial as the powers and the coefficient of each term."""
 
 MOST_TERMS = 50_000
@@ -44,6 +44,33 @@ def _terms(polynomial: Any) -> Terms:
     return tuple(
         zip((tuple(map(int, powers)) for powers in polynomial.monoms()), map(int, polynomial.coeffs()), strict=True)
     )
+
+
+def _ring(symbol_count: int) -> Any:
+    return fmpz_mpoly_ctx.get(("x", symbol_count), "deglex")
+
+
+def _key_of(symbol_count: int, terms: Terms) -> Key:
+    return Key(_ring(symbol_count).from_dict(dict(terms)))
+
+
+class Key:
+    """A polynomial as the key of a dict. FLINT's have no hash, and their text is slow to make."""
+
+    __slots__ = ("_hash", "polynomial")
+
+    def __init__(self, polynomial: Any) -> None:
+        self.polynomial = polynomial
+        self._hash = hash(polynomial(*range(3, 3 + polynomial.context().nvars())))
+
+    def __reduce__(self) -> tuple[Callable[..., Key], tuple[int, Terms]]:
+        return _key_of, (self.polynomial.context().nvars(), _terms(self.polynomial))
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Key) and bool(self.polynomial == other.polynomial)
 
 
 def factored(polynomial: Any) -> tuple[int, list[tuple[Any, int]]]:
@@ -74,13 +101,14 @@ class FunctionField:
     def __init__(self, expressions: Iterable[sp.Expr]) -> None:
         found = {part for expression in expressions for part in _indeterminates(expression)}
         self.indeterminates: list[sp.Expr] = sorted(found, key=sp.default_sort_key)
-        self._ring = fmpz_mpoly_ctx.get(("x", max(len(found), 1)), "deglex")
+        self._ring = _ring(max(len(found), 1))
         self._generators = dict(zip(self.indeterminates, self._ring.gens(), strict=False))
         self._is_plain = all(x.is_Symbol for x in self.indeterminates)
         self._one = self._ring.constant(1)
         self.monomial = cache(self._monomial)
         self._read = lru_cache(maxsize=2**14)(self._reading)
         self.written = lru_cache(maxsize=4)(self._written)  # values share their denominator
+        self._as_sympy = lru_cache(maxsize=4)(self._writing)
 
     def __reduce__(self) -> tuple[type, tuple[list[sp.Expr]]]:
         return type(self), (self.indeterminates,)
@@ -130,16 +158,19 @@ class FunctionField:
         return (self.element(above) / below).to_sympy()
 
     def polynomial_to_sympy(self, polynomial: Any) -> sp.Expr:
-        return self.written(_terms(polynomial))
+        return self._as_sympy(Key(polynomial))
+
+    def _writing(self, key: Key) -> sp.Expr:
+        return self._written(zip(key.polynomial.monoms(), map(int, key.polynomial.coeffs()), strict=True))
 
     def _monomial(self, powers: tuple[int, ...]) -> tuple[sp.Expr, ...]:
-        return assembly.monomial(zip(self.indeterminates, powers, strict=False))
+        return assembly.monomial(zip(self.indeterminates, map(int, powers), strict=False))
 
     def _written(self, terms: Terms) -> sp.Expr:
         """Assembled as SymPy would leave it, since its own constructors take ten times as long as the solving."""
         if self._is_plain:
             return assembly.polynomial((coefficient, self.monomial(powers)) for powers, coefficient in terms)
-        return sp.Add(*(sp.Mul(c, *map(pow, self.indeterminates, powers)) for powers, c in terms))
+        return sp.Add(*(sp.Mul(c, *map(pow, self.indeterminates, map(int, powers))) for powers, c in terms))
 
     def ratio(self, above: sp.Expr, below: sp.Expr) -> sp.Expr:
         return assembly.ratio(above, below) if self._is_plain else above / below
@@ -189,6 +220,8 @@ class RationalFunction:
         """By a fraction other than 0, which needs no gcd of polynomials."""
         if above == below:
             return self
+        if below == 1 and self.below.is_one():
+            return RationalFunction(self.field, self.above * above, self.below)
         first, second = self.above.content().gcd(below), self.below.content().gcd(above)
         return RationalFunction(
             self.field, self.above / first * (above // second), self.below / second * (below // first)

@@ -26,7 +26,7 @@ _FEW_CANDIDATES, _MOST_HALVINGS = 2, 10
 _FINENESS = 16
 
 
-class _Stretch:
+class Stretch:
     """The numbers strictly between `after` and `before`."""
 
     def __init__(self, after: Real, before: Real) -> None:
@@ -63,9 +63,9 @@ class _Stretch:
         if depth < _MOST_HALVINGS and (len(counts) > _FEW_CANDIDATES or any(most > 1 for _, most in counts)):
             middle = between(self.after, self.before)
             return (
-                _Stretch(self.after, middle).search(candidates, depth + 1)
+                Stretch(self.after, middle).search(candidates, depth + 1)
                 or next((middle for polynomial in candidates if not middle.sign_of(polynomial)), None)
-                or _Stretch(middle, self.before).search(candidates, depth + 1)
+                or Stretch(middle, self.before).search(candidates, depth + 1)
             )
         return self._least_root(candidates) if candidates else None
 
@@ -74,7 +74,7 @@ class _Stretch:
         stretch = self
         for polynomial in random.Random(0).sample(candidates, len(candidates)):
             if (stretch is self or stretch.most_roots(polynomial)) and (root := stretch.first_root(polynomial)):
-                stretch = _Stretch(self.after, root)
+                stretch = Stretch(self.after, root)
         return None if stretch is self else stretch.before
 
 
@@ -86,4 +86,4 @@ def next_root(polynomials: Iterable[fmpz_poly], after: Real | None, before: Real
     if after is None or before is None:
         bound = Real.rational(max(map(root_bound, candidates)).p)
         after, before = after or -bound, before or bound
-    return _Stretch(after, before).search(candidates) if after < before else None
+    return Stretch(after, before).search(candidates) if after < before else None

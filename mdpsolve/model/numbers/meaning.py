@@ -132,6 +132,8 @@ def named(name: str, value: object) -> Number:
 def outside_unit_interval(number: Number) -> bool:
     """Whether it is certain that the number is below 0 or above 1."""
     if is_symbolic(number):
+        if number.is_Symbol and number.is_extended_real is None:
+            return False  # SymPy takes a millisecond to find that it knows nothing
         return bool(number.is_negative or (number - 1).is_positive)
     return not 0 <= number <= 1
 

@@ -9,6 +9,7 @@ from gmpy2 import gcd, lcm, mpz
 
 from mdpsolve.algebra.linear.system import Quotient, Vector, whole
 from mdpsolve.algebra.sparse import bits, objects
+from mdpsolve.algebra.symbolic import assembly
 from mdpsolve.solvers.results.values import Value, as_sympy
 
 _MOST_REMEMBERED = 4096
@@ -34,7 +35,7 @@ def _in_lowest_terms(quotients: Collection[Quotient]) -> dict[Quotient, sp.Ratio
     shared = gcd(product, modulus)
     for above, below in set(quotients).difference(reduced):
         common = gcd(gcd(whole(above), shared), below) * (1 if below > 0 else -1)
-        reduced[Quotient(above, below)] = sp.Rational.from_coprime_ints(int(above // common), int(below // common))
+        reduced[Quotient(above, below)] = assembly.fraction(int(above // common), int(below // common))
     return reduced
 
 

@@ -44,3 +44,23 @@ def test_no_other_module_uses_a_private_constructor():
     private = re.compile(r"\bsp\.\w+\.(_[a-z]|__x?new__)")
     users = [path.name for path in (ROOT / "mdpsolve").rglob("*.py") if private.search(path.read_text("utf-8"))]
     assert users == ["assembly.py"]
+
+
+def test_a_fraction_is_the_very_number_that_sympy_makes():
+    for above, below in product([-(10**30) - 1, -3, -1, 0, 1, 7], [1, 2, 5]):
+        theirs = sp.Rational(above, below)
+        ours = assembly.fraction(theirs.p, theirs.q)
+        assert (type(ours), hash(ours), ours.is_positive, ours + x) == (
+            type(theirs),
+            hash(theirs),
+            theirs.is_positive,
+            theirs + x,
+        )
+
+
+def test_a_conjunction_is_the_very_condition_that_sympy_makes():
+    conditions = [x > y, y**2 <= 3 * x + 1, sp.true, sp.Or(x < 0, y > 2), sp.And(x <= 5, y >= -1), x > y, sp.false]
+    for seed in range(30):
+        chosen = random.Random(seed).sample(conditions, seed % 6)
+        ours, theirs = assembly.conjunction(chosen), sp.And(*chosen)
+        assert (ours, ours.args, ours.subs({x: 3, y: 2})) == (theirs, theirs.args, theirs.subs({x: 3, y: 2}))

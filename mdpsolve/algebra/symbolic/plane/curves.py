@@ -1,17 +1,22 @@
 """Irreducible polynomials in two symbols, x across and y up, and the values of x at which their curves meet or turn."""
 
-from collections.abc import Iterable
+import random
+from bisect import bisect_right
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import sympy as sp
-from flint import fmpq, fmpz_poly
+from flint import fmpz_poly
 
 from mdpsolve.algebra.linear.system import Scalar
-from mdpsolve.algebra.symbolic.rational_functions import FunctionField, RationalFunction, factored
+from mdpsolve.algebra.symbolic.rational_functions import FunctionField, Key, RationalFunction, factored
 from mdpsolve.algebra.symbolic.real_roots import Real, roots
+from mdpsolve.algebra.symbolic.root_search import Stretch
 
 Factors = tuple[int, list[tuple["Curve", int]]]
 """A sign, and the power of each factor above or below the line."""
+Meeting = frozenset["Curve"]
+"""Two curves, or one by itself."""
 
 
 class Curve:
@@ -43,9 +48,12 @@ class Plane:
         self.field, self.left, self.right = field, left, right
         self._up = field.indeterminates.index(up)
         self.x, self.y = field.indeterminates[1 - self._up], up
-        self._curves: dict[str, Curve] = {}
-        self._factors: dict[str, Factors] = {}
-        self._events: dict[tuple[Curve, Curve | None], tuple[fmpz_poly, list[Real]]] = {}
+        self._curves: dict[Key, Curve] = {}
+        self._factors: dict[Key, Factors] = {}
+        self._resultants: dict[Meeting, fmpz_poly] = {}
+        self._events: dict[Meeting, list[Real]] = {}
+        self._low = Real.rational((left.low * 1024).floor() - 1, 1024) if left else None
+        self._high = Real.rational((right.high * 1024).ceil() + 1, 1024) if right else None
 
     def _coefficients(self, polynomial: Any) -> list[fmpz_poly]:
         degrees = [max(int(degree), 0) for degree in polynomial.degrees()]
@@ -55,12 +63,12 @@ class Plane:
         return list(map(fmpz_poly, rows))
 
     def _curve(self, factor: Any) -> Curve:
-        if (key := str(factor)) not in self._curves:
+        if (key := Key(factor)) not in self._curves:
             self._curves[key] = Curve(RationalFunction(self.field, factor, factor**0), self._coefficients(factor))
         return self._curves[key]
 
     def _factored(self, polynomial: Any) -> Factors:
-        if (key := str(polynomial)) not in self._factors:
+        if (key := Key(polynomial)) not in self._factors:
             sign, factors = factored(polynomial)
             self._factors[key] = sign, [(self._curve(factor), power) for factor, power in factors]
         return self._factors[key]
@@ -73,7 +81,7 @@ class Plane:
     def curves_of(self, numbers: Iterable[Scalar | sp.Expr]) -> list[Curve]:
         return list(dict.fromkeys(curve for number in numbers for curve, _ in self.factors(number)[1]))
 
-    def _eliminated(self, curve: Curve, other: Curve | None) -> fmpz_poly:
+    def _eliminated(self, curve: Curve, other: Curve | None = None) -> fmpz_poly:
         ours = curve.function.above
         if other is None and len(curve.coefficients) <= 2:
             return curve.coefficients[-1]
@@ -82,19 +90,40 @@ class Plane:
         theirs = other.function.above if other else ours.derivative(self._up)
         return self._coefficients(ours.resultant(theirs, self._up))[0]
 
-    def events(self, curve: Curve, other: Curve | None = None) -> tuple[fmpz_poly, list[Real]]:
-        """A polynomial in x, and its roots in order. It is 0 wherever two curves meet.
+    def resultant(self, *curves: Curve) -> fmpz_poly:
+        """A polynomial in x that is 0 wherever two curves meet.
 
         For one curve, it is 0 wherever that is upright, crosses itself, or runs off to infinity.
         """
-        if (known := self._events.get((curve, other))) is None:
-            polynomial = self._eliminated(curve, other)
-            low = fmpq((self.left.low * 1024).floor() - 1, 1024) if self.left else None
-            high = fmpq((self.right.high * 1024).ceil(), 1024) if self.right else None
-            known = self._events[curve, other] = polynomial, sorted(roots(polynomial, low, high))
-            if other:
-                self._events[other, curve] = known
-        return known
+        if (meeting := frozenset(curves)) not in self._resultants:
+            self._resultants[meeting] = self._eliminated(*curves)
+        return self._resultants[meeting]
+
+    def events(self, *curves: Curve) -> list[Real]:
+        """The roots of their resultant, in order."""
+        if (meeting := frozenset(curves)) not in self._events:
+            bounds = (bound.low if bound else None for bound in (self._low, self._high))
+            self._events[meeting] = sorted(roots(self.resultant(*curves), *bounds))
+        return self._events[meeting]
+
+    def events_beside(self, x: Real, meetings: Sequence[Sequence[Curve]]) -> tuple[Real | None, Real | None]:
+        """Of all their events, the last one up to x and the first one after it.
+
+        Finding events means factoring. In a random order, the nearest ones so far soon rule out most resultants.
+        """
+        left = right = stretch = None
+        shuffled = random.Random(0).sample(meetings, len(meetings))
+        for curves in sorted(shuffled, key=lambda curves: frozenset(curves) not in self._events):
+            after, before = left or self._low, right or self._high
+            if frozenset(curves) not in self._events and after and before:
+                if not (stretch and stretch.after is after and stretch.before is before):
+                    stretch = Stretch(after, before)
+                if not stretch.most_roots(self.resultant(*curves)):
+                    continue
+            passed = bisect_right(events := self.events(*curves), x)
+            left = max(filter(None, [left, *events[passed - 1 : passed]]), default=None)
+            right = min(filter(None, [right, *events[passed : passed + 1]]), default=None)
+        return left, right
 
     def without_x(self, curve: Curve, x: Real) -> fmpz_poly:
         """A polynomial in y, among whose roots are all heights of the curve at x."""

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import sympy as sp
 
+from mdpsolve.algebra.symbolic import assembly
 from mdpsolve.algebra.symbolic.plane.curves import Curve, Plane
 from mdpsolve.algebra.symbolic.plane.points import SignsInPlane
 from mdpsolve.algebra.symbolic.plane.sweep import sweep
@@ -50,8 +51,8 @@ def against(signs: Signs, point: SignsInPlane) -> Iterator[Curve]:
 def _may_hide_a_point(plane: Plane, curves: Sequence[Curve]) -> Callable[[Real], bool]:
     """Where just two curves cross, or one turns, each point of the line is on the rim of a patch with its signs."""
     slanted = [curve for curve in curves if not curve.is_upright]
-    events = [*map(plane.events, curves), *(plane.events(*pair) for pair in combinations(slanted, 2))]
-    events += [plane.events(curve) for curve in curves if curve.is_upright]
+    meetings = [*zip(curves), *combinations(slanted, 2), *((curve,) for curve in curves if curve.is_upright)]
+    events = [(plane.resultant(*meeting), plane.events(*meeting)) for meeting in meetings]
 
     def may(x: Real) -> bool:
         there = [polynomial for polynomial, found in events if x in found]
@@ -157,8 +158,11 @@ def description(
     setting = {equation.lhs: equation.rhs} if line else {}
 
     def written(term: _Term) -> sp.Basic:
+        if not line:  # SymPy would take longer to look for repeats than the search took, and distinct curves have none
+            return assembly.conjunction(_relation(plane, curve.function, signs) for curve, signs in term.items())
         functions = (plane.field.element(curve.function.to_sympy().xreplace(setting)) for curve in term)
         return sp.And(*map(partial(_relation, plane), functions, term.values()))
 
     rests = ({curve: signs for curve, signs in term.items() if curve not in {*shared, line}} for term in terms)
-    return sp.And(equation, written(shared), sp.Or(*map(written, rests)))
+    parts = equation, written(shared), sp.Or(*map(written, rests))
+    return sp.And(*parts) if line else assembly.conjunction(parts)

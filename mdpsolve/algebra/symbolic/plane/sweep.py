@@ -8,11 +8,9 @@ patches that have ended are found anew. This is a cylindrical algebraic decompos
 at its own polynomials.
 """
 
-from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import starmap
 from typing import Generic, NamedTuple, TypeVar
 
 from flint import fmpq
@@ -64,19 +62,14 @@ class Patch(Generic[A]):
 def _reach(line: Line, floor: Branch | None, ceiling: Branch | None, asked: Sequence[Curve]) -> _Strip:
     """How far a patch goes to the left and to the right of a line."""
     plane, walls = line.plane, [branch.curve for branch in (floor, ceiling) if branch]
-    pairs: list[tuple[Curve, Curve | None]] = []
+    pairs: list[tuple[Curve, ...]] = []
     for curve in dict.fromkeys((*walls, *asked)):
         may_close = len(curve.coefficients) > 2 and floor != ceiling  # otherwise it must come in through a wall
         if curve.is_upright or len(walls) < 2 or curve in walls or may_close:
-            pairs.append((curve, None))
+            pairs.append((curve,))
         pairs += [(curve, wall) for wall in walls if wall is not curve and not curve.is_upright]
-    lefts, rights = [], []
-    for _, events in starmap(plane.events, pairs):
-        passed = bisect_right(events, line.x)
-        lefts += events[passed - 1 : passed]
-        rights += events[passed : passed + 1]
-    left = max(lefts, default=None)
-    return (line.x, line.x) if left == line.x else (left, min(rights, default=None))
+    left, right = plane.events_beside(line.x, pairs)
+    return (line.x, line.x) if left == line.x else (left, right)
 
 
 class _Stacks(Generic[A]):

@@ -20,6 +20,7 @@ from mdpsolve.solvers.parametric.near_point import Problem, formulas, says_the_s
 from mdpsolve.solvers.parametric.phases.area import Area, degree_in
 from mdpsolve.solvers.parametric.phases.diagram import PhaseDiagram
 from mdpsolve.solvers.parametric.phases.proofs import Proof, proof_for
+from mdpsolve.solvers.results.answers import Solution
 
 MOST_STATES, MOST_DEGREE_PRODUCT, MOST_ANSWERS = 100, 150, 2000
 
@@ -56,7 +57,8 @@ class _Cover:
             raise MDPError(f"near {_place(point)}: {error} Or narrow the ranges with between=.") from None
         curves = [*self._area.curves, *point.asked[known:], *(c for c in point.asked if not point.side_of(c))]
         proof = Proof(result, {curve: point.side_of(curve) for curve in curves})
-        alike = self._alike.setdefault((*formulas(result), proof.zeros), [])
+        read = result.v.values() if isinstance(result, Solution) else formulas(result)  # v keeps what it has read
+        alike = self._alike.setdefault((*read, proof.zeros), [])
         if twin := next((other for other in alike if says_the_same(other.result, result)), None):
             return replace(proof, twin=twin)
         alike.append(proof)
