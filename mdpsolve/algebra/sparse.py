@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise, starmap
 from typing import Any
 
 import numpy as np
+from flint import fmpz_mat
+from gmpy2 import mpz
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
@@ -18,6 +22,10 @@ MACHINE_BITS = 62
 _ROWS_AT_ONCE = 2048
 # Up to this many entries, NumPy multiplies as quickly as SciPy, which a small model then need not import.
 _FEW_ENTRIES = 600
+LONG_ROW = 24
+"""From this many entries on average, it pays to look at rows one by one, for those that repeat."""
+# FLINT multiplies three times as quickly, which repays handing it a matrix this full for numbers this long.
+_DENSE_SHARE, _LONG_BITS = 1 / 3, 5000
 
 
 def objects(values: Any) -> Array:
@@ -85,6 +93,17 @@ def run_starts(keys: Array) -> Array:
     return np.flatnonzero(differs)
 
 
+def spans_of(start: Array) -> Iterator[slice]:
+    return starmap(slice, pairwise(start.tolist()))
+
+
+def alike(keys: Iterable[Hashable]) -> tuple[Array, Array]:
+    """The position of the first key of each kind, and the kind of every key."""
+    kinds: dict[Hashable, int] = {}
+    kind = np.array([kinds.setdefault(key, len(kinds)) for key in keys], dtype=np.intp)
+    return np.unique(kind, return_index=True)[1], kind
+
+
 def groups_of(start: Array) -> Array:
     """The group of each member: the inverse of `starts_of`."""
     return np.repeat(np.arange(len(start) - 1), start[1:] - start[:-1])
@@ -137,11 +156,27 @@ class Sparse:
 
         return csr_array((self.entry, self.column, self.start), shape=(self.height, self.width))
 
+    @property
+    def has_long_rows(self) -> bool:
+        return len(self.entry) > max(LONG_ROW * self.height, _FEW_ENTRIES)
+
+    @cached_property
+    def _repeats(self) -> tuple[Sparse, Array, Array] | None:
+        """Where rows hold the very same objects: the distinct rows, one place of each, and the kind of every row."""
+        if self.entry.dtype != object or not self.has_long_rows:
+            return None
+        first, kind = alike((self.column[at].tobytes(), self.entry[at].tobytes()) for at in spans_of(self.start))
+        return (self.take(first), first, kind) if len(first) < self.height else None
+
     def with_entries(self, entry: Array) -> Sparse:
         return Sparse(self.start, self.column, entry, self.width)
 
     def rounded_over(self, divisors: Array) -> Sparse:
         """Floats, with each row divided by its divisor first, as the integers may be beyond floats."""
+        if self._repeats:
+            rows, first, kind = self._repeats
+            if np.array_equal(divisors[first][kind], divisors):
+                return rows.rounded_over(divisors[first]).take(kind)
         return self.with_entries((self.entry / divisors[self.row]).astype(np.float64))
 
     def take(self, rows: Array | slice) -> Sparse:
@@ -178,6 +213,14 @@ class Sparse:
     def dot(self, vector: Array) -> Array:
         if object not in (self.entry.dtype, vector.dtype) and (len(self.entry) > _FEW_ENTRIES or vector.ndim > 1):
             return np.asarray(self.compiled @ vector)
+        if self._repeats:
+            rows, _, kind = self._repeats
+            return np.asarray(rows.dot(vector)[kind])
+        if self.has_long_rows and self._suits_flint(vector):
+            dense = np.zeros((self.height, self.width), dtype=object)
+            dense[self.row, self.column] = objects(map(int, self.entry))
+            totals = fmpz_mat(dense.tolist()) * fmpz_mat(self.width, 1, list(map(int, vector)))
+            return objects(mpz(int(total)) for total in totals.entries())
         if self.height > _ROWS_AT_ONCE:
             lows = range(0, self.height, _ROWS_AT_ONCE)
             return np.concatenate([self.take(slice(low, low + _ROWS_AT_ONCE)).dot(vector) for low in lows])
@@ -187,6 +230,14 @@ class Sparse:
         sums = np.zeros(self.height, dtype=terms.dtype)
         sums[self._filled] = np.add.reduceat(terms, self.start[self._filled])
         return sums
+
+    def _suits_flint(self, vector: Array) -> bool:
+        return (
+            len(self.entry) > _DENSE_SHARE * self.height * self.width
+            and set(map(type, vector)) <= {int, mpz}
+            and bits(vector) > _LONG_BITS
+            and set(map(type, self.entry.tolist())) <= {int, mpz}
+        )
 
     @cached_property
     def _filled(self) -> Array:

@@ -11,7 +11,7 @@ from mdpsolve.algebra.sparse import Array, groups_of, marking, objects, run_star
 from mdpsolve.errors import MDPError, did_you_mean, quoted, require_choice
 from mdpsolve.model.checks.slips import slips_in, twin_hint
 from mdpsolve.model.checks.terminals import check_terminals
-from mdpsolve.model.columns import NumberColumn, combined, distinct_objects, numbered
+from mdpsolve.model.columns import NumberColumn, combined, distinct_groups, distinct_objects, numbered
 from mdpsolve.model.draft import UNSET, Draft
 from mdpsolve.model.numbers.distributions import Distribution, SumError, distribution, read_distribution, tolerance_of
 from mdpsolve.model.numbers.meaning import (
@@ -187,7 +187,8 @@ def _plainly_sum_to_one(chances: NumberColumn, first_outcome: Array) -> Array:
     shares = objects(plain) * whole
     if 1 < whole <= _LARGEST_MACHINE_SHARE:
         shares = shares.astype(np.int64)
-    return np.asarray(np.add.reduceat(shares[chances.codes], first_outcome[:-1]) == whole)
+    codes, start, kind = distinct_groups(chances.codes, first_outcome)
+    return np.asarray(np.add.reduceat(shares[codes], start[:-1]) == whole)[kind]
 
 
 def _distributions(
@@ -195,13 +196,12 @@ def _distributions(
 ) -> tuple[Array, list[Adjustment]]:
     """The probabilities, with each pair's sum checked and, where allowed, mended."""
     probability, adjustments = chances.numbers(), []
-    verdicts: dict[tuple[int, ...], Distribution | str | None] = {}
+    verdicts: dict[bytes, Distribution | str | None] = {}
     doubtful = np.flatnonzero(~_plainly_sum_to_one(chances, first_outcome))
     for low, high in zip(first_outcome[doubtful].tolist(), first_outcome[doubtful + 1].tolist(), strict=True):
-        key = tuple(chances.codes[low:high].tolist())
-        if key not in verdicts:
+        if (key := chances.codes[low:high].tobytes()) not in verdicts:
             progress.report("checking probabilities", low, len(order))
-            verdicts[key] = _verdict(chances, key, tolerance)
+            verdicts[key] = _verdict(chances, chances.codes[low:high].tolist(), tolerance)
         verdict = verdicts[key]
         if isinstance(verdict, str):
             draft.outcome_fault(order[low], verdict + _split_by_a_slip(draft, order[low]))

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from gmpy2 import mpq
 
-from mdpsolve.algebra.sparse import Array, objects, run_starts
+from mdpsolve.algebra.sparse import LONG_ROW, Array, alike, members_of, objects, run_starts, spans_of
 from mdpsolve.errors import MDPError
 from mdpsolve.model.numbers.meaning import Number, NumberLike, exact
 
@@ -39,6 +39,18 @@ def distinct_objects(values: Array) -> tuple[Array, Array]:
     addresses = np.frombuffer(np.ascontiguousarray(values, dtype=object).tobytes(), dtype=np.intp)
     example, codes = coded(addresses)
     return values[example], codes
+
+
+def distinct_groups(codes: Array, start: Array) -> tuple[Array, Array, Array | slice]:
+    """The codes and starts of the groups that repeat no earlier one, and which of those each group is.
+
+    Short groups are all kept, as comparing them would take longer than working on them.
+    """
+    if len(codes) < LONG_ROW * len(start):
+        return codes, start, slice(None)
+    first, kind = alike(codes[span].tobytes() for span in spans_of(start))
+    members, own_start = members_of(start, first)
+    return codes[members], own_start, kind
 
 
 def mapped(function: Callable[[Number], Any], values: Array) -> Array:
@@ -81,7 +93,7 @@ class NumberColumn:
     @classmethod
     def of(cls, values: Sequence[NumberLike], word: str, fault: Callable[[int, str], None]) -> NumberColumn:
         kinds = set(map(type, values))
-        plain = kinds <= {str, int, mpq} or kinds <= {str, float}
+        plain = kinds <= {str, int, mpq} or kinds <= {str, float, np.float64}
         keys, codes = numbered(values if plain else map(_key, values))
         examples = np.empty(len(keys), dtype=np.intp)
         examples[codes] = np.arange(len(codes))

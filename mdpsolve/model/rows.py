@@ -96,7 +96,11 @@ class Rows:
             unit = unit or table.sign * reduce(domain.lcm, below)
             payments = above * (boxed(unit) // below)
         weights = Sparse.summing(pair, table.successor, weight, (len(first), len(table.states)))
-        reward, stop_value = np.add.reduceat(weight * payments[: len(pair)], first), payments[len(pair) :]
+        paid, stop_value = np.split(payments, [len(pair)])
+        if isinstance(domain, Integers) and paid.dtype == object and np.array_equal(paid, paid[first][pair]):
+            reward = scale * paid[first]  # the outcomes of a pair all pay the same
+        else:
+            reward = np.add.reduceat(weight * paid, first)
         rows = cls(table.first_pair, weights, scale, reward, stop_value.copy(), unit, domain)
         if (
             not rows.is_rational

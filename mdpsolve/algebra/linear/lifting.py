@@ -2,7 +2,7 @@
 
 `Division` is long division by a matrix: floats guess each digit, and the remainder is kept exactly. `Residues`
 finds digits modulo powers of a prime instead (Dixon's method), whatever the conditioning. With enough
-digits of either kind, a continued fraction shows the common denominator. The candidate is then substituted
+digits of either kind, a short vector of a lattice shows the common denominator. The candidate is then substituted
 into the system, so a bad guess costs time and nothing else.
 """
 
@@ -19,12 +19,14 @@ from mdpsolve import progress
 from mdpsolve.algebra.linear.dense import dense_matrix
 from mdpsolve.algebra.linear.floating import IllConditionedError, Inverse, amplification, factor
 from mdpsolve.algebra.linear.recognition import denominator_of
+from mdpsolve.algebra.linear.remainders import Remainder
 from mdpsolve.algebra.linear.system import System, Vector
 from mdpsolve.algebra.sparse import Array, bits, objects
 
-MACHINE_DIAGONAL_BITS = 58
 _FIRST_ATTEMPT_BITS = 192
 _SPARE_BITS = 96
+# With fewer unknowns, an attempt to recognise the digits costs as much as finding them did.
+_MANY_UNKNOWNS = 1000
 # A random combination of the unknowns loses a factor 2 of their denominator half the time; all of these rarely do.
 _PROBE_COUNT = 8
 _PROBE_WEIGHTS = np.frombuffer(random.Random(0).randbytes(4099), dtype=np.uint8).astype(np.int64) % 63 + 1
@@ -70,14 +72,15 @@ class Expansion(ABC):
     def denominator(self, attempt: int) -> Any:
         """The likely common denominator, or None if the digits so far show none."""
         weights = np.resize(np.roll(_PROBE_WEIGHTS, attempt), (_PROBE_COUNT, self.system.size))
-        modulus, denominator = self.base**self.places, mpz(1)
-        # Most attempts fail at the first probe.
-        for chosen in (weights[:1], weights[1:]):
-            for probe in self._combinations(chosen):
-                missing = denominator_of(probe * denominator, modulus)
-                if missing is None:
-                    return None
-                denominator *= missing
+        modulus = self.base**self.places
+        # Most attempts fail at the first two probes.
+        if (denominator := denominator_of(self._combinations(weights[:2]).tolist(), modulus)) is None:
+            return None
+        for probe in self._combinations(weights[2:]):
+            cut = denominator.bit_length() - 1  # the product has lost so many of its last bits
+            if (missing := denominator_of([probe * denominator % modulus >> cut], modulus >> cut)) is None:
+                return None
+            denominator *= missing
         return denominator
 
     def _combinations(self, weights: Array) -> Array:
@@ -97,20 +100,17 @@ class Division(Expansion):
     def __init__(self, system: System, inverse: Inverse | None = None) -> None:
         """`inverse` is the system's in floats, if that is at hand."""
         super().__init__(system)
-        self._inverse = inverse or factor(system.coupling.rounded_over(system.diagonal), reused=True)
+        chances = system.coupling.rounded_over(system.diagonal)
+        self._inverse = inverse or factor(chances, reused=True)
         condition = amplification(self._inverse(np.ones(system.size)))
         # A float solve is right to about 53 - log2(condition) bits; a digit is shorter, and two are whole bytes.
-        self._shift = (50 - math.ceil(math.log2(condition))) // 4 * 4
-        if self._shift < 8:
+        if (shift := (50 - math.ceil(math.log2(condition))) // 4 * 4) < 8:
             raise IllConditionedError
+        self._remainder = Remainder(system, chances, shift)
+        self._shift = self._remainder.shift
         self.base = mpz(1) << self._shift
         self.needed_bits = 2 * self.determinant_bits + _SPARE_BITS
         self._whole_places = bits(system.constant) // self._shift + 1
-        # The remainder is a few times the diagonal. If that fits 64 bits, products may wrap round on the way.
-        self._kind: Any = np.int64 if bits(system.diagonal) <= MACHINE_DIAGONAL_BITS else object
-        coupling = system.coupling.with_entries(system.coupling.entry.astype(self._kind))
-        self._matrix = System(system.diagonal.astype(self._kind), coupling, system.constant)
-        self._remainder = np.zeros(system.size, dtype=self._kind)
         self._brought_down = _split(system.constant, self._shift, self._whole_places)
 
     @property
@@ -118,18 +118,12 @@ class Division(Expansion):
         return len(self.digits) - self._whole_places
 
     def extend(self) -> None:
-        diagonal = self._matrix.diagonal
-        target = (self._remainder / diagonal).astype(np.float64, copy=False) * 2.0**self._shift
-        dividend = self._remainder << self._shift
-        if self.places < 0:
-            next_digit = self._brought_down[len(self.digits)].astype(self._kind)
-            target += (next_digit / diagonal).astype(np.float64)
-            dividend += next_digit
-        estimate = self._inverse(target)
+        brought_down = self._brought_down[len(self.digits)] if self.places < 0 else None
+        estimate = self._inverse(dividend := self._remainder.dividend(brought_down))
         if not np.abs(estimate).max() < 2.0**61:
             raise IllConditionedError
         digit = np.rint(estimate).astype(np.int64)
-        self._remainder = dividend - self._matrix.apply(digit.astype(self._kind, copy=False))
+        self._remainder.subtract(digit, dividend, brought_down)
         self.digits.append(digit)
 
     def join(self, digits: Array) -> Array:
@@ -158,9 +152,14 @@ def _split(numbers: Array, shift: int, count: int) -> list[Array]:
     """`count` digits of each number in base 2^shift, most significant first. The first has the sign."""
     if count == 1:
         return [numbers.astype(np.int64)]
-    lower = count // 2
-    mask = (mpz(1) << (lower * shift)) - 1
-    return _split(numbers >> (lower * shift), shift, count - lower) + _split(numbers & mask, shift, lower)
+    width = count * shift // 8 + 8
+    data = b"".join(number.to_bytes(width, "little", signed=True) for number in numbers)
+    # A word that starts at each byte holds any digit that starts there.
+    words: Array = np.ndarray((width - 7, len(numbers)), dtype="<i8", buffer=data, strides=(1, width))
+    byte, bit = np.divmod(shift * np.arange(count)[::-1], 8)
+    digits = words[byte] >> bit[:, None]
+    digits[1:] &= (1 << shift) - 1
+    return list(digits)
 
 
 class Residues(Expansion):
@@ -204,13 +203,16 @@ class Residues(Expansion):
 
 
 def lift(expansion: Expansion) -> Vector:
-    """The exact solution. Short answers are found early, as each attempt triples the digits."""
+    """The exact solution. Short answers are found early, as each attempt multiplies the digits."""
     system, digit_bits = expansion.system, expansion.base.bit_length() - 1
     enough = expansion.needed_bits // digit_bits + 1
+    # Three quarters of that do, unless short equations bind the unknowns, so that a second probe tells nothing new.
+    likely = 3 * enough // 4 + 1
+    growth = 3 if system.size > _MANY_UNKNOWNS else 6
     places, attempt = _FIRST_ATTEMPT_BITS // digit_bits, 0
     while True:
         while expansion.places < places:
-            progress.report("finding digits", max(expansion.places, 0), max(enough, places))
+            progress.report("finding digits", max(expansion.places, 0), max(likely, places))
             expansion.extend()
         denominator = expansion.denominator(attempt)
         if denominator is not None:
@@ -223,5 +225,7 @@ def lift(expansion: Expansion) -> Vector:
         attempt += 1
         if places >= enough:
             places += 1
+        elif places >= likely:
+            places = enough
         else:
-            places = enough if 5 * places > enough else 3 * places
+            places = likely if (2 * growth - 1) * places > likely else growth * places

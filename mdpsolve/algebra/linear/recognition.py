@@ -1,41 +1,28 @@
-"""Recognising a fraction from its digits."""
+"""Recognising fractions from their digits."""
 
+from collections.abc import Sequence
 from typing import Any
 
+from flint import fmpz_mat
 from gmpy2 import mpz
 
 # Digits that hide no fraction pass for one about once in 2^_CONFIDENCE_BITS tries.
 _CONFIDENCE_BITS = 24
-_LEADING_BITS = 240
+_SWAP_FACTOR = 0.75  # Lovász's own. A stricter one is slower, and a strikingly short vector does not need it.
 
 
-def denominator_of(value: Any, modulus: Any) -> Any:
-    """The small q for which q * value is strikingly near a multiple of the modulus, or None.
+def denominator_of(values: Sequence[Any], modulus: Any) -> Any:
+    """The small q for which each q * value is strikingly near a multiple of the modulus, or None.
 
-    That q is the denominator of a fraction that value / modulus approximates, and also that of a fraction
-    congruent to value. It appears halfway through Euclid's algorithm.
+    That q is the denominator of fractions that value / modulus approximate, and also that of fractions congruent to the
+    values. It starts the shortest vector of a lattice. One value needs twice as many digits as q has, and two values
+    need one and a half times as many.
     """
-    half = modulus.bit_length() // 2
-    larger, smaller = modulus, value % modulus
-    previous, cofactor = mpz(0), mpz(1)
-    while smaller.bit_length() > half:
-        # Lehmer: far from the goal, the leading bits alone give the next several dozen steps.
-        cut = larger.bit_length() - _LEADING_BITS
-        a, b, c, d = _leading_steps(int(larger >> cut), int(smaller >> cut)) if cut > half else (1, 0, 0, 1)
-        if not b:
-            a, b, c, d = 0, 1, 1, -(larger // smaller)
-        larger, smaller = a * larger + b * smaller, c * larger + d * smaller
-        previous, cofactor = a * previous + b * cofactor, c * previous + d * cofactor
-    return abs(cofactor) if (max(smaller, 1) * abs(cofactor)) << _CONFIDENCE_BITS < modulus else None
-
-
-def _leading_steps(larger: int, smaller: int) -> tuple[int, int, int, int]:
-    """The matrix of those steps of Euclid's algorithm that further bits could not change (Jebelean's test)."""
-    a, b, c, d = 1, 0, 0, 1
-    while smaller:
-        quotient, rest = divmod(larger, smaller)
-        e, f = a - quotient * c, b - quotient * d
-        if min(rest, smaller - rest) < 2 * abs(f):
-            break
-        larger, smaller, a, b, c, d = smaller, rest, c, d, e, f
-    return a, b, c, d
+    residues = [int(value % modulus) for value in values]
+    if all(2 * min(each, modulus - each).bit_length() + _CONFIDENCE_BITS < modulus.bit_length() for each in residues):
+        return mpz(1)
+    size = len(residues) + 1
+    multiples = [[int(modulus) * (row == column) for column in range(size)] for row in range(1, size)]
+    shortest, *others = fmpz_mat([[1, *residues], *multiples]).lll(False, _SWAP_FACTOR).tolist()
+    is_striking = max(map(abs, shortest)) << _CONFIDENCE_BITS < min(max(map(abs, other)) for other in others)
+    return mpz(int(abs(shortest[0]))) if is_striking else None

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from mdpsolve.algebra.linear.system import System, Vector
-from mdpsolve.algebra.sparse import MACHINE_BITS, Array, Sparse, add_multiples, bits, starts_of
+from mdpsolve.algebra.sparse import MACHINE_BITS, Array, Sparse, add_multiples, alike, bits, spans_of, starts_of
 
 # Fewer relays than this, or than a quarter of the unknowns, do not repay building a second system.
 _FEWEST = 32
@@ -47,6 +47,20 @@ class Bypass:
                 return cls(np.flatnonzero(is_kept), starts_of(is_kept)[end], offset)
             offset, end = offset + offset[end], end[end]
         return None  # a cycle of relays, in a system without a solution
+
+    @classmethod
+    def of_twins(cls, system: System) -> Bypass | None:
+        """Two equations that differ only in their constant make one unknown a relay, if the offset is whole.
+
+        States are such twins if their actions lead to one position, from which chance takes over.
+        """
+        coupling, diagonal, constant = system.coupling, system.diagonal, system.constant
+        if not coupling.has_long_rows:
+            return None
+        constant = constant.astype(object)
+        rows = zip(diagonal, constant % diagonal, spans_of(coupling.start), strict=True)
+        kept, end = alike((d, c, coupling.column[at].tobytes(), *coupling.entry[at].tolist()) for d, c, at in rows)
+        return cls(kept, end, (constant - constant[kept[end]]) // diagonal) if len(kept) < system.size else None
 
     def redirected(self, rows: Sparse, constant: Array) -> tuple[Sparse, Array]:
         """The sums `constant + rows . x`, in terms of the kept unknowns alone."""

@@ -13,8 +13,9 @@ from mdpsolve.algebra.linear.blocks import Segment, triangular_form
 from mdpsolve.algebra.linear.dense import solve_densely
 from mdpsolve.algebra.linear.elimination import Equation, FillInError, eliminate
 from mdpsolve.algebra.linear.floating import IllConditionedError
-from mdpsolve.algebra.linear.lifting import MACHINE_DIAGONAL_BITS, Division, Residues, lift
+from mdpsolve.algebra.linear.lifting import Division, Residues, lift
 from mdpsolve.algebra.linear.relays import Bypass
+from mdpsolve.algebra.linear.remainders import LONGEST_SHORT_ROW
 from mdpsolve.algebra.linear.system import System, Vector, whole
 from mdpsolve.algebra.sparse import Sparse, bits, objects
 
@@ -32,7 +33,7 @@ _MOST_LARGE_WIDENINGS = 8
 
 def solve_exactly(system: System, *, symbolic: bool = False) -> Vector:
     """Solve a system whose matrix holds integers or, if `symbolic`, rational functions."""
-    if not symbolic and (bypass := Bypass.of(system)):
+    if not symbolic and (bypass := Bypass.of(system) or Bypass.of_twins(system)):
         return bypass.restored(solve_exactly(bypass.shortened(system)))
     system = system.without_self_terms()
     order, segments = triangular_form(system.coupling)
@@ -140,7 +141,7 @@ def _solve_coupled(system: System) -> Vector:
 
 def _solve_in_integers(system: System) -> Vector:
     entries, size = len(system.coupling.entry), system.size
-    if entries > max(_DENSE_SHARE * size, _LONG_ROW) * size and bits(system.diagonal) > MACHINE_DIAGONAL_BITS:
+    if entries > max(_DENSE_SHARE * size, _LONG_ROW) * size and bits(system.diagonal) > LONGEST_SHORT_ROW:
         return solve_densely(system)  # each digit would cost a Python object per entry
     # Each of these methods is slower than the last, and asks less of the floats.
     with suppress(IllConditionedError):

@@ -1,6 +1,7 @@
 """Probabilities that must sum to 1, and the few ways in which a sum may be mended."""
 
 from collections.abc import Sequence
+from operator import is_
 from typing import NamedTuple, cast
 
 import sympy as sp
@@ -88,7 +89,8 @@ def _mended(
     probabilities = [
         number if new is old else exact(new) for old, new, number in zip(written, given, read, strict=True)
     ]
-    missing = cast(mpq, 1 - sum(probabilities))  # with symbols, nothing is mended
+    is_unchanged = all(map(is_, given, written))
+    missing = cast(mpq, 1 - (total if is_unchanged else sum(probabilities)))  # with symbols, nothing is mended
     if not missing:
         return Distribution(probabilities, total, "read long decimals as doubles")
     floats = [(value, number) for value, number in zip(given, probabilities, strict=True) if is_float(value)]

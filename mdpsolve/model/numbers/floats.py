@@ -42,18 +42,19 @@ _MOST_PRINTED_DIGITS = 19  # as in numpy.savetxt
 
 
 def machine_float(value: Any) -> MachineFloat:
-    return value if isinstance(value, np.float32 | np.float16) else np.float64(value)
+    return value if isinstance(value, MachineFloat) else np.float64(value)
 
 
 def rounding_error(probability: Any) -> float:
     """The most that rounding explains in one float of a sum. Many small entries earn no more than one large one."""
-    precision = _BY_SIZE[machine_float(probability).itemsize]
+    precision = _BY_SIZE[8 if isinstance(probability, float) else machine_float(probability).itemsize]
     return min(_ROUNDINGS * precision.epsilon, precision.largest_share * float(probability))
 
 
 def shortest_decimal(value: Any) -> str:
-    value = machine_float(value)
-    return repr(float(value)) if value.itemsize == 8 else np.format_float_scientific(value, unique=True, trim="-")
+    if isinstance(value, float) or machine_float(value).itemsize == 8:
+        return repr(float(value))
+    return np.format_float_scientific(value, unique=True, trim="-")
 
 
 def _significant_digits(decimal: str) -> int:
@@ -78,14 +79,15 @@ def nearest_fraction(above: int, below: int, largest_denominator: int) -> tuple[
 
 
 def _simple_fraction(double: float, digits: int, precision: _Precision) -> tuple[int, int] | None:
-    size = abs(double)
+    if (size := abs(double)) * precision.largest_denominator < 0.5:
+        return None
     reach = _ROUNDINGS * precision.epsilon * max(1.0, size)
     if precision.typed_digits < digits <= precision.full_digits == _SPREADSHEET_DIGITS:
         reach += 10.0 ** (math.floor(math.log10(size)) + 1 - _SPREADSHEET_DIGITS) / 2
     most_chance = precision.largest_chance / 10 ** max(0, precision.full_digits - digits)
     # Even a float that is the fraction itself only says that its author's number lay within half a step.
     half_step = math.ldexp(precision.epsilon, math.frexp(size)[1] - 2)
-    if _DENSITY * half_step > most_chance or size * precision.largest_denominator < 0.5:
+    if _DENSITY * half_step > most_chance:
         return None
     largest = min(precision.largest_denominator, int(math.sqrt(most_chance / (_DENSITY * half_step))))
     above, below = double.as_integer_ratio()

@@ -31,6 +31,7 @@ NumberLike: TypeAlias = float | str | Fraction | Decimal | np.number[Any] | np.b
 
 # The forms that fill large tables, which GMP reads far more quickly than the parser.
 _PLAIN = re.compile(r"-?[0-9]{1,99}(?:/[1-9][0-9]{0,99}|(?:\.[0-9]{1,99})?(?:[eE][-+]?[0-9]{1,3})?)")
+_FLOATS = float, np.floating, sp.Float
 
 
 def is_symbolic(number: object) -> "TypeIs[sp.Expr]":
@@ -73,7 +74,7 @@ def replaced(numbers: Iterable[T], replacement: Mapping[sp.Symbol, sp.Expr]) -> 
 
 
 def is_float(value: object) -> TypeGuard[float]:
-    return isinstance(value, float | np.floating | sp.Float)
+    return isinstance(value, _FLOATS)
 
 
 def exact(value: object) -> Number:

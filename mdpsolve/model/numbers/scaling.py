@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from mdpsolve.algebra.domains import INTEGERS, all_parts
-from mdpsolve.algebra.sparse import MACHINE_BITS, Array, bits
-from mdpsolve.model.columns import distinct_objects
+from mdpsolve.algebra.sparse import MACHINE_BITS, Array, bits, members_of
+from mdpsolve.model.columns import distinct_groups, distinct_objects
 from mdpsolve.model.table import Table
 
 _LONGEST_COMMON_MULTIPLE = 512
@@ -35,6 +35,9 @@ def in_integers(table: Table, payments: Array, unit: Any) -> tuple[Array, Array,
     above, below = all_parts(INTEGERS, chances)
     if whole and (common := common_multiple(below)) and common.bit_length() + bits(payments) <= MACHINE_BITS:
         above, below, payments = (part.astype(np.int64) for part in (above, below, payments))
-    scale = np.lcm.reduceat(below[code], table.first_outcome[:-1])
-    weight = above[code] * (np.repeat(scale, np.diff(table.first_outcome)) // below[code])
-    return scale, weight, payments[payment_code], unit
+    code, start, kind = distinct_groups(code, table.first_outcome)
+    scale = np.lcm.reduceat(below[code], start[:-1])
+    weight = above[code] * (np.repeat(scale, np.diff(start)) // below[code])
+    if not isinstance(kind, slice):
+        weight = weight[members_of(start, kind)[0]]
+    return scale[kind], weight, payments[payment_code], unit

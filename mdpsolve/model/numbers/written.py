@@ -72,7 +72,7 @@ def is_decimal(given: object) -> bool:
     """Whether a user's value is in decimals. A float counts, though `exact` may find it to be 1/3."""
     if isinstance(given, str):
         return bool(_DECIMAL_SIGN.search(given))
-    if isinstance(given, float | np.floating | Decimal | DecimalNumber):
+    if isinstance(given, (float, np.floating, Decimal, DecimalNumber)):
         return True
     return is_symbolic(given) and bool(given.has(sp.Float))
 
@@ -132,7 +132,7 @@ class Writing:
                 elif any(part.q > 1 for part in number.atoms(sp.Rational)):
                     kinds[1].append(number)
             elif number.denominator > 1:
-                kinds[bool(_POWER_OF_TEN % number.denominator) or not is_decimal(value)].append(number)
+                kinds[not is_decimal(value) or bool(_POWER_OF_TEN % number.denominator)].append(number)
         return cls(*map(tuple, kinds))
 
     @classmethod

@@ -1,16 +1,18 @@
 """Every route through the exact solver, against FLINT's dense one."""
 
 import random
+from operator import mul
 
 import numpy as np
 import pytest
 from flint import fmpq, fmpq_mat
-from gmpy2 import mpq, mpz
+from gmpy2 import lcm, mpq, mpz
 
 from mdpsolve.algebra.linear.elimination import Equation, FillInError, eliminate
 from mdpsolve.algebra.linear.floating import factor
 from mdpsolve.algebra.linear.lifting import Division, Residues, lift
 from mdpsolve.algebra.linear.recognition import denominator_of
+from mdpsolve.algebra.linear.relays import Bypass
 from mdpsolve.algebra.linear.solve import solve_exactly
 from mdpsolve.algebra.linear.system import System
 from mdpsolve.algebra.sparse import Sparse, objects
@@ -55,7 +57,8 @@ def fractions(vector):
         {},
         {"weight": 10**4},
         {"weight": 10**10},
-        {"weight": 2**55, "slack": 2**54},
+        *({"weight": 2**length, "slack": 2 ** (length - 1)} for length in (55, 58, 61, 66, 75, 85, 86, 200, 1100)),
+        {"weight": 2**70, "slack": 2**55, "constant": 10**60},
         {"constant": 10**200},
         {"constant": 0},
     ],
@@ -122,5 +125,57 @@ def test_a_fraction_is_recognised_from_its_digits_and_noise_is_not(length):
     rng, modulus = random.Random(length), mpz(1) << (2 * length + 80)
     for _ in range(10):
         fraction = mpq(rng.getrandbits(length), rng.getrandbits(length) + 1)
-        assert denominator_of(fraction * modulus // 1 + rng.randint(-99, 99), modulus) == fraction.denominator
-        assert denominator_of(mpz(rng.randrange(modulus)), modulus) is None
+        assert denominator_of([fraction * modulus // 1 + rng.randint(-99, 99)], modulus) == fraction.denominator
+        assert denominator_of([mpz(rng.randrange(modulus))], modulus) is None
+
+
+@pytest.mark.parametrize("length", [5, 300, 5000])
+def test_two_fractions_show_their_denominator_with_fewer_digits(length):
+    rng, modulus = random.Random(length), mpz(1) << (3 * length // 2 + 80)
+    for _ in range(10):
+        below = rng.getrandbits(length) + 1
+        pair = [mpq(rng.getrandbits(length), below) for _ in range(2)]
+        digits = [fraction * modulus // 1 + rng.randint(-99, 99) for fraction in pair]
+        assert denominator_of(digits, modulus) == lcm(*(fraction.denominator for fraction in pair))
+        noise = mpz(rng.randrange(modulus))
+        assert denominator_of([noise, mpz(rng.randrange(modulus))], modulus) is None
+        assert denominator_of([noise, 3 * noise], modulus) is None
+
+
+@pytest.mark.parametrize("lengths", [[0, 0, 0, 2000], [0, 60], [0, 70, 100]], ids=str)
+def test_rows_of_very_different_lengths_are_divided_together(lengths):
+    rng, system = random.Random(0), random_system(0, [30]).without_self_terms()
+    factors = objects(rng.getrandbits(rng.choice(lengths)) + 1 for _ in range(30))
+    coupling = system.coupling.with_entries(system.coupling.entry * factors[system.coupling.row])
+    system = System(system.diagonal * factors + 1, coupling, system.constant * factors + 1)
+    assert fractions(lift(Division(system))) == by_flint(system)
+
+
+def repeating_rows(rng, height, width, length):
+    """Full rows, of which some hold the same objects."""
+    kinds = [[rng.getrandbits(length) for _ in range(width)] for _ in range(height // 2)]
+    dense = [rng.choice(kinds) for _ in range(height)]
+    rows, columns = np.indices((height, width)).reshape(2, -1)
+    return dense, Sparse.summing(rows, columns, objects(x for row in dense for x in row), (height, width))
+
+
+@pytest.mark.parametrize("length", [10, 64, 130])
+def test_twin_equations_are_solved_once(length):
+    rng = random.Random(length)
+    dense, coupling = repeating_rows(rng, 40, 40, length)
+    diagonal = objects(2 * sum(row) for row in dense)
+    system = System(diagonal, coupling, objects(d * rng.randint(-9, 9) + (rng.random() < 0.2) for d in diagonal))
+    assert len(Bypass.of_twins(system).kept) < 30
+    assert fractions(solve_exactly(system)) == by_flint(system)
+
+
+@pytest.mark.parametrize("length", [60, 6000])
+def test_a_product_with_long_rows_is_the_plain_sum(length):
+    rng = random.Random(length)
+    dense, matrix = repeating_rows(rng, 70, 30, 80)
+    whole = [mpz(rng.getrandbits(length) - rng.getrandbits(length)) for _ in range(30)]
+    for vector in (whole, [*whole[1:], mpq(1, 3)]):
+        assert list(matrix.dot(objects(vector))) == [sum(map(mul, row, vector)) for row in dense]
+    for divisors in ([sum(row) for row in dense], range(1, 71)):
+        expected = [x / divisor for row, divisor in zip(dense, divisors, strict=True) for x in row]
+        assert matrix.rounded_over(objects(divisors)).entry.tolist() == expected
