@@ -15,7 +15,6 @@ from mdpsolve.solvers.budget.front import Vertex, vertices
 from mdpsolve.solvers.budget.market import Market
 from mdpsolve.solvers.budget.results import ConstrainedSolution, Corner, ParetoFront
 from mdpsolve.solvers.budget.spending import best_within
-from mdpsolve.solvers.evaluation import policy_values
 from mdpsolve.solvers.movement.flows import NO_START
 from mdpsolve.solvers.question import Question
 from mdpsolve.solvers.results.read_only import ReadOnlyDict
@@ -68,7 +67,7 @@ def solve_constrained(
         raise MDPError(f"at_most is {budget}. Give a fraction; pareto_front has the answer for every budget.")
     market = _market(mdp, cost, gamma, start)
     question, (chances, spent, price) = market.question, best_within(market, budget)
-    values = policy_values(question, chances)
+    values = market.values(chances)
     facts: dict[str, Any] = {"at_most": to_sympy(budget), "spent": to_sympy(spent), "shadow_price": to_sympy(price)}
     return ConstrainedSolution(question.table, question.discount, None, values, chances, **facts)
 

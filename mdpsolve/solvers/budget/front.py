@@ -14,6 +14,7 @@ import numpy as np
 from gmpy2 import mpq
 
 from mdpsolve import progress
+from mdpsolve.algebra.linear.system import Whole, whole
 from mdpsolve.algebra.sparse import Array, marking, objects
 from mdpsolve.model.rows import STOP, Rows
 from mdpsolve.solvers.budget.market import Market, worth_of_one
@@ -38,12 +39,13 @@ class _Totals(NamedTuple):
     leads: Array
     """What each pair, and then stopping in each state, gains on the policy: in `unit`, times the pair's scale."""
     unit: mpq
+    denominator: Whole
 
 
-def _totals(market: Market, rows: Rows, policy: Array) -> _Totals:
-    values, at_start = market.solved(rows, policy)
+def _totals(market: Market, rows: Rows, policy: Array, likely: Whole = 1) -> _Totals:
+    values, at_start = market.solved(rows, policy, likely)
     leads, _ = gap_of(rows, values, market.question.gamma, slice(None))
-    return _Totals(at_start, np.append(leads, -values.scaled), worth_of_one(rows, values))
+    return _Totals(at_start, np.append(leads, -values.scaled), worth_of_one(rows, values), whole(values.denominator))
 
 
 def _least_ratio(aboves: Array, belows: Array) -> tuple[mpq, Array]:
@@ -61,7 +63,8 @@ def vertices(market: Market) -> Iterator[Vertex]:
     policy, last_spent, choices = richest.policy, None, np.append(market.task.allowed, market.task.may_stop)
     for switches in count():
         progress.report("following the front", switches)
-        earning, saving = (_totals(market, paid, policy) for paid in (rows, market.saving))
+        earning = _totals(market, rows, policy)
+        saving = _totals(market, market.saving, policy, earning.denominator)
         thrifty, next_price = np.flatnonzero(choices & (saving.leads > 0)), None
         if len(thrifty):
             ratio, places = _least_ratio(-earning.leads[thrifty], saving.leads[thrifty])

@@ -6,26 +6,30 @@ finite count: they end, or come to rest in a loop that neither pays nor costs. A
 any number of times first, and is a direction in which the set has no end.
 """
 
+from collections import deque
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
-from gmpy2 import mpq
+from gmpy2 import mpq, mpz
 
 from mdpsolve.algebra.linear.solve import solve_exactly
-from mdpsolve.algebra.linear.system import Vector, whole
+from mdpsolve.algebra.linear.system import Vector, Whole, whole
 from mdpsolve.algebra.sparse import Array, marking
 from mdpsolve.errors import MDPError, quoted
 from mdpsolve.model.columns import combined
 from mdpsolve.model.derived import paying, payments_of
+from mdpsolve.model.numbers.meaning import add, exact, multiply
 from mdpsolve.model.policies import chances_of, following
 from mdpsolve.model.rows import STOP, Rows, rational_rows
 from mdpsolve.model.table import Table
 from mdpsolve.solvers.criteria.total import likeliest_way
 from mdpsolve.solvers.engine.fast import Engine
 from mdpsolve.solvers.engine.iteration import Optimum, Task
+from mdpsolve.solvers.evaluation import policy_values
 from mdpsolve.solvers.movement.flows import closed_classes, shares_of_time, start_vector, visits
 from mdpsolve.solvers.question import Question
+from mdpsolve.solvers.results.values import RowValues, Values, as_sympy
 from mdpsolve.solvers.structure.loops import describe_loop, first_of
 from mdpsolve.solvers.structure.reachability import (
     distances,
@@ -34,6 +38,8 @@ from mdpsolve.solvers.structure.reachability import (
     sharing_a_component,
     surely_reaching,
 )
+
+_PLANS_KEPT = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,6 +76,12 @@ def worth_of_one(rows: Rows, values: Vector | None = None) -> mpq:
     return abs(mpq(1, whole(rows.unit) * (whole(values.denominator) if values else 1)))
 
 
+def _denominator(values: Values) -> Whole:
+    """The one that they share, or else 1."""
+    shared = values.scaled_v() if isinstance(values, RowValues) else None
+    return abs(mpz(whole(shared.denominator))) if shared else 1
+
+
 def _expected(rows: Rows) -> Array:
     """The payment of each pair, and then of each state, to be maximised."""
     return np.asarray(np.append(rows.reward * mpq(1) / rows.scale, rows.stop_value) * worth_of_one(rows))
@@ -86,6 +98,8 @@ class Market:
         self._resting, self._component = end_components(rows, self._free & self._may_rest)
         self.task = Task(rows.all_pairs(), nowhere, rows.first_marked(rows.all_pairs()))
         self._default = self.task.start
+        self._plans: deque[Plan] = deque(maxlen=_PLANS_KEPT)
+        self._evaluated: tuple[Array, Values] | None = None
         if question.gamma.is_one and end_components(rows, rows.all_pairs())[0].any():
             self._keep_totals_finite()
 
@@ -151,22 +165,41 @@ class Market:
         spent, earned = (unit * np.dot(uses, paid[places]) for paid in (self._spending, self._earning))
         return Plan(chances, flow, endless, spent, earned, is_loop)
 
-    def plan(self, chances: Array) -> Plan:
-        return self._with_totals(chances, *visits(self.question.chain(chances), self.start, self.question.gamma))
+    def plan(self, chances: Array, likely: Whole = 1) -> Plan:
+        """`likely` is as for `solved`. The search for a price meets the policies beside a budget again and again."""
+        if known := next((plan for plan in self._plans if np.array_equal(plan.chances, chances)), None):
+            self._plans.remove(known)
+        else:
+            start = Vector(self.start.scaled * likely, self.start.denominator * likely)
+            known = self._with_totals(chances, *visits(self.question.chain(chances), start, self.question.gamma))
+        self._plans.append(known)
+        return known
+
+    def values(self, chances: Array) -> Values:
+        """Those that confirm an answer are also the answer's own."""
+        if self._evaluated is None or self._evaluated[0] is not chances:
+            self._evaluated = chances, policy_values(self.question, chances)
+        return self._evaluated[1]
 
     def attains(self, chances: Array, spent: mpq, earned: mpq) -> bool:
         """Whether these are a policy's totals. Its values are quicker to find than its visits, if a chance is long."""
         if self.task.can_loop:
             plan = self.plan(chances)
             return (plan.spent, plan.earned) == (spent, earned) and self.has_finite_totals(plan)
-        chains = (Rows.of(following(table, chances)) for table in (self.costs, self.question.table))
-        totals = (self.solved(chain, chain.first_marked(chain.all_pairs()))[1] for chain in chains)
-        return tuple(totals) == (-spent, earned)
+        table, values, costs = self.question.table, self.values(chances), Rows.of(following(self.costs, chances))
+        worth = add(*(multiply(p, exact(as_sympy(values.v(table.index[state])))) for state, p in table.start.items()))
+        saved = self.solved(costs, costs.first_marked(costs.all_pairs()), _denominator(values))[1]
+        return bool(saved == -spent and worth == table.sign * earned)
 
-    def solved(self, rows: Rows, policy: Array) -> tuple[Vector, mpq]:
-        """A policy's values in these rows, and their mean at the start, with the sign for maximising."""
+    def solved(self, rows: Rows, policy: Array, likely: Whole = 1) -> tuple[Vector, mpq]:
+        """A policy's values in these rows, and their mean at the start, with the sign for maximising.
+
+        Whatever a policy is paid, its values have nearly the same denominator. If that is `likely`, the multiples of
+        the values are solved for. They are nearly whole, and so take far fewer digits to recognise.
+        """
         system = rows.narrowest(self.question.gamma).system(policy, self.question.gamma)
-        values = system.checked(solve_exactly(system))
+        multiples = solve_exactly(replace(system, constant=system.constant.astype(object) * likely))
+        values = system.checked(Vector(multiples.scaled, multiples.denominator * likely))
         return values, np.dot(self.start.scaled, values.scaled) * worth_of_one(rows, values) / whole(
             self.start.denominator
         )
@@ -188,7 +221,7 @@ class Market:
             has_exit = sharing_a_component(self._component, rows.states_of(self.task.allowed & ~self._resting))
             leaving = head_for(rows, found.tight, ~has_exit)
             policy = np.where(leaving == STOP, policy, leaving)
-        return self.plan(self.chances(policy))
+        return self.plan(self.chances(policy), _denominator(found.values))
 
     def _optimum(self, price: mpq) -> Optimum:
         rows = Rows.of(self._priced(price))

@@ -6,7 +6,6 @@ the line is an edge of the front, and its slope is the shadow price. This passes
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from fractions import Fraction
 from itertools import count
 
 import numpy as np
@@ -16,14 +15,15 @@ from mdpsolve import progress
 from mdpsolve.algebra.linear.system import whole
 from mdpsolve.algebra.sparse import Array
 from mdpsolve.errors import MDPError
+from mdpsolve.model.numbers.floats import nearest_fraction
 from mdpsolve.model.numbers.text import decimal_text, short_text
 from mdpsolve.solvers.budget.market import Market, Plan
 
 Mixture = Sequence[tuple[mpq, Plan]]
 
-# A price of thousands of digits is slow to solve for, and only the last one needs them. Others get more digits
-# only when they fail to find a better policy.
-_ROUGH_DENOMINATOR = 10**6
+# A price of thousands of digits is slow to solve for. It is tried only when a rough one finds no better policy, and
+# rough ones then get more digits.
+_ROUGH_DENOMINATOR = 10**24
 
 
 def _number(value: mpq) -> str:
@@ -33,17 +33,17 @@ def _number(value: mpq) -> str:
 
 def _edge(market: Market, low: Plan, high: Plan, budget: mpq) -> tuple[Plan, Plan, Plan, mpq]:
     """Two policies on the edge that goes on from the budget, one that is best everywhere at its price, and that."""
-    longest = _ROUGH_DENOMINATOR
+    longest, is_rough = _ROUGH_DENOMINATOR, True
     for round_number in count():
         progress.report("finding the price", round_number)
         price = (high.earned - low.earned) / (high.spent - low.spent)
-        tried = mpq(Fraction(int(price.numerator), int(price.denominator)).limit_denominator(longest))
+        tried = mpq(*nearest_fraction(int(price.numerator), int(price.denominator), longest)) if is_rough else price
         if not (found := market.best_at(tried)).is_loop and found.profit(price) > low.profit(price):
-            low, high = (found, high) if found.spent <= budget else (low, found)
+            low, high, is_rough = (found, high, True) if found.spent <= budget else (low, found, True)
         elif tried == price:
             break
         else:
-            longest **= 4
+            longest, is_rough = longest**4, False
     return low, high, found, price
 
 

@@ -172,3 +172,12 @@ def test_an_end_is_preferred_to_waiting_for_ever_which_cannot_be_mixed():
 def test_a_question_without_an_answer_is_refused(call, words):
     with pytest.raises(ms.MDPError, match=words):
         call()
+
+
+def test_the_front_of_a_coupled_model_has_the_totals_of_its_policies_and_the_values_of_a_linear_program():
+    mdp = model_of(coupled_rows(45, 4), start=0, gamma=0.9)
+    cost, oracle = {(s, a): (5 * s + 3 * a) % 7 for s in range(45) for a in range(3)}, BruteForce(mdp)
+    for corner in list(ms.pareto_front(mdp, cost))[1::8]:
+        assert totals(mdp, cost, corner.policy, 0.9, {0: 1}) == corner[:2]
+        expected = linear_program(oracle, cost, float(corner.spent), 0.9, {0: 1})
+        assert float(corner.start_value) == pytest.approx(expected)
