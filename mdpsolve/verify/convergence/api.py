@@ -38,7 +38,8 @@ def compare(estimates: Any, target: Evaluation | None = None, tol: NumberLike | 
     -------
     Comparison
         Its `verdict` is "pass", "fail" or "inconclusive", and it is true only on a pass. Print it for the reasons.
-        If it is inconclusive, `forecast` is the budget that a pass needs, or infinity if none will do.
+        If it is inconclusive, `forecast` is the budget that a pass needs, or infinity if none will do. Where the runs
+        cannot tell, it is a lower bound, and `forecast_is_lower_bound` is true.
 
     Examples
     --------

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from mdpsolve.algebra.sparse import Array, groups_of
 from mdpsolve.model.columns import distinct_objects
@@ -60,6 +61,13 @@ class Backups:
     def ahead(self, v: Array) -> Array:
         """The expected value of each pair's next state."""
         return self.expected(v[self.table.successor])
+
+    def moves(self, pairs: Array, states: Array) -> Array:
+        """The chance that each of these pairs leads to each of these states, as a dense matrix."""
+        shape = len(self.table.actions), len(self.table.states)
+        return np.asarray(
+            csr_array((self._chance, (self.pair, self.table.successor)), shape)[pairs][:, states].toarray()
+        )
 
     def total(self, by_pair: Array) -> Array:
         """One sum per state."""

@@ -17,7 +17,7 @@ from mdpsolve.solvers.api import solve
 from mdpsolve.solvers.results.answers import Evaluation
 from mdpsolve.verify.convergence.accuracy import SELDOM, Entry, Errors, Label, label_of, named_labels
 from mdpsolve.verify.convergence.judge import Judge
-from mdpsolve.verify.convergence.outlook.advice import Outlook
+from mdpsolve.verify.convergence.outlook.advice import Forecast, Outlook
 from mdpsolve.verify.report import Report
 from mdpsolve.verify.targets import name_of
 
@@ -133,10 +133,22 @@ class Comparison(Report):
         return self._outlook
 
     @property
+    def _forecast(self) -> Forecast | None:
+        return self._outlook.forecast if self._outlook and self.verdict == "inconclusive" else None
+
+    @property
     def forecast(self) -> float | None:
         """For inconclusive runs, the steps or episodes that a pass needs, or infinity if no number will do."""
-        forecast = self._outlook.forecast if self._outlook and self.verdict == "inconclusive" else None
-        return None if forecast is None else forecast.budget
+        return None if self._forecast is None else self._forecast.budget
+
+    @property
+    def forecast_is_lower_bound(self) -> bool:
+        """Whether the runs cannot tell what a pass needs, but only that it is at least `forecast`."""
+        return self._forecast is not None and self._forecast.is_lower_bound
+
+    def may_pass_within(self, budget: float) -> bool:
+        """For inconclusive runs, whether so many steps or episodes could be enough, if all goes well."""
+        return self._forecast is not None and max(self._forecast.budget, self._forecast.hope) <= budget
 
     @property
     def diverged(self) -> Array:

@@ -54,6 +54,9 @@ def test_a_floor_without_an_exact_curve_is_measured():
         (ms.load("gridworld_4x4"), "q_learning", {"steps": 2000, "initial": 20}),
         (ms.load("gridworld_4x4"), "dyna_q", {"steps": 1000, "initial": 20}),
         (ms.load("forest"), "expected_sarsa", {"steps": 3000, "gamma": 0.9}),
+        (ms.load("cliff"), "dyna_q", {"steps": 250, "initial": 10}),  # a bias that falls in a straight line
+        (STUDENT, "sarsa", {"steps": 1000}),  # a spread that falls fast, until it meets the noise that lasts
+        (WALK, "mc_prediction", {"episodes": 20}),  # a plain mean, whose rate holds from the first return
     ],
 )
 def test_a_forecast_is_within_a_factor_of_three(mdp, algorithm, options):
@@ -61,6 +64,40 @@ def test_a_forecast_is_within_a_factor_of_three(mdp, algorithm, options):
     assert f"a pass needs about {report.forecast:,.0f} {unit}" in str(report)
     short, long = (judged(mdp, algorithm, **options | {unit: int(report.forecast * x)}) for x in (1 / 3, 3))
     assert (short.verdict, long.verdict, long.forecast) == ("inconclusive", "pass", None)
+    assert not report.forecast_is_lower_bound
+
+
+def test_a_lucky_last_checkpoint_does_not_decide_the_forecast():
+    """Of these seeds, 2 pass at 80,000 steps, 8 at 110,000 and all at 150,000."""
+    forecasts = [judged(STUDENT, "n_step_td", steps=30_000, seed=seed).forecast for seed in range(20)]
+    assert sum(115_000 / 1.5 < forecast < 115_000 * 1.5 for forecast in forecasts) >= 17
+
+
+@pytest.mark.parametrize(
+    ("mdp", "algorithm", "options"),
+    [
+        (ms.load("gridworld_4x4"), "double_q_learning", {"steps": 1000}),  # under 30 visits
+        (ms.load("forest"), "q_learning", {"steps": 250, "gamma": 0.9}),
+        (TOYMAKER, "td_lambda", {"steps": 250}),  # a pass is further off than the visits vouch for
+        (TOYMAKER, "td_lambda", {"steps": 1000}),  # the spread may go on at rates that are far apart
+        (ms.load("gridworld_4x4"), "mc_policy_iteration", {"steps": 4000}),  # the bias has yet to fall
+    ],
+)
+def test_a_trend_that_cannot_be_trusted_gives_a_lower_bound_that_holds(mdp, algorithm, options):
+    report = judged(mdp, algorithm, seed=1, **options)
+    assert report.forecast_is_lower_bound
+    assert f"a pass needs at least {report.forecast:,.0f} steps" in str(report)
+    assert not judged(mdp, algorithm, seed=1, **options | {"steps": int(report.forecast)})
+
+
+def test_means_that_hold_the_returns_of_poor_policies_get_no_forecast_but_a_learner_that_forgets():
+    """At its default budget its trend leads to 1.4 billion steps, and three times that is not enough."""
+    lake = ms.load("frozenlake")
+    report = judged(lake, "glie_mc", steps=250_000, seed=1)
+    assert report.forecast_is_lower_bound
+    assert "still hold the returns of poor policies" in str(report)
+    assert "Use mc_control" in str(report)
+    assert not judged(lake, "glie_mc", steps=int(report.forecast), seed=1)
 
 
 @pytest.mark.parametrize(
@@ -150,3 +187,12 @@ def test_only_a_default_budget_grows_and_only_while_a_pass_is_near(monkeypatch):
     assert elsewhere.against(ms.evaluate(WALK)).estimates.settings.budget == 4000
     shorten_default_budget(monkeypatch, 100)
     assert judged(WALK, "mc_prediction").estimates.settings.budget == 100
+
+
+def test_a_lower_bound_lets_a_default_budget_grow_only_if_a_pass_may_be_near(monkeypatch):
+    shorten_default_budget(monkeypatch, 400_000)
+    far = judged(ms.load("frozenlake_8x8"), "glie_mc")
+    assert far.estimates.settings.budget == 400_000 < far.forecast < MOST_GROWTH * 400_000
+    shorten_default_budget(monkeypatch, 4000)
+    assert judged(STUDENT, "glie_mc", steps=4000, seed=1).forecast_is_lower_bound
+    assert judged(STUDENT, "glie_mc", seed=1)

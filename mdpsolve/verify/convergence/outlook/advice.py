@@ -25,19 +25,32 @@ _VISITS_FOR_ALL_TO_TRY = 5
 """With so many on average, 32 runs are likely to have one each."""
 _STEP_SIZES_TO_FORGET = 5
 """Once an entry's step sizes sum to this, under 1% of its first guess is left."""
-_FOR_STRAGGLERS = 2
-"""They catch up suddenly, so all that can be said is that they need at least so many times the budget."""
+_BEFORE_A_SUDDEN_FALL = 2
+"""Runs that lag, or have yet to move, catch up suddenly. They can only be said to need so many times the budget."""
+_PROMISE = 3
+"""The factor by which a forecast may be off."""
+_WIDEST_RANGE = 6
+"""The latest pass over the earliest. Their middle then keeps the promise, with a little room for chance."""
+_LEAST_MORE = 1.1
 _NEAR_THE_FLOOR = 1.2
 _SMALL_STEP_LIMIT = 100
 _ROOM = 0.6
 """The share of the tolerance that a suggested alpha aims at."""
 _TOO_EARLY = "It is too early to tell much, but"
+_NO_FALL = "The bias shows no clear fall, so there is no forecast, but"
+_POOR_POLICIES = (
+    "The means still hold the returns of poor policies, and an action that is no longer greedy is seldom tried again. "
+    "To outweigh those returns can take more than any practical budget. There is no forecast, but"
+)
 
 
 class Forecast(NamedTuple):
     budget: float
     """What a pass needs, in the runs' unit. It is infinite if no number will do."""
     text: str
+    is_lower_bound: bool = False
+    hope: float = 0
+    """Beside a lower bound, the budget that would do if all went well. It is too unsure to be told."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -135,19 +148,12 @@ class Outlook:
             return Forecast(math.inf, self._never)
         if (known := self._from_theory()) is not None:
             return known
-        longer = max(self._trend.longer, self._until_all_is_tried)
-        can_be_run = longer * self.estimates.steps[-1].mean() <= MOST_STEPS
-        is_unclear = self._trend.is_sure_to_converge and not (can_be_run and self._trend.measured_bias)
-        if is_unclear and self._least_visits < SELDOM:
-            return self._needing(SELDOM / self._least_visits * settings.budget, _TOO_EARLY, "at least")
-        if self._trend.is_sure_to_converge and settings.epsilon is not None and self._trend.has_stragglers:
-            return self._needing(min(longer, _FOR_STRAGGLERS) * settings.budget, _TOO_EARLY, "at least")
-        if can_be_run:
-            return self._needing(longer * settings.budget, "At the rate at which the error is falling,")
+        if (extrapolated := self._from_trend()) is not None:
+            return extrapolated
         if self._until_all_is_tried == math.inf:
             return Forecast(math.inf, f"{self._never[:-1]}: exploration dies away before everything is tried.")
         if (longer := self._until_first_guesses_fade) > 1:
-            return self._needing(longer * settings.budget, _TOO_EARLY, "at least")
+            return self._at_least(longer)
         if self._is_trapped:
             cause = "too many runs are too hopeful about a loop that pays nothing, and the loop confirms them"
             return Forecast(math.inf, f"{self._never[:-1]}: {cause}. Use a gamma below 1.")
@@ -164,6 +170,55 @@ class Outlook:
     def _needing(self, budget: float, source: str, bound: str = "about") -> Forecast:
         budget = float(f"{max(budget, self.estimates.settings.budget + 1):.2g}")
         return Forecast(budget, f"{source} a pass needs {bound} {budget:,.0f} {self.estimates.settings.unit}.")
+
+    def _at_least(self, longer: float, hope: float = 0, source: str = _TOO_EARLY) -> Forecast:
+        """Both numbers are multiples of the budget."""
+        budget = self.estimates.settings.budget
+        bound = self._needing(max(longer, _LEAST_MORE) * budget, source, "at least")
+        return bound._replace(is_lower_bound=True, hope=hope * budget)
+
+    def _from_trend(self) -> Forecast | None:
+        """A number where the trend can be trusted, and else a lower bound. None if it leads to no pass."""
+        settings, trend, visits = self.estimates.settings, self._trend, self._least_visits
+        earliest = max(trend.earliest, self._until_all_is_tried)
+        can_be_run = earliest * self.estimates.steps[-1].mean() <= MOST_STEPS
+        if not (can_be_run or trend.is_sure_to_converge):
+            return None
+        has_a_rate = can_be_run and trend.measured_bias is not None
+        is_steady = trend.is_bias_alone or (self._averages_one_policy and self._until_all_is_tried == 1)
+        if visits < SELDOM and not (has_a_rate and is_steady):
+            return self._at_least(min(SELDOM / visits, earliest / _PROMISE))
+        if settings.epsilon is not None and trend.has_stragglers:
+            return self._at_least(min(earliest, _BEFORE_A_SUDDEN_FALL))
+        if not can_be_run:
+            return None
+        if self._averages_all_policies and earliest > _PROMISE and trend.is_biased:
+            # At best, a plain mean loses its error as 1/N.
+            return self._at_least(min(trend.excess / _PROMISE, visits), earliest, _POOR_POLICIES)
+        latest = max(trend.latest, earliest)
+        longer = math.sqrt(earliest * latest)
+        # The runs have seen an entry's visits grow from 1 to N, which vouches for no more than another factor of N.
+        if has_a_rate and latest <= _WIDEST_RANGE * earliest and (is_steady or longer <= visits):
+            return self._needing(longer * settings.budget, "At the rate at which the error is falling,")
+        may_be_sudden = not has_a_rate or math.isinf(latest) or (settings.epsilon is not None and trend.are_far_apart)
+        most = _BEFORE_A_SUDDEN_FALL if may_be_sudden else visits
+        return self._at_least(min(earliest / _PROMISE, most), earliest, _TOO_EARLY if has_a_rate else _NO_FALL)
+
+    @property
+    def _averages_returns(self) -> bool:
+        settings = self.estimates.settings
+        return str(settings.alpha) == "1/N" and math.isinf(settings.n) and not settings.learner.off_policy
+
+    @property
+    def _averages_one_policy(self) -> bool:
+        """The variance of such a mean goes as 1/N from the first return on."""
+        return self._averages_returns and self.estimates.settings.epsilon is None
+
+    @property
+    def _averages_all_policies(self) -> bool:
+        """Whether the means keep the returns of every policy that a run has followed."""
+        changes = self.estimates.settings.epsilon is not None
+        return self._averages_returns and changes and not self.estimates.course.are_brief()
 
     @cached_property
     def _trend(self) -> Trend:
