@@ -1,10 +1,12 @@
 """The verdict on the learners at their defaults, with each forecast checked, and how often a verdict is false."""
 
 import math
+import random
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import NamedTuple
+from itertools import count, product
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -20,7 +22,8 @@ TOO_LARGE = {"car_rental"}
 SEEDS = 100
 FACTOR, MOST_UPDATES_TO_CHECK = 3, 3 * 10**8
 WITHIN, TOO_HIGH, TOO_LOW, TOO_LONG = "within a factor of three", "too high", "too low", "too long to run"
-UNREFUTED = "not refuted"
+UNREFUTED, HOLDS = "not refuted", "true as a bound"
+FIRST_BUDGET, LAST_BUDGET, CHECKS_PER_FORECAST = 250, 6 * 10**6, 4
 
 Case = tuple[str, str, str]
 """What was judged, the verdict that would be false, and the verdict given."""
@@ -38,10 +41,13 @@ class Trial(NamedTuple):
     """The first of the longer budgets that gave a pass."""
     tried_to: int = 0
     """The largest budget that gave none."""
+    is_lower_bound: bool = False
 
     @property
     def finding(self) -> str:
         """What the longer runs say of the forecast. That no budget will do, they can only refute."""
+        if self.is_lower_bound:
+            return TOO_HIGH if self.passed_at else HOLDS if self.tried_to >= self.forecast else TOO_LONG
         if self.passed_at is not None:
             return WITHIN if self.passed_at > self.forecast / FACTOR else TOO_HIGH
         if math.isinf(self.forecast):
@@ -64,13 +70,14 @@ def trial(name: str, algorithm: str) -> Trial:
     report = ms.compare(estimates)
     found = Trial(name, algorithm, report.verdict, report.estimates.settings.budget, forecast=report.forecast)
     if report.verdict == "inconclusive":
-        return checked(found, report.estimates)
+        return checked(found._replace(is_lower_bound=report.forecast_is_lower_bound), report.estimates)
     if found.steps == estimates.settings.budget:
         return found
     are_few = (report.error_in_tolerances <= 1).sum(axis=1) < successes_needed(estimates.settings.runs)
     too_small = report.estimates.checkpoints[are_few].max(initial=estimates.settings.budget)
-    forecast = compare_runs(estimates, None, None).forecast
-    return found._replace(took=(float(too_small / forecast), found.steps / forecast))
+    first = compare_runs(estimates, None, None)
+    took = float(too_small / first.forecast), found.steps / first.forecast
+    return found._replace(took=took, is_lower_bound=first.forecast_is_lower_bound)
 
 
 def checked(unsure: Trial, runs: ms.Estimates) -> Trial:
@@ -79,6 +86,8 @@ def checked(unsure: Trial, runs: ms.Estimates) -> Trial:
     budgets = [share * unsure.forecast for share in (1 / FACTOR, 1 / 2, 3 / 4, 1, 3 / 2, 2, FACTOR)]
     if math.isinf(unsure.forecast):
         budgets = [10 * unsure.steps]
+    elif unsure.is_lower_bound:
+        budgets = [unsure.forecast] * (unsure.forecast <= most)
     elif unsure.forecast > most:
         budgets = []
     for budget in budgets:
@@ -108,13 +117,16 @@ def _by_model(trials: list[Trial]) -> str:
 def tables(trials: list[Trial]) -> str:
     verdicts = Counter(each.verdict for each in trials)
     run, unsure = len(trials) - verdicts["refused"], [each for each in trials if each.verdict == "inconclusive"]
-    took = [each.took for each in trials if each.took]
+    took = [each.took for each in trials if each.took and not each.is_lower_bound]
+    bounded = sum(each.took is not None and each.is_lower_bound for each in trials)
     close = sum(low >= 1 / FACTOR and high <= FACTOR for low, high in took)
     findings = Counter(each.finding for each in unsure)
     forecasts = [
         [
             f"`{each.algorithm}` on `{each.model}`",
-            *map(_millions, (each.steps, each.forecast, each.tried_to)),
+            _millions(each.steps),
+            "at least " * each.is_lower_bound + _millions(each.forecast),
+            _millions(each.tried_to),
             _millions(each.passed_at) if each.passed_at else "",
             each.finding,
         ]
@@ -124,21 +136,83 @@ def tables(trials: list[Trial]) -> str:
         [
             f"Of {run} pairs, {verdicts['pass']} pass ({verdicts['pass'] / run:.1%}) and {verdicts['fail']} fail.",
             _by_model(trials),
-            f"Of the {len(took)} that passed after growing, {close} took within a factor of three of their first "
-            f"forecast. All took between {min(took)[0]:.2g} and {max(high for _, high in took):.2g} times it.",
-            f"Of the {len(unsure)} other forecasts, "
-            + ", ".join(
-                f"{findings[kind]} {'is' if findings[kind] == 1 else 'are'} {kind}"
-                for kind in (WITHIN, TOO_HIGH, TOO_LOW, TOO_LONG, UNREFUTED)
-            )
+            f"Of the {len(took) + bounded} that passed after growing, {bounded} had only a lower bound at first, and "
+            f"{close} took within a factor of three of their first forecast. Those with a forecast took between "
+            f"{min(took)[0]:.2g} and {max(high for _, high in took):.2g} times it.",
+            f"The forecasts of the {len(unsure)} others: "
+            + ", ".join(f"{findings[kind]} {kind}" for kind in (WITHIN, TOO_HIGH, TOO_LOW, HOLDS, UNREFUTED, TOO_LONG))
             + ". The table counts millions of steps.",
             table(["Inconclusive", "Budget", "Forecast", "No pass at", "Pass at", "The forecast is"], forecasts),
         ]
     )
 
 
+def random_model(seed: int) -> ms.MDP:
+    """In turn a grid, a gambler with another coin and goal, and a model without structure."""
+    rng = random.Random(seed)
+    if seed % 3 == 0:
+        width = rng.randint(3, 6)
+        rows = ["." + "".join(rng.choices(".#", (9, 1), k=width - 2)) + "." for _ in range(rng.randint(2, 4))]
+        slip, pay, gamma = rng.choice(["0", "1/10"]), rng.choice(["-1", "-1/25"]), rng.choice([1, 0.95])
+        return ms.gridworld([*rows, "." * (width - 1) + "G"], slip=slip, step_reward=pay, gamma=gamma)
+    if seed % 3 == 1:
+        goal, heads = rng.randint(6, 16), rng.randint(3, 7) / 16
+        moves, rewards = np.zeros((3, goal + 1, goal + 1)), np.zeros((goal + 1, 3))
+        moves[:, 0, 0] = moves[:, goal, goal] = 1
+        for capital, action in product(range(1, goal), range(3)):
+            stake = min(2**action, capital, goal - capital)
+            moves[action, capital, [capital + stake, capital - stake]] = heads, 1 - heads
+            rewards[capital, action] = heads * (capital + stake == goal)
+        return ms.from_arrays(moves, rewards, gamma=1)
+    size, draw = rng.randint(4, 10), np.random.default_rng(seed)
+    moves = np.zeros((2, size + 1, size + 1))
+    moves[:, :size, :size], moves[:, :size, size] = draw.multinomial(7, np.full(size, 1 / size), (2, size)) / 8, 1 / 8
+    moves[:, size, size] = 1
+    return ms.from_arrays(moves, np.vstack([draw.integers(-3, 10, (size, 2)), [0, 0]]), gamma=rng.choice([1, 0.9]))
+
+
+def early_findings(mdp: ms.MDP, algorithm: str, **options: Any) -> Iterator[tuple[str, str]]:
+    """What short runs say, at every fourfold budget, beside the budget at which they go on to pass."""
+    said = []
+    runs = ms.learn(mdp, algorithm, steps=FIRST_BUDGET, workers=1, **options)
+    runs = replace(runs, settings=replace(runs.settings, budget_is_default=True))  # so that they pause, and can go on
+    for check in count():
+        budget = int(FIRST_BUDGET * 2 ** (check / 2))
+        runs = longer(runs, budget) if check else runs
+        report = compare_runs(runs, None, None)
+        if (passed := bool(report)) or budget * (1 + runs.settings.planning) > LAST_BUDGET:
+            break
+        if check % CHECKS_PER_FORECAST == 0:
+            said.append((report.forecast, report.forecast_is_lower_bound))
+    took = budget / 2**0.25 if passed else budget  # between the last two checks
+    for forecast, is_bound in said:
+        kind = "none will do" if math.isinf(forecast) else "at least" if is_bound else "about"
+        if forecast > (FACTOR * took if kind == "about" else budget):
+            yield kind, TOO_HIGH if passed else TOO_LONG
+        elif kind == "about" and forecast < took / FACTOR:
+            yield kind, TOO_LOW
+        else:
+            yield kind, "right" if passed or is_bound else TOO_LONG
+
+
+def early_cases(seeds: range) -> Iterator[tuple[ms.MDP, str, dict[str, Any]]]:
+    """Each model gets every other learner. Every fourth of those starts out too hopeful."""
+    for seed in seeds:
+        mdp = random_model(seed)
+        for number, algorithm in enumerate(list(LEARNERS)[seed % 2 :: 2]):
+            yield mdp, algorithm, {"seed": seed, "initial": 10 * ((number + seed // 2) % 4 == 0)}
+
+
+def early_table(seeds: range = range(200, 212)) -> str:
+    cases = list(early_cases(seeds))
+    found = Counter(each for mdp, algorithm, options in cases for each in early_findings(mdp, algorithm, **options))
+    findings = ("right", TOO_HIGH, TOO_LOW, TOO_LONG)
+    rows = [[kind, *(found[kind, each] for each in findings)] for kind in ("about", "at least", "none will do")]
+    return table([f"Said by {len(cases)} sets of short runs", *map(str.capitalize, findings)], rows)
+
+
 def section() -> str:
-    return tables([trial(*pair) for pair in pairs()])
+    return f"{tables([trial(*pair) for pair in pairs()])}\n\n{early_table()}"
 
 
 def _runs(seed: int) -> Iterator[Case]:
