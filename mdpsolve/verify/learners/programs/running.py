@@ -23,6 +23,7 @@ from mdpsolve.verify.learners.programs.private_files import PrivateFiles
 from mdpsolve.verify.learners.programs.skipping import HOOK, LeaveLoop, Skippable, Skipping
 from mdpsolve.verify.learners.programs.source import CodeCell, ProgramCode, called_name, cells_of
 from mdpsolve.verify.learners.programs.stand_ins import StandIns, never_wait, restore_old_pandas
+from mdpsolve.verify.learners.programs.written_steps import StepMarker
 
 _PACKAGE_DEPTH = 3
 
@@ -36,6 +37,7 @@ class Statement(NamedTuple):
 class Program:
     def __init__(self, file: Path, scratch: Path, patience: Patience) -> None:
         self.file, self.source, self.skipping = file, ProgramCode(), Skipping()
+        self.step_marker = StepMarker()
         self.stand_ins, self.old_gym = StandIns(), OldGym(self.source)
         self.troubles: list[str] = []
         """What went wrong with the statements that were given up."""
@@ -66,7 +68,7 @@ class Program:
             self.troubles.append(f"It raises {raised(error)}.")
             tree = ast.Module([], [])
         self.source.add(cell.name, tree)
-        return tree
+        return cast(ast.Module, self.step_marker.visit(tree))
 
     def _compiled(self, name: str, body: list[ast.stmt]) -> CodeType:
         # Statements are compiled apart, so one cannot tell the next to put off its annotations.

@@ -94,6 +94,9 @@ def _endings(claim: Claim) -> Iterator[Mistake]:
     yield _each_step(
         "last-step", "drops the reward of a terminal step", lambda s: {"reward": s.reward * (not s.terminated)}
     )
+    yield _each_step(
+        "last-step", "counts the reward of a terminal step twice", lambda s: {"reward": s.reward * (1 + s.terminated)}
+    )
     text = "learns from the last step of an episode alone, as when the update stands after the loop"
     yield _with("last-step", text, order=lambda episode, _: [len(episode) - 1])
     text = "sets the values of the last observation to 0"

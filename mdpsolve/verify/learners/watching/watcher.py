@@ -1,5 +1,6 @@
 """Following a program from one training loop to the next, and leaving each as soon as its evidence suffices."""
 
+import builtins
 import random
 import time
 import traceback
@@ -13,8 +14,10 @@ from typing import Any
 from mdpsolve.verify.learners.findings import Finding, LearnerReport
 from mdpsolve.verify.learners.harness.user_code import raised
 from mdpsolve.verify.learners.programs.running import Program
+from mdpsolve.verify.learners.programs.written_steps import STEP_HOOK
 from mdpsolve.verify.learners.watching.judging.examination import Examination, Expectations
 from mdpsolve.verify.learners.watching.recording.interception import Interception, Method, StepCall
+from mdpsolve.verify.learners.watching.recording.own_dynamics import OwnDynamics
 from mdpsolve.verify.learners.watching.recording.ownership import ownership
 from mdpsolve.verify.learners.watching.recording.recording import Ending, Recording
 from mdpsolve.verify.learners.watching.recording.shadows import Cell, spliced
@@ -93,6 +96,8 @@ class ProgramWatcher:
 
     def install(self) -> None:
         self._interception.install()
+        own = OwnDynamics(self._program.step_marker.steps, self, lambda: self._interception.awaits_a_first_step)
+        vars(builtins)[STEP_HOOK] = own
         self._program.skipping.is_watched = self._is_learning_at
         self._program.skipping.wants_another = self._wants_another
         self._program.on_error = self._note_error
@@ -265,7 +270,7 @@ class ProgramWatcher:
         self._spent.add(episode.reset_site)
         if episode.reset_site is None:
             raise self._leave(None, frames, 2) if was_spent else self._program.skipping.leave(1, frames)
-        if episode.has_ended:
+        if episode.has_ended or move.form.terminated is None:
             raise self._program.skipping.leave(1, frames)
         episode.has_ended = True
         return move.outcome._replace(terminated=True)

@@ -110,12 +110,13 @@ class FunctionDriver(Driver):
         self._rest = next((each.name for each in signature if each.kind == Parameter.VAR_KEYWORD), None)
         first = next(iter(signature), None)
         meanings = {name: self.request.meaning(name) for name in self._parameters}
-        # The documented form may call its first parameter anything.
+        # The documented form may call its first parameter anything, but it makes no environment of its own.
+        may_be_env = first is not None and first.default is ABSENT and "make" not in self.code.attributes_read
         self._env_first = first is not None and (
             first.kind == Parameter.VAR_POSITIONAL
             or (
                 first.kind in (Parameter.POSITIONAL_ONLY, Parameter.POSITIONAL_OR_KEYWORD)
-                and (meanings[first.name] or ("env" if first.default is ABSENT else None)) == "env"
+                and (meanings[first.name] or ("env" if may_be_env else None)) == "env"
                 and [*meanings.values()][1:].count("env") == 0
             )
         )

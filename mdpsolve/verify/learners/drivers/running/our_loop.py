@@ -12,6 +12,7 @@ from mdpsolve.verify.learners.drivers.running.roles import Roles, is_named
 from mdpsolve.verify.learners.drivers.supplying.arguments import Arguments
 
 _CLEARING = {"clear", "fill", "zeros_like"}
+_NOTHING_YET = {"reward": 0, "done": False, "terminated": False, "truncated": False}
 
 
 class OurLoop:
@@ -79,6 +80,8 @@ class OurLoop:
             and not (self._roles.reads(update.name, "gamma") or self._roles.request.may_be_monte_carlo)
         ):
             self._reading.doubt(ANY_UPDATE, "We let it learn after each episode, and it may expect to after each step.")
+        if update and update.name == self._roles.begin:
+            self._reading.doubt("update transition", f"We began each episode by giving {update.name} a reward of 0.")
         if not update or {"state", "next_state"} <= takes:
             return
         if self._roles.begin or ("action" not in takes and self._first and not stores_an_episode):
@@ -110,7 +113,7 @@ class OurLoop:
 
     def _chosen(self, method: AgentMethod | None, state: Any, info: Any, episode: int) -> Any:
         """It may give an action, an action with more to say about it, or the chance of each."""
-        given = method({"state": state, "info": info, "episode": episode}) if method else 0
+        given = method(_NOTHING_YET | {"state": state, "info": info, "episode": episode}) if method else 0
         if isinstance(given, np.ndarray) and given.shape == (self._env.nA,) and given.dtype.kind == "f":
             return np.random.choice(self._env.nA, p=given)
         return given[0] if isinstance(given, tuple) else given

@@ -7,6 +7,7 @@ from functools import cached_property
 from mdpsolve.errors import listed
 from mdpsolve.verify.learners.drivers.bytecode import Code, code_of, methods, versions
 from mdpsolve.verify.learners.drivers.reading import CannotDrive, DrivingRequest
+from mdpsolve.verify.learners.drivers.running.moments import ENDINGS
 from mdpsolve.verify.learners.drivers.supplying.arguments import ABSENT, parameters_of
 from mdpsolve.verify.learners.harness.spellings import coordinates_among, titles
 
@@ -106,7 +107,15 @@ class Roles:
         """As `agent_start`: it is given the first state, and returns the first action."""
         found = [name for name in self._stepwise() if is_named("begin", name) and "state" in self.takes(name)]
         is_protocol = self.update and "action" not in self.takes(self.update)
-        return found[0] if found and is_protocol else None
+        if found or not is_protocol:
+            return found[0] if is_protocol else None
+        return self.update if self._also_chooses(str(self.update)) else None
+
+    def _also_chooses(self, update: str) -> bool:
+        """As `act(state, reward, done)` does, which is also given an episode's first state."""
+        takes = self.takes(update)
+        is_acting = is_named("choose", update) and self.reads(update, "epsilon")
+        return is_acting and "next_state" not in takes and not ENDINGS.isdisjoint(takes)
 
     @cached_property
     def finish(self) -> str | None:

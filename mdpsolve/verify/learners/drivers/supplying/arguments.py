@@ -321,6 +321,17 @@ class Arguments:
             return self.value(name, "env", ABSENT)
         return for_an_unknown(name, self.reading, self.request.algorithm)
 
+    def _lacks_settings(self, name: str, own: Any) -> bool:
+        return own is ABSENT and self.request.meaning(name) == "settings"
+
+    def _usual_settings(self, parameter: Parameter) -> Any:
+        """Those that the class which it is annotated with has by default, such as the name of its environment."""
+        name = getattr(parameter.annotation, "__name__", parameter.annotation)
+        kinds = (scope.get(name) for scope, _ in self.code.module_variables)
+        kind = next((each for each in kinds if isinstance(each, type)), None)
+        is_complete = kind and all(each.default is not ABSENT for each in parameters_of(kind).values())
+        return kind() if kind and is_complete else ABSENT
+
     def bound(
         self,
         function: Callable[..., Any],
@@ -330,6 +341,7 @@ class Arguments:
     ) -> partial[Any]:
         """The function with all its arguments but those that come `later`."""
         own = {name: each.default for name, each in parameters.items() if name not in (*later, *(given or ()))}
+        own |= {name: self._usual_settings(parameters[name]) for name in own if self._lacks_settings(name, own[name])}
         settled = {*self.reading.spelling}
         meanings, chosen = self.meanings(own), dict(given or {})
         for name, ours in meanings.items():

@@ -21,6 +21,7 @@ _GOT = {
     "actions": ("action_space", "actions"),
     "n_states": ("nS", "nS"),
     "n_actions": ("nA", "nA"),
+    "state": ("_present", "_present"),
 }
 """What a method such as `get_action_space` gives, if its name speaks of a space and if it does not."""
 COORDINATES = 0, 2, 3, 1, 4, -4
@@ -55,18 +56,25 @@ class Served(Environment):
             self.observation_space = Tuple(spread(env.observation_space, Discrete(1), self.coordinates))
             reading.remark(f"Its states are tuples, so state 2 was shown as {self.shown(2)}.")
             reading.doubt("exploration no-convergence", "Its choices may depend on what the parts of a state mean.")
-        self._env, self._has_stepped, self._present = env, False, None
+        self._env, self._reading = env, reading
+        self._has_stepped, self._has_ended, self._present = False, False, None
 
     def __deepcopy__(self, _: object) -> "Served":
         return self
 
     def __getattr__(self, name: str) -> Any:
-        """The sizes, under the names that people's own environments give them."""
+        """What people's own environments tell, under their names for it, as an attribute or as a method."""
+        told = self._told(name)
+        return (lambda *_: told) if not callable(told) and self._reading.pick(f"{name}()", (False, True)) else told
+
+    def _told(self, name: str) -> Any:
         match None if name.startswith("_") else meaning(name):
             case "n_states" | "n_actions" as size:
                 return self.nS if size == "n_states" else self.nA
             case "state" if self.is_home_made:
                 return self._present
+            case "done" | "terminated" if self.is_home_made:
+                return self._has_ended
             case "max_steps":
                 return NO_CAP
             case "side":
@@ -115,7 +123,7 @@ class Served(Environment):
         if self.played >= self.limit:
             raise PlayedEnough
         state, info = self._env.reset(seed=seed, options=options)
-        self._has_stepped, state = False, self.shown(state)
+        self._has_stepped, self._has_ended, state = False, False, self.shown(state)
         self.legal[state], self._present = info["action_mask"], state
         return state, info
 
@@ -125,7 +133,7 @@ class Served(Environment):
                 self._keep_frames()
             self.played, self._has_stepped = self.played + 1, True
         state, reward, terminated, truncated, info = self._env.step(action)
-        state = self.shown(state)
+        self._has_ended, state = terminated or truncated, self.shown(state)
         self.legal[state], self._present = info["action_mask"], state
         return state, reward, terminated, truncated, info
 

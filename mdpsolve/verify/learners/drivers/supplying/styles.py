@@ -10,6 +10,8 @@ from mdpsolve.verify.learners.harness.old_style import OldStyle
 from mdpsolve.verify.learners.harness.spellings import meaning
 
 _PLACES = {"state": 0, "next_state": 0, "reward": 1, "done": 2, "terminated": 2}
+_REWARD_ALONE = (1,)
+_COUNTS = {1: "one value", 3: "three values", 4: "four values"}
 
 
 class _StepResult(NamedTuple):
@@ -39,14 +41,18 @@ class _HomeMade(OldStyle):
 
     def step(self, action: Any) -> Any:
         values = super().step(action)
+        if self._order == _REWARD_ALONE:
+            return values[1]
         return _StepResult(*values[:3]) if self._order == (0, 1, 2) else tuple(values[each] for each in self._order)
 
 
 def _order_by_names(code: Code) -> tuple[int, ...] | None:
     """As in `reward, state, done = env.step(action)`."""
     for function in code.functions:
-        names = [each.name for each in assignments(function.__code__) if each.is_unpacked and "step" in each.read]
-        order = tuple(_PLACES.get(meaning(name) or "", 3) for name in names)
+        stepping = [each for each in assignments(function.__code__) if "step" in each.read]
+        if stepping and all(meaning(each.name) == "reward" and not each.is_arithmetic for each in stepping):
+            return _REWARD_ALONE
+        order = tuple(_PLACES.get(meaning(each.name) or "", 3) for each in stepping if each.is_unpacked)
         if sorted(order) in ([0, 1, 2], [0, 1, 2, 3]) and list(order) != sorted(order):
             return order
     return None
@@ -67,8 +73,7 @@ def styled(env: Served, code: Code, reading: Reading) -> Environment:
         orders = [named] if env.is_home_made or len(named) == 3 else []
     if (order := reading.pick("style", (None, *orders))) is None:
         return env
-    count = "four" if len(order) == 4 else "three"
-    reading.remark(f"It expects {count} values from step(), as before Gym 0.26, so it cannot see a cut-off.")
+    reading.remark(f"It expects {_COUNTS[len(order)]} from step(), as before Gym 0.26, so it cannot see a cut-off.")
     return _HomeMade(env, order, env.is_home_made and _unpacks_a_reset(code))
 
 

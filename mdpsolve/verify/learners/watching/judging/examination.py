@@ -227,4 +227,5 @@ def _hardly_explored(found: Identified) -> bool:
 
 def _informative(found: Identified) -> int:
     fitting = found.fitting
-    return sum(len(moment.updates) for moment in fitting.core(found.guess) if fitting.is_judged(moment))
+    written = {time for side in fitting.history.sides for time in side.written}
+    return sum(len(x.updates) for x in fitting.core(found.guess) if fitting.is_judged(x) and x.step.time in written)

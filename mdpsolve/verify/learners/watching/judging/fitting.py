@@ -149,7 +149,8 @@ class Fitting:
 
     def opening(self) -> "Fitting":
         count = sum(episode[0].time < _OPENING_STEPS for episode in self.log)
-        return Fitting(self.history, self.log[: max(count, 8)])
+        longest = _OPENING_STEPS if self.history.delay == 0 else None  # a later update needs the rest of its episode
+        return Fitting(self.history, [episode[:longest] for episode in self.log[: max(count, 8)]])
 
     def _trial(self, actions: list[list[int]]) -> Trial:
         available, table = np.zeros(self.history.shape, dtype=bool), np.zeros(self.history.shape)

@@ -56,6 +56,10 @@ class Interception:
         self._inside: list[object] = []
         self._steps_heard = 0
 
+    @property
+    def awaits_a_first_step(self) -> bool:
+        return self.is_listening and not (self._steps_heard or self._inside)
+
     def install(self) -> None:
         build = builtins.__build_class__
 

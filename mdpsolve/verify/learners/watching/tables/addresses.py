@@ -140,4 +140,4 @@ def addresses(steps: Sequence[WatchedStep], tables: Sequence[CandidateTable]) ->
     depth, width = len(occasions[0][1][0]), len(steps[0].action)
     splits = [Split(w, is_last) for is_last in (True, False) for w in sorted({1, width}) if w < depth]
     found = [each for split in (*splits, Split(0)) for each in _under(split, steps, occasions)]
-    return sorted(found, key=lambda each: -round(each.hits, 1))
+    return sorted((each for each in found if each.hits), key=lambda each: -round(each.hits, 1))

@@ -1,0 +1,173 @@
+"""Finding the step in a loop that has no environment to call, as it works out the next state and the reward itself.
+
+Such a loop is known by its variables: it moves a state on, and reads a reward. Three calls are written into it: on
+entering, before the state moves, and around each use of the reward.
+"""
+
+import ast
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from mdpsolve.verify.learners.harness.spellings import coordinates_among, meaning
+from mdpsolve.verify.learners.programs.source import called_name
+
+STEP_HOOK = "__mdpsolve_steps__"
+"""The built-in name under which the compiled code finds who takes those calls."""
+_PLACE = re.compile(r"_?(pos|position|loc|location|cell|node|room)(?![a-z])", re.IGNORECASE)
+_PAYMENT = re.compile(r"(get|calc|calculate|compute|give)?(r|rewards?)(matrix|table|map|func|function)?")
+_COPIES = ("copy", "deepcopy", "list", "tuple", "int")
+_APART = ast.For, ast.While, ast.FunctionDef, ast.ClassDef, ast.Lambda
+
+Loop = ast.For | ast.While
+
+
+class WrittenStep(NamedTuple):
+    """Each part as an expression in the loop's variables."""
+
+    state: str
+    action: str
+    next_state: str
+
+
+def _own_nodes(node: ast.AST) -> Iterator[ast.AST]:
+    """In the order of the text, without those of inner loops."""
+    for child in ast.iter_child_nodes(node):
+        yield child
+        if not isinstance(child, _APART):
+            yield from _own_nodes(child)
+
+
+def _role(text: str) -> str | None:
+    name = text.rpartition(".")[2]
+    return meaning(name) or ("state" if name in ("current", "cur") else meaning(_PLACE.sub("state", name)))
+
+
+def _assigned(statement: ast.AST) -> Iterator[tuple[str, ast.expr | None]]:
+    """Each variable, with its value if that is written apart."""
+    match statement:
+        case ast.Assign(targets=[ast.Tuple(elts=targets)], value=ast.Tuple(elts=values)):
+            pairs: list[tuple[ast.expr, ast.expr | None]] = list(zip(targets, values, strict=False))
+        case ast.Assign(targets=[ast.Tuple(elts=targets)]):
+            pairs = [(each, None) for each in targets]
+        case ast.Assign(targets=targets, value=value):
+            pairs = [(each, value) for each in targets]
+        case ast.AugAssign(target=target) | ast.AnnAssign(target=target):
+            pairs = [(target, None)]
+        case _:
+            return
+    yield from ((ast.unparse(x), value) for x, value in pairs if isinstance(x, ast.Name | ast.Attribute))
+
+
+def _original(value: ast.expr | None) -> str | None:
+    """The variable that a value is, or is a copy of."""
+    if isinstance(value, ast.Call) and called_name(value) in _COPIES:
+        value = value.args[0] if value.args else getattr(value.func, "value", None)
+    return ast.unparse(value) if isinstance(value, ast.Name | ast.Attribute) else None
+
+
+def _states(assigned: list[tuple[str, ast.expr | None]]) -> tuple[list[str], list[str]] | None:
+    """The variables that hold the state before the step, and those that hold it after. They may be the same."""
+    names = list(dict.fromkeys(name for name, _ in assigned))
+    copies = {name: of for name, value in assigned if (of := _original(value)) in names and of != name}
+    for name, of in reversed(copies.items()):
+        if {_role(name), _role(of)} & {"state", "next_state"} and _role(name) in ("state", None):
+            return [name], [of]
+    if pair := list(coordinates_among(copies))[:2]:
+        return pair, [copies[name] for name in pair]
+    now, then = ([name for name in names if _role(name) == role] for role in ("state", "next_state"))
+    now = now[:1] or list(coordinates_among(names))[:2]
+    return (now, then[:1] or now) if now else None
+
+
+def _action(loop: Loop, state: list[str], next_state: list[str]) -> str:
+    """Where there is none, the table may have a column for each state that can be moved to."""
+    nodes = list(_own_nodes(loop))
+    written = [each for each in nodes if isinstance(each, ast.Subscript) and isinstance(each.ctx, ast.Store)]
+    keys, others = (
+        [ast.unparse(x) for each in among for x in ast.walk(each) if isinstance(x, ast.Name | ast.Attribute)]
+        for among in (written, loop.body)
+    )
+    named = (name for name in keys + others if _role(name) == "action" and name not in ("A", *state))
+    unnamed = (name for name in keys if name in ("A", *next_state) and name not in state)
+    return next(named, None) or next(unnamed, "0")
+
+
+def _is_paid_from(node: ast.AST) -> bool:
+    """As `R[s, a]`, `get_reward(s)` and `REWARD` are."""
+    root = node
+    while isinstance(root, ast.Subscript):
+        root = root.value
+    root = root.func if isinstance(root, ast.Call) else root
+    name = root.id if isinstance(root, ast.Name) else getattr(root, "attr", "")
+    return bool(_PAYMENT.fullmatch(name.lower().replace("_", "")))
+
+
+def _block_around(block: list[ast.stmt], statements: list[ast.stmt]) -> tuple[list[ast.stmt], int]:
+    """The smallest block that holds them all, and the place in it of the first."""
+    places = [at for at, each in enumerate(block) if not {*statements}.isdisjoint(ast.walk(each))]
+    for inner in (getattr(block[places[0]], name, []) for name in ("body", "orelse")):
+        if {*statements} <= {node for each in inner for node in ast.walk(each)}:
+            return _block_around(inner, statements)
+    return block, places[0]
+
+
+def _call(place: ast.AST, method: str, number: int, *values: ast.expr) -> ast.Call:
+    call = ast.Call(ast.Attribute(ast.Name(STEP_HOOK, ast.Load()), method, ast.Load()), [ast.Constant(number)], [])
+    for node in ast.walk(call):
+        ast.copy_location(node, place)
+    call.args += values
+    return call
+
+
+class _Payments(ast.NodeTransformer):
+    """A test of the reward keeps the real one, as it may be how the loop knows that an episode is over."""
+
+    def __init__(self, variable: str | None, number: int, departure: ast.stmt) -> None:
+        self._variable, self._number, self._departure = variable, number, departure
+        self.count = 0
+
+    def visit(self, node: ast.AST) -> ast.AST:
+        is_a_total = isinstance(node, ast.AugAssign) and isinstance(node.target, ast.Name) and self._variable
+        if is_a_total or isinstance(node, ast.Compare | ast.JoinedStr) or called_name(node) == "print":
+            return node
+        if isinstance(node, ast.expr) and not isinstance(getattr(node, "ctx", None), ast.Store):
+            is_paid = ast.unparse(node) == self._variable if self._variable else _is_paid_from(node)
+            if is_paid and node.lineno >= self._departure.lineno:
+                self.count += 1
+                return _call(self._departure, "told", self._number, node)  # one line, as loops are told apart by it
+        return node if isinstance(node, _APART) else self.generic_visit(node)
+
+
+class StepMarker(ast.NodeTransformer):
+    def __init__(self) -> None:
+        self.steps: list[WrittenStep] = []
+        """Each under the number that its calls pass."""
+
+    def visit_For(self, loop: Loop) -> ast.stmt | list[ast.stmt]:
+        self.generic_visit(loop)
+        statements = [each for each in _own_nodes(loop) if isinstance(each, ast.stmt)]
+        assigned = [pair for each in statements for pair in _assigned(each)]
+        unpackings = (each for each in statements if isinstance(each, ast.Assign) and len([*_assigned(each)]) > 3)
+        if any(called_name(each.value) == "step" for each in unpackings) or not (states := _states(assigned)):
+            return loop
+        moves = [each for each in statements if any(name in states[1] for name, _ in _assigned(each))]
+        block, at = _block_around(loop.body, moves)
+        plain = (name for each in statements if isinstance(each, ast.Assign) for name, _ in _assigned(each))
+        step = WrittenStep(", ".join(states[0]), _action(loop, *states), ", ".join(states[1]))
+        payments = _Payments(next((x for x in plain if _role(x) == "reward"), None), len(self.steps), block[at])
+        for each in loop.body:
+            payments.visit(each)
+        if not payments.count:
+            return loop
+        entering, leaving = (
+            ast.copy_location(ast.Expr(_call(place, method, len(self.steps))), place)
+            for place, method in ((loop.body[0], "enters"), (block[at], "departs"))
+        )
+        block.insert(at, leaving)
+        self.steps.append(step)
+        for node in ast.walk(entering):
+            vars(node).update(lineno=loop.lineno - 1, end_lineno=loop.lineno - 1)
+        return [entering, loop]
+
+    visit_While = visit_For
