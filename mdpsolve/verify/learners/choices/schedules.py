@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from mdpsolve.algebra.sparse import Array
-from mdpsolve.verify.learners.choices.betting import CERTAIN, evidence_of_more
+from mdpsolve.verify.learners.choices.betting import CERTAIN, evidence_of_more, refuted
 from mdpsolve.verify.learners.choices.clear import ClearChoices
 from mdpsolve.verify.learners.choices.rates import explores_evenly
 from mdpsolve.verify.learners.findings import Finding
@@ -14,7 +14,7 @@ LIKELY = math.log(20)
 """Enough to hold back a fail, which is all that it is used for."""
 INVERTED = "Its exploration is inverted: it is greedy with chance epsilon."
 STARTS_AT_ZERO = "It is not greedy where all values are negative, as when a running maximum starts at 0."
-_AT_ONE_TIME = 24
+_AT_ONE_TIME, _AROUND_A_CHANGE = 24, 1500
 _MORE_THAN_A_DECAY_GIVES = 0.6
 
 
@@ -76,6 +76,20 @@ def fault_in(choices: ClearChoices) -> Finding | None:
     if falling(choices.explored[::-1]) > CERTAIN:
         return Finding("exploration", "Its exploration rises over training, as when its test of epsilon is inverted.")
     return None
+
+
+def warm_up(choices: ClearChoices, epsilon: float) -> int:
+    """The number of episodes in which it acts at random, if it then changes at once to this epsilon. Otherwise 0."""
+    explored, random, usual = choices.explored, choices.chances(1.0, True), choices.chances(epsilon, True)
+    odds = np.log(np.where(explored, random / usual, (1 - random) / (1 - usual))).cumsum()
+    if odds.max() < CERTAIN:
+        return 0
+    change = int(odds.argmax()) + 1
+    before, just_before = slice(change), slice(max(change - _AROUND_A_CHANGE, 0), change)
+    after = slice(change, change + _AROUND_A_CHANGE)
+    parts = (before, random), (just_before, random), (after, usual)
+    is_sudden = len(explored[after]) == _AROUND_A_CHANGE and not any(refuted(explored[x], p[x]) for x, p in parts)
+    return int(choices.episode[change]) if is_sudden else 0
 
 
 def fall_described(choices: ClearChoices, start: float) -> list[str]:

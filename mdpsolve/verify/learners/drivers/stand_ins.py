@@ -82,7 +82,8 @@ class Configuration(dict[str, Any]):
         self.__own, self.__reading = own, reading
 
     def __missing__(self, name: str) -> Any:
-        return for_an_unknown(name, self.__reading, None)
+        is_a_section = self.__reading.pick(f"{name} as a section", (False, True))  # as in config["training"]["gamma"]
+        return self if is_a_section else for_an_unknown(name, self.__reading, None)
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):

@@ -109,13 +109,10 @@ class Submission:
 
     def _watched_or_driven(self, watched: dict[str, LearnerReport]) -> LearnerReport:
         algorithm = self._request.algorithm
-        if algorithm and watched and not LEARNERS[algorithm].can_be_watched and not self._candidates():
-            said = f"A whole program cannot be verified as {LEARNERS[algorithm].title}."
-            raise Finding("no-replay", said, "Give a function that takes the environment.", verdict="inconclusive")
-        watched = watched if algorithm is None or LEARNERS[algorithm].can_be_watched else {}
         seen = verdict_on(watched, algorithm) if watched else None
         meant = [x for x in watched.values() if x.subject == algorithm or (not algorithm and x.subject != UNNAMED)]
-        if seen is not None and meant:
+        # Planning that we could not follow may show in the short runs of a call.
+        if seen is not None and meant and (seen.verdict, seen.codes) != ("inconclusive", ("planning",)):
             return seen
         learners = self._candidates()
         if seen is not None and len(learners) <= (len(watched) if seen.verdict == "fail" else 0):
@@ -137,9 +134,7 @@ class Submission:
 
     def _watched_in_our_calls(self) -> LearnerReport | None:
         algorithm, reports, calls = self._request.algorithm, dict[str, LearnerReport](), []
-        for text, call in (
-            training_calls(self._variables) if not algorithm or LEARNERS[algorithm].can_be_watched else ()
-        ):
+        for text, call in training_calls(self._variables):
             self._watcher.begin_again()
             self._program.attempt(call, text)
             if decided := {

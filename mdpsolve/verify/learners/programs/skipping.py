@@ -8,6 +8,7 @@ import ast
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, nullcontext
 from types import FrameType
 from typing import Any
 
@@ -19,6 +20,7 @@ HOOK = "__mdpsolve_skipping__"
 """The built-in name under which the compiled code finds a `Skipping`."""
 _PROGRESS = re.compile("avg|mean|average|solved|streak|score|converg|delta|[a-z]_?rewards?$|reward_?[a-z]{2}", re.I)
 _COUNTING = re.compile(r"range\(|bar$|progress$")
+_PLANNING = re.compile(r"plan|model|dyna|simul|replay|remem|hallucin", re.IGNORECASE)
 _ASKS = re.compile(r"\bargv\[|\binput\(")
 USUAL = {"episodes": 5000, "alpha": 0.3, "gamma": 0.9, "epsilon": 0.2, "max_steps": 100}
 """For a setting that a program leaves to whoever runs it."""
@@ -39,6 +41,8 @@ class Skipping:
         self.episode_loop: tuple[FrameType, int] | None = None
         """The frame and the line of the `for` that plays the episodes which are being watched."""
         self.wants_another: Callable[[], bool] = lambda: False
+        self.around_a_round: Callable[[int], AbstractContextManager[object]] = lambda _: nullcontext()
+        """Of a loop that may be planning, by its number from 0."""
         self.supplied: dict[str, float] = {}
         """The settings that it asked for, on the command line or at a prompt."""
         self._loops_left = 0
@@ -69,6 +73,11 @@ class Skipping:
         while self.episode_loop == (sys._getframe(1), line) and self.wants_another():
             yield number
 
+    def paced(self, numbers: Iterable[Any]) -> Iterator[Any]:
+        for count, number in enumerate(numbers):
+            with self.around_a_round(count):
+                yield number
+
     def usual(self, name: str) -> float:
         return self.supplied.setdefault(name, USUAL[str(meaning(name))])
 
@@ -93,9 +102,26 @@ def _handled(statement: ast.stmt, error: str, reraises: str) -> ast.stmt:
     return guard
 
 
+def _repeats(loop: ast.For) -> bool:
+    """It does one thing so many times, or once for each of a sample."""
+    used = {each.id for statement in loop.body for each in ast.walk(statement) if isinstance(each, ast.Name)}
+    source = ast.unparse(loop.iter)
+    return (
+        "sample(" in source
+        or "choice" in source
+        or ("range(" in source and ast.unparse(loop.target) not in used - {"_"})
+    )
+
+
 class Skippable(ast.NodeTransformer):
     def __init__(self) -> None:
-        self._forgives = True
+        self._forgives, self._function = True, ""
+
+    def visit_FunctionDef(self, node: ast.FunctionDef) -> ast.AST:
+        before, self._function = self._function, node.name
+        self.generic_visit(node)
+        self._function = before
+        return node
 
     def visit_Try(self, node: ast.Try) -> ast.AST:
         """The program's own handlers must still get their errors."""
@@ -127,9 +153,13 @@ class Skippable(ast.NodeTransformer):
         return self.generic_visit(node)
 
     def visit_For(self, node: ast.For | ast.While) -> ast.AST:
+        may_plan = isinstance(node, ast.For) and _repeats(node) and _PLANNING.search(self._function + ast.unparse(node))
         self.generic_visit(node)
         if isinstance(node, ast.For) and _COUNTING.search(ast.unparse(node.iter)):
             call = _at(node, f"{HOOK}.prolonged(..., {node.lineno})").value  # type: ignore[attr-defined]
+            call.args[0], node.iter = node.iter, call
+        if isinstance(node, ast.For) and may_plan:
+            call = _at(node, f"{HOOK}.paced(...)").value  # type: ignore[attr-defined]
             call.args[0], node.iter = node.iter, call
         return _handled(node, f"{HOOK}.LeaveLoop", "leaves_another")
 

@@ -15,7 +15,7 @@ from mdpsolve.verify.learners.programs.source import called_name
 STEP_HOOK = "__mdpsolve_steps__"
 """The built-in name under which the compiled code finds who takes those calls."""
 _PLACE = re.compile(r"_?(pos|position|loc|location|cell|node|room)(?![a-z])", re.IGNORECASE)
-_PAYMENT = re.compile(r"(get|calc|calculate|compute|give)?(r|rewards?)(matrix|table|map|func|function)?")
+_PAYMENT = re.compile(r"(get|calc|calculate|compute|give)?_?(r|rewards?)(_\w+|matrix|table|map|func|function)?", re.I)
 _COPIES = ("copy", "deepcopy", "list", "tuple", "int")
 _APART = ast.For, ast.While, ast.FunctionDef, ast.ClassDef, ast.Lambda
 
@@ -28,6 +28,10 @@ class WrittenStep(NamedTuple):
     state: str
     action: str
     next_state: str
+    is_carried: bool
+    """The next state becomes the state. If not, each step may start anywhere."""
+    acts_first: bool
+    """The action is known before the state moves, and may be replaced before the reward is used."""
 
 
 def _own_nodes(node: ast.AST) -> Iterator[ast.AST]:
@@ -75,9 +79,33 @@ def _states(assigned: list[tuple[str, ast.expr | None]]) -> tuple[list[str], lis
             return [name], [of]
     if pair := list(coordinates_among(copies))[:2]:
         return pair, [copies[name] for name in pair]
-    now, then = ([name for name in names if _role(name) == role] for role in ("state", "next_state"))
-    now = now[:1] or list(coordinates_among(names))[:2]
-    return (now, then[:1] or now) if now else None
+    pairs = coordinates_among(names)
+    now, then = (
+        [name for name in names if _role(name) == role][:1] or [name for name in pairs if pairs[name][0] == role][:2]
+        for role in ("state", "next_state")
+    )
+    return (now, then or now) if now else None
+
+
+def _words(*nodes: ast.AST) -> set[str]:
+    return {each.id for node in nodes for each in ast.walk(node) if isinstance(each, ast.Name)}
+
+
+def _only_reads(loop: Loop, step: WrittenStep, moves: list[ast.stmt]) -> bool:
+    """It goes through all states or actions, as a planner does, or through the steps of a finished episode."""
+    values = [each.value for each in moves if isinstance(each, ast.Assign)]
+    parts = _words(*map(ast.parse, (step.state, step.action, step.next_state)))
+    if isinstance(loop, ast.For) and not _words(loop.target).isdisjoint(parts | _words(*values)):
+        return True
+    is_looked_up = any(isinstance(each, ast.Subscript) and parts.isdisjoint(_words(each)) for each in values)
+    return is_looked_up and step.state == step.next_state
+
+
+def _reward_variable(loop: Loop, statements: list[ast.stmt]) -> str | None:
+    """Not an `r` that is a row."""
+    keys = _words(*(each.slice for each in ast.walk(loop) if isinstance(each, ast.Subscript)))
+    plain = (name for each in statements if isinstance(each, ast.Assign) for name, _ in _assigned(each))
+    return next((name for name in plain if _role(name) == "reward" and name not in keys), None)
 
 
 def _action(loop: Loop, state: list[str], next_state: list[str]) -> str:
@@ -100,7 +128,7 @@ def _is_paid_from(node: ast.AST) -> bool:
         root = root.value
     root = root.func if isinstance(root, ast.Call) else root
     name = root.id if isinstance(root, ast.Name) else getattr(root, "attr", "")
-    return bool(_PAYMENT.fullmatch(name.lower().replace("_", "")))
+    return bool(_PAYMENT.fullmatch(name)) and (root is not node or name.lower() == "reward")
 
 
 def _block_around(block: list[ast.stmt], statements: list[ast.stmt]) -> tuple[list[ast.stmt], int]:
@@ -144,8 +172,8 @@ class StepMarker(ast.NodeTransformer):
         self.steps: list[WrittenStep] = []
         """Each under the number that its calls pass."""
 
-    def visit_For(self, loop: Loop) -> ast.stmt | list[ast.stmt]:
-        self.generic_visit(loop)
+    def visit_For(self, node: Loop) -> ast.stmt | list[ast.stmt]:
+        self.generic_visit(loop := node)
         statements = [each for each in _own_nodes(loop) if isinstance(each, ast.stmt)]
         assigned = [pair for each in statements for pair in _assigned(each)]
         unpackings = (each for each in statements if isinstance(each, ast.Assign) and len([*_assigned(each)]) > 3)
@@ -153,9 +181,15 @@ class StepMarker(ast.NodeTransformer):
             return loop
         moves = [each for each in statements if any(name in states[1] for name, _ in _assigned(each))]
         block, at = _block_around(loop.body, moves)
-        plain = (name for each in statements if isinstance(each, ast.Assign) for name, _ in _assigned(each))
-        step = WrittenStep(", ".join(states[0]), _action(loop, *states), ", ".join(states[1]))
-        payments = _Payments(next((x for x in plain if _role(x) == "reward"), None), len(self.steps), block[at])
+        now, then = states
+        action, reward = _action(loop, now, then), _reward_variable(loop, statements)
+        is_carried = now == then or any(name in now and _original(value) in then for name, value in assigned)
+        choices = [each for each in statements if action in dict(_assigned(each))]
+        acts_first = action in _words(*block[: at + 1]) and {*choices}.isdisjoint(ast.walk(block[at]))
+        step = WrittenStep(", ".join(now), action, ", ".join(then), is_carried, acts_first)
+        if _only_reads(loop, step, moves) or reward in now + then:
+            return loop
+        payments = _Payments(reward, len(self.steps), block[at])
         for each in loop.body:
             payments.visit(each)
         if not payments.count:

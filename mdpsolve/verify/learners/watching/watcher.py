@@ -5,6 +5,8 @@ import random
 import time
 import traceback
 from collections import Counter, defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
@@ -17,12 +19,12 @@ from mdpsolve.verify.learners.programs.running import Program
 from mdpsolve.verify.learners.programs.written_steps import STEP_HOOK
 from mdpsolve.verify.learners.watching.judging.examination import Examination, Expectations
 from mdpsolve.verify.learners.watching.recording.interception import Interception, Method, StepCall
-from mdpsolve.verify.learners.watching.recording.own_dynamics import OwnDynamics
+from mdpsolve.verify.learners.watching.recording.own_dynamics import OwnDynamics, Walk
 from mdpsolve.verify.learners.watching.recording.ownership import ownership
-from mdpsolve.verify.learners.watching.recording.recording import Ending, Recording
+from mdpsolve.verify.learners.watching.recording.recording import Ending, Recording, planning_moments
 from mdpsolve.verify.learners.watching.recording.shadows import Cell, spliced
 from mdpsolve.verify.learners.watching.recording.staging import Staging
-from mdpsolve.verify.learners.watching.recording.variables import Scope, write_back
+from mdpsolve.verify.learners.watching.recording.variables import Scope, Variable, write_back
 from mdpsolve.verify.learners.watching.recording.worlds import (
     StepResult,
     World,
@@ -52,6 +54,8 @@ class _TrainingLoop:
     frames: list[FrameType] = field(default_factory=list)
     lines: dict[FrameType, int] = field(default_factory=dict)
     """Where those frames stood at the latest step."""
+    switches: dict[Variable, float] = field(default_factory=dict)
+    """As of its latest check."""
     error: str = ""
     prolonged_after: int = 0
     """The episodes that it had played when it was last asked for another."""
@@ -93,15 +97,26 @@ class ProgramWatcher:
         self._repeats: Counter[Site | None] = Counter()
         self._never_staged: set[Ending] = set()
         self._interception = Interception(program.source, self)
+        self._follows_own_dynamics = True
 
     def install(self) -> None:
         self._interception.install()
-        own = OwnDynamics(self._program.step_marker.steps, self, lambda: self._interception.awaits_a_first_step)
-        vars(builtins)[STEP_HOOK] = own
+        vars(builtins)[STEP_HOOK] = OwnDynamics(self._program.step_marker.steps, self, self._wants_own_dynamics)
         self._program.skipping.is_watched = self._is_learning_at
         self._program.skipping.wants_another = self._wants_another
+        self._program.skipping.around_a_round = self._around_a_round
         self._program.on_error = self._note_error
         self._program.skipping.defined = self._interception.function
+
+    def _wants_own_dynamics(self) -> bool:
+        return self._follows_own_dynamics and self._interception.awaits_a_first_step
+
+    def _meddled(self) -> bool:
+        """Whether we changed the rewards of loops that learnt nothing, and that may build the real environment."""
+        loops = [x for x in chain.from_iterable(self._loops.values()) if isinstance(x.staging.world.env, Walk)]
+        for loop in loops:
+            self._finish(loop)
+        return bool(loops) and not any(loop.examination.watched for loop in loops)
 
     def begin_again(self) -> None:
         self._loops, self._episodes, self._latest, self._interception.is_listening = {}, {}, None, True
@@ -109,12 +124,13 @@ class ProgramWatcher:
         self._alike.clear()
 
     def relent(self) -> bool:
-        """Begin again without an ending that we had made up, if a learner broke off there."""
+        """Begin again without an ending of ours at which a learner broke off, or without needless meddling."""
         last = {x.staging.recording.steps[-1].ending for x in chain.from_iterable(self._loops.values()) if x.error}
         self._never_staged = last & {Ending.STAGED, Ending.CUT_OFF}
-        if self._never_staged:
+        self._follows_own_dynamics = not self._meddled()
+        if relents := bool(self._never_staged) or not self._follows_own_dynamics:
             self.begin_again()
-        return bool(self._never_staged)
+        return relents
 
     def _note_error(self, error: BaseException) -> None:
         """A learner that breaks off has not passed, however right its first updates were."""
@@ -127,12 +143,12 @@ class ProgramWatcher:
     def _own_modules(self) -> set[str]:
         return {module.__name__ for module in self._program.modules}
 
-    def _scopes(self, loop: _TrainingLoop) -> list[Scope]:
-        functions = [frame.f_locals for frame in loop.frames if frame.f_code.co_name != "<module>"]
+    def _scopes(self, frames: list[FrameType]) -> list[Scope]:
+        functions = [frame.f_locals for frame in frames if frame.f_code.co_name != "<module>"]
         return [vars(self._program.modules[0]), *functions, *map(vars, self._program.modules[1:])]
 
     def _look(self, loop: _TrainingLoop, is_ours: bool = True) -> None:
-        loop.staging.recording.look(self._scopes(loop), is_ours)
+        loop.staging.recording.look(self._scopes(loop.frames), is_ours)
 
     def _is_learning_at(self, frame: FrameType) -> bool:
         """Whether to break off at this line would end a loop that has more to show."""
@@ -151,6 +167,23 @@ class ProgramWatcher:
         has_played = recording.episodes > loop.prolonged_after
         loop.prolonged_after = recording.episodes
         return recording.is_prolonged and has_played
+
+    @contextmanager
+    def _around_a_round(self, count: int) -> Iterator[None]:
+        """What a round changes is planning, unless it takes a step."""
+        if (loop := self._latest) is None or loop.is_finished:
+            yield
+            return
+        recording = loop.staging.recording
+        moments = planning_moments((now := len(recording.steps)) - 1)
+        if not count:
+            self._look(loop)
+        yield
+        if loop is self._latest and now == len(recording.steps):
+            if count < len(moments):
+                recording.note_changes(self._scopes(loop.frames), moments[count])
+            else:
+                recording.has_planned.add(now)
 
     def _leave(self, site: Site | None, frames: list[FrameType], loops: int) -> BaseException:
         """A loop that is entered again and again lies in another, over runs, which is then left too."""
@@ -183,19 +216,27 @@ class ProgramWatcher:
             is_continued = episode and move.state is not None and move.state == episode.state
             return episode if episode and is_continued else self._begin(move.env, _OpenEpisode(move.state))
         if move.state is not None and move.state != episode.state:
-            if episode.age:
+            if episode.age and not move.may_jump:
                 return self._begin(move.env, _OpenEpisode(move.state))
             episode.state = move.state
         if not episode.age and episode.is_placed and move.position is not None:
             episode.state = spliced(move.position)  # as exploring starts do
         return episode
 
+    def _has_left_an_extreme(self, loop: _TrainingLoop, frames: list[FrameType]) -> bool:
+        """One setting of a sweep is enough, unless it is an extreme, such as an epsilon of 0."""
+        if not loop.switches:
+            return loop.is_finished and loop.examination.is_extreme
+        scopes = self._scopes(frames)
+        if has_left := any(variable.value(scopes) != value for variable, value in loop.switches.items()):
+            self._finish(loop)
+        return has_left
+
     def _loop_at(self, frames: list[FrameType], move: StepCall) -> _TrainingLoop:
         program = self._program
         site = site_of(frames, program.source, self._own_modules())
-        # One setting of a sweep is enough, unless it is an extreme, such as an epsilon of 0.
         runs = self._loops.setdefault(site, [])
-        if not runs or (runs[-1].is_finished and runs[-1].examination.is_extreme and len(runs) < _MOST_SETTINGS):
+        if not runs or (len(runs) < _MOST_SETTINGS and self._has_left_an_extreme(runs[-1], frames)):
             named = [frame for frame in frames if frame.f_code.co_name != "<module>"]
             where = f"{Path(frames[-1].f_code.co_filename).name}, line {frames[-1].f_lineno}"
             place = f"`{named[-1].f_code.co_qualname}` ({where})" if named else where
@@ -221,6 +262,7 @@ class ProgramWatcher:
         self._program.patience.rest()
         loop.next_check *= _GROWTH
         loop.is_finished = loop.examination.is_settled(is_last) or is_last
+        loop.switches = loop.examination.switches()
         if self.has_seen_a_learner():
             self._program.patience.seconds = min(self._program.patience.seconds, _PATIENCE_AFTER)
         self._program.patience.renew()
@@ -237,7 +279,7 @@ class ProgramWatcher:
         if is_last or (may_check and steps >= loop.next_check):
             self._check(loop, is_last)
         if loop.examination.waits_for_greed and not loop.is_finished:
-            loop.staging.recording.hasten(self._scopes(loop))
+            loop.staging.recording.hasten(self._scopes(loop.frames))
             write_back(frames)
 
     def step(self, move: StepCall) -> StepResult:
@@ -254,6 +296,7 @@ class ProgramWatcher:
         self._program.skipping.resume()
         staging = loop.staging
         if episode.age == 1:
+            staging.recording.resets |= {len(staging.recording.steps)} if episode.reset_site else set()
             staging.recording.seeds.append(episode.seed)
             staging.note_mask(episode.state, episode.info)
         outcome = staging.tell(move, episode.state, episode.age == 1)
@@ -269,6 +312,7 @@ class ProgramWatcher:
         was_spent = episode.reset_site in self._spent
         self._spent.add(episode.reset_site)
         if episode.reset_site is None:
+            del self._episodes[id(move.env)]
             raise self._leave(None, frames, 2) if was_spent else self._program.skipping.leave(1, frames)
         if episode.has_ended or move.form.terminated is None:
             raise self._program.skipping.leave(1, frames)

@@ -269,3 +269,57 @@ class DecaysOnItsClass(Plain):
     def choose_action(self, state):
         DecaysOnItsClass.chance *= 0.99
         return pick(self.q_table[state], DecaysOnItsClass.chance)
+
+
+class OneMethod(Plain):
+    """It learns from the last step as it chooses the next."""
+
+    learn = choose_action = last = None
+
+    def act(self, state, reward, done):
+        if self.last:
+            ahead = self.q_table[state].min() if self.bug == "min" else self.q_table[state].max()
+            self.q_table[self.last] += self.lr * (
+                reward + self.discount_factor * ahead * (not done) - self.q_table[self.last]
+            )
+        action = pick(self.q_table[state], self.eps)
+        self.last = None if done else (state, action)
+        return action
+
+
+class AsksItsEnvironment(Plain):
+    """Its `step` gives the reward alone."""
+
+    def train(self, env, episodes):
+        for _ in range(episodes):
+            env.reset()
+            state = env.state()
+            while not env.done():
+                action = self.choose_action(state)
+                reward = env.step(action)
+                if not (self.bug == "stops short" and env.done()):
+                    self.learn(state, action, reward, env.state(), env.done())
+                state = env.state()
+
+
+class InsistsOnTheNextAction(Plain):
+    def learn(self, s, a, r, s_, done, next_action=None):
+        if next_action is None:
+            raise ValueError("SARSA needs the next action")
+        ahead = self.discount_factor * self.q_table[s_, next_action] * (not done)
+        self.q_table[s, a] += self.lr * (r + ahead - self.q_table[s, a])
+
+
+class WarmsUp(Plain):
+    played = 0
+
+    def choose_action(self, state):
+        return pick(self.q_table[state], 1 if self.played < 100 else self.eps * (2 if self.bug == "doubles" else 1))
+
+    def end_episode(self):
+        self.played += 1
+
+
+class InSections(Plain):
+    def __init__(self, n_states, n_actions, config):
+        super().__init__(n_states, n_actions, config["rates"]["alpha"], config["gamma"], config["rates"]["epsilon"])

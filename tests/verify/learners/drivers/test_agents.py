@@ -20,6 +20,9 @@ SHAPES = [
     (agents.Trains, "q_learning", "time limit", "time-limit", "its own method train"),
     (agents.WholeEpisode, "mc_control", "no discount", "discount", "update(episode) after each"),
     (agents.Traces, "sarsa_lambda", "traces kept", "traces", "calls reset_traces() before each"),
+    (agents.OneMethod, "q_learning", "min", "backup", "act(state, reward, done)"),
+    (agents.AsksItsEnvironment, "q_learning", "stops short", "last-step", "expects one value from step()"),
+    (agents.WarmsUp, "q_learning", "doubles", "exploration", "acts at random for about"),
     (agents.Predicts, "td0", "old not subtracted", "arithmetic", "gamma = 0.9 was replaced"),
 ]
 
@@ -36,7 +39,13 @@ def test_an_agent_passes_with_a_word_on_how_it_was_driven_and_its_mutant_fails(o
 
 @pytest.mark.parametrize(
     ("owner", "algorithm"),
-    [(agents.Greedy, "q_learning"), (agents.OnAGrid, "q_learning"), (agents.Stores, "mc_control")],
+    [
+        (agents.Greedy, "q_learning"),
+        (agents.OnAGrid, "q_learning"),
+        (agents.Stores, "mc_control"),
+        (agents.InsistsOnTheNextAction, "sarsa"),
+        (agents.InSections, "q_learning"),
+    ],
 )
 def test_an_unusual_convention_is_no_bug(owner, algorithm):
     assert ms.verify_learner(owner, algorithm)

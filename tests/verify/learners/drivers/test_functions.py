@@ -388,3 +388,31 @@ def test_ending_at_a_time_limit_fails_only_where_its_environment_has_one(text, m
 
 def test_strict_judges_a_time_limit_that_its_environment_lacks():
     assert verified(MAKES_ITS_OWN.replace("FrozenLake", "CliffWalking"), strict=True).code == "time-limit"
+
+
+def test_the_first_parameter_of_a_function_that_makes_its_environment_is_not_taken_for_one():
+    head = "def q_learning(mode, n_episodes, discount, alpha, epsilon):\n    env = gym.make('Taxi-v4')"
+    text = OLD_STYLE.replace(OLD_STYLE.splitlines()[1], head + "\n    alpha = alpha if mode == 'mine' else 0.2")
+    report = verified(text, "q_learning")
+    assert report and "We took its mode to be 'mine'." in report.remarks, report
+
+
+@pytest.mark.parametrize(("name", "verdict"), [("CliffWalking-v1", "pass"), ("Taxi-v4", "fail")])
+def test_the_class_that_its_settings_are_annotated_with_tells_its_environment(name, verdict):
+    text = f"""
+class Settings:
+    env_name, episodes, alpha, gamma, epsilon = {name!r}, 500, 0.5, 0.9, 0.1
+
+def q_learning(config: "Settings"):
+    env = gym.make(config.env_name)
+    Q = np.zeros((env.observation_space.n, env.action_space.n))
+    for _ in range(config.episodes):
+        (s, _), done = env.reset(), False
+        while not done:
+            s2, r, terminated, truncated, _ = env.step(a := pick(Q[s], config.epsilon))
+            done = terminated or truncated
+            Q[s, a] += config.alpha * (r + config.gamma * Q[s2].max() * (not done) - Q[s, a])
+            s = s2
+    return Q
+"""
+    assert verified(text, "q_learning").verdict == verdict

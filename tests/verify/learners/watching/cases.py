@@ -83,6 +83,15 @@ def weighted(factor):
     return monte_carlo(greedy="env.action_space.sample()", before="epsilon = 1", counts="True", update=update)
 
 
+def dyna(env=CLIFF, recalled="random.choice([*model.items()])", target="pay + gamma * Q[y].max()", **changes):
+    update = f"""Q[s][a] += alpha * (target - Q[s][a])
+model[s, a] = r, s2
+for _ in range(5):
+    (x, b), (pay, y) = {recalled}
+    Q[x][b] += alpha * ({target} - Q[x][b])"""
+    return one_step(env=env, setup="model = {}", update=update, **changes)
+
+
 TABLES = {
     "lists": (one_step(env=TAXI, table="[[0] * 6 for _ in range(500)]"), "q_learning: pass"),
     "by_state": (one_step(env=BLACKJACK, table=BY_STATE), "q_learning: pass"),
@@ -241,15 +250,17 @@ UPDATES = {
     "discounted_early": (one_step(state="s; t = 0", shape="r *= gamma**t; t += 1"), "q_learning: fail (discount)"),
     "after_the_episode": (afterwards("path[::-1]"), "q_learning: pass"),
     "after_and_wrong": (afterwards(error="r + gamma * (Q[s2].max() - Q[s][a])"), "q_learning: fail (discount)"),
-    "planning": (
-        one_step(
-            setup="seen = {}",
-            after="",
-            update="seen[s, a] = r, s2\nfor (x, b), (pay, y) in random.choices([*seen.items()], k=5):\n"
-            "    Q[x][b] += alpha * (pay + gamma * Q[y].max() - Q[x][b])",
-        ),
-        "the learner: inconclusive (no-replay)",
-    ),
+    "last_reward_twice": (one_step(target="r + (r if terminated else gamma * ahead)"), "q_learning: fail (last-step)"),
+}
+
+PLANNING = {
+    "plans": (dyna(), "dyna_q: pass"),
+    "real_reward": (dyna(target="r + gamma * Q[y].max()"), "dyna_q: fail (planning)"),
+    "real_next_state": (dyna(target="pay + gamma * Q[s2].max()"), "dyna_q: fail (planning)"),
+    "latest_only": (dyna(recalled="(s, a), model[s, a]"), "dyna_q: fail (planning)"),
+    "plans_undiscounted": (dyna(target="pay + Q[y].max()"), "dyna_q: fail (discount)"),
+    "plans_past_the_end": (dyna(BLACKJACK, table=BY_STATE), "dyna_q: fail (terminal-bootstrap)"),
+    "with_a_bonus": (dyna(target="pay + random.random() + gamma * Q[y].max()"), "dyna_q: inconclusive (planning)"),
 }
 
 TIMED = """gym.make('CliffWalking-v1')
@@ -337,6 +348,10 @@ EXPLORATION = {
         one_step(setup="epsilon = 0.9", explores="random.random() > epsilon", after="epsilon = 0.9 - episode / 10**6"),
         "q_learning: fail (exploration)",
     ),
+    "epsilon_for_each_action": (
+        one_step(setup="epsilon = 0.25", explores="random.random() < 4 * epsilon", after="epsilon *= 0.999"),
+        "q_learning: pass",
+    ),
     "over_too_soon": (
         one_step(setup="epsilon = 1", after="epsilon -= 1e-6", episodes="10"),
         "q_learning: pass",
@@ -370,4 +385,4 @@ WITHOUT_EPSILON = {
     ),
 }
 
-GROUPS = ("TABLES", "ALGORITHMS", "UPDATES", "ENDS", "EXPLORATION", "WITHOUT_EPSILON")
+GROUPS = ("TABLES", "ALGORITHMS", "UPDATES", "PLANNING", "ENDS", "EXPLORATION", "WITHOUT_EPSILON")

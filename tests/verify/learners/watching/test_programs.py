@@ -190,6 +190,13 @@ def test_a_sweep_over_lambda_is_not_judged_by_its_run_with_no_traces(tmp_path):
     assert verified(tmp_path, text, "sarsa_lambda").code == "traces"
 
 
+@pytest.mark.parametrize(("sweep", "verdict"), [("0, 5", "pass"), ("0,", "inconclusive")])
+def test_a_sweep_over_planning_is_not_judged_by_its_run_with_none(tmp_path, sweep, verdict):
+    learner = cases.dyna(episodes="300").replace("NAME(", "train(planning, ").replace("range(5)", "range(planning)")
+    report = verified(tmp_path, f"{IMPORTS}{learner}\nfor each in {sweep}: train(each)", "dyna_q")
+    assert (report.subject, report.verdict) == ("dyna_q", verdict)
+
+
 def test_a_sweep_is_not_failed_for_its_run_with_no_exploration(tmp_path):
     text = (
         IMPORTS

@@ -7,9 +7,10 @@ from mdpsolve.verify.learners.calling.exploration.acting_table import examine_gr
 from mdpsolve.verify.learners.calling.exploration.obvious_choices import openings, wander
 from mdpsolve.verify.learners.calling.exploration.own_epsilon import examine_own_epsilon, undecided, without_epsilon
 from mdpsolve.verify.learners.calling.updates.examination import Replayed
+from mdpsolve.verify.learners.choices.betting import CERTAIN, evidence_of_more
 from mdpsolve.verify.learners.choices.clear import ClearChoices
 from mdpsolve.verify.learners.choices.rates import ChoicesAtEpsilon, explores_evenly, rates_fit, some_rates_fit
-from mdpsolve.verify.learners.choices.schedules import epsilon_of, fault_in, stands_out
+from mdpsolve.verify.learners.choices.schedules import epsilon_of, fault_in, stands_out, warm_up
 from mdpsolve.verify.learners.findings import Finding
 from mdpsolve.verify.learners.harness.examinee import Examinee
 
@@ -62,6 +63,18 @@ def _by_other_means(examinee: Examinee, trouble: Finding) -> Behaviour:
     return Behaviour("Behaviour: it explores, though not by an epsilon.", False)
 
 
+def _after_a_warm_up(wanderings: _Wanderings, run: ChoicesAtEpsilon) -> str | None:
+    """Its schedule may start at our value only after some episodes at random."""
+    examinee, epsilon = wanderings.examinee, run.epsilon
+    is_too_often = evidence_of_more(run.decisions.explored, run.chances(among_all=False)) > CERTAIN
+    if not (epsilon and is_too_often and examinee.takes("epsilon")) or examinee.learner.waits_to_improve:
+        return None
+    choices = wanderings.watch(epsilon, 300 * _LONGER).decisions
+    if not (episodes := warm_up(choices, epsilon)) or fault_in(choices):
+        return None
+    return f"It acts at random for about {episodes:,} episodes, before its epsilon applies."
+
+
 def examine_behaviour(examinee: Examinee, replayed: Replayed | None) -> Behaviour:
     """Anything amiss is a `Finding`. `replayed` is None if the updates are not known to be right."""
     wanderings, takes_epsilon = _Wanderings(examinee, replayed is not None), examinee.takes("epsilon")
@@ -95,6 +108,9 @@ def examine_behaviour(examinee: Examinee, replayed: Replayed | None) -> Behaviou
             examinee.remarks.append("It explores among the non-greedy actions only, so its epsilon counts for more.")
     elif examinee.claim.weighs_returns and replayed and not any(fault_in(run.decisions) for run in runs):
         raise Finding("weight", _OTHER_CHANCES)
+    elif remark := _after_a_warm_up(wanderings, runs[-1]):
+        examinee.remarks.append(remark)
+        greed = None
     else:
         try:
             examinee.remarks += examine_own_epsilon(examinee, runs, longer)

@@ -57,6 +57,7 @@ class OurLoop:
         marks: Moment = {
             ours: None for name, ours in parts.items() if ours.startswith("next_") and code.compares_with_none(name)
         }
+        marks = self._reading.pick("None at the end", (marks, {})) if marks else {}  # it may only refuse a None
         word = next((text for text in code.texts if text.lower() in ("terminal", "terminal_state")), None)
         if word or "legal_actions" in (*self._reading.supplied.values(), *parts.values()):
             marks = self._reading.pick("end", ({"next_state": word or "terminal"}, {})) | marks

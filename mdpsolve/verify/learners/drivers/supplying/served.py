@@ -16,6 +16,7 @@ from mdpsolve.verify.learners.harness.user_code import user_stack
 Environment = gymnasium.Env[Any, Any]
 NO_CAP = 10_000
 _GETTER = re.compile(r"get_?(\w+)")
+_NUMBERING = re.compile(r"(state|pos|position|coords?)_?(to|2)_?(index|idx|id|int|state)|(hash|encode)_state")
 _GOT = {
     "states": ("observation_space", "states"),
     "actions": ("action_space", "actions"),
@@ -87,6 +88,8 @@ class Served(Environment):
                 return list(range(self.nA))
             case "legal_actions":
                 return self.legal_actions
+        if self.is_home_made and _NUMBERING.fullmatch(name):
+            return lambda state: state[0] if self.coordinates > 0 else state[-1] if self.coordinates else state
         if (getter := _GETTER.fullmatch(name)) and (wanted := _GOT.get(meaning(getter[1]) or "")):
             return lambda *_: getattr(self, wanted[0] if "space" in name.lower() else wanted[1])
         raise AttributeError(f"Our environment has no {name!r}", name=name, obj=self)

@@ -27,7 +27,7 @@ def _with_mean_rewards(alike: Callable[[Transition], object]) -> Model:
 
 
 _ONE_OUTCOME = "That is right where moves are sure. Where they are not, planning takes that outcome for certain."
-_MODELS: list[tuple[Model, str]] = [
+MODELS: list[tuple[Model, str]] = [
     (lambda steps: [steps[-1:]], f"It remembers only the last outcome of each pair, as the book does. {_ONE_OUTCOME}"),
     (lambda steps: [steps[:1]], f"It remembers only the first outcome of each pair. {_ONE_OUTCOME}"),
     (_distinct, ""),
@@ -82,7 +82,7 @@ _TIMES: list[tuple[dict[str, Any], str]] = [
 
 
 def forms(rule: Rule) -> Iterator[Rule]:
-    for (time, when), (model, what) in product(_TIMES, _MODELS):
+    for (time, when), (model, what) in product(_TIMES, MODELS):
         remark = f"{what} {when}".strip()
         yield replace(rule, way=Planning(model, **time), tail="nothing", is_rare=bool(time), remark=remark)
 

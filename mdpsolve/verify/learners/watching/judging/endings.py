@@ -115,7 +115,9 @@ class Endings:
         is_harmless = self._fits(_REAL) or (not any(map(any, rows)) and self._fits(_REAL, shaped=True))
         if is_unknown and not is_harmless:
             is_harmless = not any(history.initial) and self._fits(_REAL, shaped=True)
-        if not is_harmless and (is_unknown or self._fits(_REAL, mistake, shaped=True)):
+        if not is_harmless and self._world.rewards == {0} and not self._is_strict:
+            self.notes.remarks.append("It is paid no reward. The values that it gives its terminals stand for them.")
+        elif not is_harmless and (is_unknown or self._fits(_REAL, mistake, shaped=True)):
             is_live = any(each.step.next_state in history.live for each in real)
             why = "Its episodes end on states that are also live." if is_live else "A terminal's values are not 0."
             self._fail(mistake, _REAL, why)

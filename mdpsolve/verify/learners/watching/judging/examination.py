@@ -18,9 +18,11 @@ from mdpsolve.verify.learners.watching.judging import settings, shaping
 from mdpsolve.verify.learners.watching.judging.endings import Endings, at_its_own_cap
 from mdpsolve.verify.learners.watching.judging.exploration import Exploration
 from mdpsolve.verify.learners.watching.judging.misplaced import misplacement
+from mdpsolve.verify.learners.watching.judging.planning import PlanningEvidence, should_plan
 from mdpsolve.verify.learners.watching.judging.search import Identified, RuleSearch
 from mdpsolve.verify.learners.watching.judging.wording import example
 from mdpsolve.verify.learners.watching.recording.staging import Staging
+from mdpsolve.verify.learners.watching.recording.variables import Variable
 from mdpsolve.verify.learners.watching.tables.addresses import Addresses, addresses
 from mdpsolve.verify.learners.watching.tables.candidates import CandidateTable, candidates
 from mdpsolve.verify.learners.watching.tables.history import History, first_run
@@ -28,6 +30,7 @@ from mdpsolve.verify.learners.watching.tables.history import History, first_run
 _FEWEST_UPDATES, _MOST_READINGS, _LONGEST_DOUBT = 12, 6, 2500
 _LIKELIEST = 2
 """The readings of its tables in which bugs are looked for, as that is slow."""
+_SWITCHED_OFF = ("lambda_", 0), ("n", 1), ("n", 0), ("planning", 0)
 _SECOND_BUG = "Some of its other updates fit no rule that we know, so there may be a second bug."
 _PROLONGED = "It trains for too few episodes to be judged, so we let it play more."
 _HELPER_WORDS = ("sum", "return", "count", "total", "trace", "elig", "polic", "prob", "reward", "model", "visit")
@@ -59,15 +62,25 @@ class Examination:
         self._updates: tuple[Identified, VerdictNotes] | None = None
         """Once they are settled."""
 
+    def switches(self) -> dict[Variable, float]:
+        """The settings that switch a part of it off. In a sweep, or after training, that says little of the code."""
+        recording, end = self._recording, self.watched.steps if self.watched else math.inf
+        found = [(recording.own_numbers(role), value) for role, value in _SWITCHED_OFF]
+        found += [] if self._has_passed else [(recording.numbers(role), 0) for role in ("epsilon", "alpha")]
+        return {
+            variable: value
+            for numbers, value in found
+            for variable, values in numbers.items()
+            if {x for at, x in values.items() if at < end} == {value}  # the record may run on into the next setting
+        }
+
+    @property
+    def _has_passed(self) -> bool:
+        return bool(self.watched and self.watched.report)
+
     @property
     def is_extreme(self) -> bool:
-        """Its setting switches a part of it off. In a sweep, or after training, that says little about the code."""
-        plain = ((self._recording.own_numbers(role).values(), value) for role, value in (("lambda_", 0), ("n", 1)))
-        if any({*values.values()} == {value} for found, value in plain for values in found):
-            return True
-        numbers = (self._recording.numbers(role).values() for role in ("epsilon", "alpha"))
-        has_a_zero = any(values and not any(values.values()) for found in numbers for values in found)
-        return (has_a_zero or self._is_greedy) and not (self.watched and self.watched.report)
+        return bool(self.switches()) or (self._is_greedy and not self._has_passed)
 
     def _histories(self) -> Iterator[History]:
         found: list[tuple[tuple[CandidateTable, ...], Addresses]] = []
@@ -106,6 +119,12 @@ class Examination:
         else:
             notes.evidence.append(f"Replay: the rule gives {_informative(found):,} updates of {fitting.history.name}.")
             notes += settings.examined(found)
+            self._staging.needs_gains = guess.gamma > 0 and fitting.fits(x := replace(guess, gamma=0), fitting.core(x))
+            if self._staging.needs_gains:
+                notes.wants_more = True
+                notes.doubt("no-replay", "Every next value was 0, so we could not see how it uses one.")
+            if should_plan(found, self._question.algorithm):
+                notes += PlanningEvidence(found, self._staging.world.never_cuts_off).examined()
         notes.remarks += [shaping.REMARK] * is_shaped
         if (
             right.remark

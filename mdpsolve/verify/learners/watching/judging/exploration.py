@@ -233,7 +233,12 @@ class Exploration:
             self.notes.wants_more |= straight and inverted and bool(np.ptp(epsilon))
             later = rates[len(rates) // 10 :]  # its first episodes may run on a value that the schedule then replaces
             rises = last > later[0] and (np.diff(later) >= 0).all()
-            if (rises or (last > first and self._is_hastened)) and not (straight and inverted):
+            # Until a rise shows, some other way to use epsilon may give the rate of 1 - epsilon by chance.
+            may_be_chance = not straight and len(rates) < 2 * _LONG_LOOK and self._trend() < _SHOWN
+            if rises and may_be_chance:
+                self.notes.wants_more = True
+                self.notes.doubt("own-exploration", "Its test of epsilon may be inverted. Let it train longer.")
+            elif (rises or (last > first and self._is_hastened)) and not (straight and inverted):
                 how = "Its epsilon rises." if straight else INVERTED
                 self.notes.fail("exploration", f"{how} So it explores more and more as it learns.")
             elif not straight:

@@ -91,7 +91,7 @@ class RuleSearch:
         """The n and the lags under which it would write to its table when the program did."""
         history, delay = self.history, self.history.delay
         is_ruled_out = learner.return_ is Return.IMPORTANCE and not self._breaks_off and learner is not self._claim
-        if not learner.can_be_watched or is_ruled_out:
+        if learner.return_ is Return.PLANNING or is_ruled_out:
             return []
         if learner.predicts != history.predicts or learner.has_two_tables != (len(history.sides) == 2):
             return []
@@ -158,7 +158,9 @@ class RuleSearch:
 
     def _first_fit(self, fitting: Fitting, guesses: Iterable[Hypothesis]) -> Hypothesis | None:
         affordable = takewhile(lambda _: fitting.effort < _MOST_EFFORT, guesses)
-        return next(filter(None, (self._sizes[fitting].fitted(guess, self._alphas) for guess in affordable)), None)
+        return next(
+            filter(None, (self._sizes[fitting].fitted(guess, self._alphas or [1]) for guess in affordable)), None
+        )
 
     def right(self, gammas: Sequence[float], fittings: Sequence[Fitting] = ()) -> list[Identified]:
         """Every algorithm that fits. There are several until the learner has explored."""

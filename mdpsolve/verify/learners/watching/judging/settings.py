@@ -7,6 +7,7 @@ from mdpsolve.learning.algorithms import LEARNERS, Backup, Return
 from mdpsolve.verify.learners.findings import VerdictNotes
 from mdpsolve.verify.learners.watching.judging.exploration import Exploration
 from mdpsolve.verify.learners.watching.judging.fitting import AFTER_THE_EPISODE
+from mdpsolve.verify.learners.watching.judging.planning import DYNA_Q, should_plan
 from mdpsolve.verify.learners.watching.judging.search import Identified, declared, named
 from mdpsolve.verify.learners.watching.tables.history import History
 
@@ -87,6 +88,8 @@ def prediction(found: Identified, claimed: str | None) -> str | None:
 def subject(found: Identified, exploration: Exploration | None, claimed: str | None) -> str:
     """The algorithm that it is. A claim is taken up if the learner is a case of it, as SARSA is with n = 1."""
     learner, guess = LEARNERS[found.guess.algorithm], found.guess
+    if guess.algorithm != claimed and should_plan(found, claimed):  # with replay, it may be claimed as Q-learning
+        return DYNA_Q
     if claimed is None or LEARNERS[claimed].backup is not learner.backup:
         return guess.algorithm
     claim = LEARNERS[claimed]

@@ -41,6 +41,8 @@ class StepCall(NamedTuple):
     """Takes another action, unseen."""
     position: object
     """Where the environment stood before, if it tells."""
+    may_jump: bool = False
+    """A step from another state than the last one led to begins no new episode."""
 
 
 class Listener(Protocol):

@@ -17,11 +17,12 @@ _FORM = Form(observation=0, reward=1, terminated=None)
 
 
 @dataclass
-class _Walk:
+class Walk:
     """It stands for the environment of one loop."""
 
     frame: FrameType
     state: Cell | None = None
+    action: object = None
     reward: object = None
     """What the program is told of this step, once it has asked."""
 
@@ -41,7 +42,7 @@ class OwnDynamics:
     def __init__(self, steps: Sequence[WrittenStep], listener: Listener, is_wanted: Callable[[], bool]) -> None:
         """It `is_wanted` only while no real environment is known, beside which such a loop plans or replays."""
         self._steps, self._listener, self._is_wanted = steps, listener, is_wanted
-        self._walks: dict[int, _Walk] = {}
+        self._walks: dict[int, Walk] = {}
 
     def enters(self, number: int) -> None:
         if number in self._walks and self._is_wanted():
@@ -49,16 +50,18 @@ class OwnDynamics:
 
     def departs(self, number: int) -> None:
         if self._is_wanted():
-            frame = sys._getframe(1)
-            walk, state = self._walks.setdefault(number, _Walk(frame)), _value(self._steps[number].state, frame)
+            frame, step = sys._getframe(1), self._steps[number]
+            walk, state = self._walks.setdefault(number, Walk(frame)), _value(step.state, frame)
             walk.frame, walk.state, walk.reward = frame, None if state is None else spliced(state), None
+            walk.action = _value(step.action, frame) if step.acts_first else None
 
     def told(self, number: int, reward: Any) -> Any:
         if not (self._is_wanted() and isinstance(reward, Real) and (walk := self._walks.get(number)) and walk.state):
             return reward
         if walk.reward is None:
-            action, after = (_value(each, walk.frame) for each in self._steps[number][1:])
-            outcome = StepResult(after, reward, False, False, None)
-            move = StepCall(walk, walk.state, action, outcome, _FORM, _cannot_be_steered, None)
+            step = self._steps[number]
+            action = walk.action if step.acts_first else _value(step.action, walk.frame)
+            outcome = StepResult(_value(step.next_state, walk.frame), reward, False, False, None)
+            move = StepCall(walk, walk.state, action, outcome, _FORM, _cannot_be_steered, None, not step.is_carried)
             walk.reward = self._listener.step(move).reward
         return walk.reward

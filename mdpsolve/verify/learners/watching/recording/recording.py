@@ -14,7 +14,7 @@ from mdpsolve.verify.learners.watching.recording.variables import Scope, Variabl
 
 _SEARCHED_EPISODES, _SEARCHED_STEPS = 5, 50
 _HASTENED, _NEARLY_RANDOM = 0.3, 0.7
-_SETTINGS = ("alpha", "gamma", "epsilon", "lambda_", "n")
+_SETTINGS = ("alpha", "gamma", "epsilon", "lambda_", "n", "planning")
 _REWARD = re.compile(r"(?!.*(total|sum|cum|episod|ep_|avg|mean|best|max|min|all)).*rew.*", re.IGNORECASE)
 
 
@@ -49,7 +49,12 @@ class TrackedContainer:
     shadow: Any
     original: object
     changes: dict[float, list[Change]] = field(default_factory=dict)
-    """Under the number of the step that they followed, plus a half if another loop made them."""
+    """Under the number of the step that they followed, plus a fraction if planning or another loop made them."""
+
+
+def planning_moments(time: int) -> list[float]:
+    """Those of the first rounds of planning after a step. The others are not told apart."""
+    return [time + fraction for fraction in (0.3, 0.35, 0.4)]
 
 
 def _role(name: str) -> str | None:
@@ -68,6 +73,10 @@ class Recording:
         self.masks: dict[Cell, list[bool]] = {}
         self.seeds: list[object] = []
         """What each reset was given."""
+        self.resets: set[int] = set()
+        """The steps that followed one. Other episodes are known only by a jump to another state."""
+        self.has_planned: set[int] = set()
+        """The numbers of steps after which a planning loop ran for longer than we looked."""
         self.has_flags = True
         """Whether its environment says when an episode is over."""
         self.pays_only_at_the_end = True
@@ -110,6 +119,13 @@ class Recording:
             if not self.steps and 0 <= value <= 1:
                 self.fractions.add(float(value))
 
+    def note_changes(self, scopes: Sequence[Scope], moment: float) -> None:
+        for variable, container in self.containers.items():
+            if (value := variable.value(scopes)) is not None:
+                container.shadow, changes = advanced(container.shadow, value)
+                if changes and self.steps:
+                    container.changes.setdefault(moment, []).extend(changes)
+
     def look(self, scopes: Sequence[Scope], is_ours: bool = True) -> None:
         """Note what has changed since the last step. Unless it `is_ours`, another loop has run meanwhile."""
         now = len(self.steps)
@@ -118,11 +134,7 @@ class Recording:
                 self._search(scopes)
         elif any(each.changes for each in self.containers.values()):
             self.containers = {name: each for name, each in self.containers.items() if each.changes}
-        for variable, container in self.containers.items():
-            if (value := variable.value(scopes)) is not None:
-                container.shadow, changes = advanced(container.shadow, value)
-                if changes and now:
-                    container.changes.setdefault(now - (1 if is_ours else 0.5), []).extend(changes)
+        self.note_changes(scopes, now - (1 if is_ours and now not in self.has_planned else 0.5))
         for variable, values in self._numbers.items():
             value = variable.value(scopes)
             # A reward is read in the call that got it, and a setting in the call that is about to use it.

@@ -36,6 +36,8 @@ class Staging:
         """Only its exploration is still in doubt, for which many episodes count and not long ones."""
         self.is_drawn_out = False
         """Its exploration is in doubt, and it may have few episodes left in which to show many choices."""
+        self.needs_gains = False
+        """Under costs alone, the largest next value was always the 0 of an action that is never taken."""
         self.seeks_a_cap = False
         """Episodes go on until the program ends them itself, twice, or until it is seen to have no cap."""
         self.capped: list[int] = []
@@ -47,7 +49,11 @@ class Staging:
         """At first all is a cost. That makes even a greedy learner try every action, and gives rows below 0."""
         time = len(self.recording.steps)
         is_unending = not self.recording.has_flags or self._age > max(_LENGTHS)  # a gain would keep it from the goal
-        is_cost = time < _COSTLY_STEPS or is_unending or self._rng.random() < (0.1 if is_favoured else 0.7)
+        is_cost = (
+            time < _COSTLY_STEPS
+            or (is_unending and not self.needs_gains)
+            or self._rng.random() < (0.1 if is_favoured else 0.7)
+        )
         noise = self._rng.choice(_SIZES) * (-1 if is_cost else 1)
         if self.is_subtle:
             return noise / (512 if time < _QUIET_STEPS else 32) * (1 + 2**-6)

@@ -138,7 +138,7 @@ class History:
             )
             # It may end an episode itself: at a terminal that it knows, or at a cap, which we do not judge.
             is_left = time == times[-1] and seen.ending is Ending.NONE
-            if is_left and (after in self.live or time == len(self.steps) - 1):
+            if is_left and time not in self._own_ends and (after in self.live or time == len(self.steps) - 1):
                 self.unjudged.add(time)
             terminated = self.ending(time) in (Ending.REAL, Ending.STAGED)
             episode.append(
@@ -151,9 +151,19 @@ class History:
         return episode
 
     def ending(self, time: int) -> Ending:
-        seen, is_last = self.steps[time], time + 1 < len(self.steps) and self.steps[time + 1].is_first
-        is_its_own = is_last and seen.ending is Ending.NONE and self._states[seen.next_state] not in self.live
-        return Ending.REAL if is_its_own and not self.recording.has_flags else seen.ending
+        return Ending.REAL if time in self._own_ends else self.steps[time].ending
+
+    @cached_property
+    def _own_ends(self) -> set[int]:
+        """Where no flag tells: at a state that is never played from, or early at one that play also passes through."""
+        episodes = [] if self.recording.has_flags else episodes_of(self.steps)
+        passed = {self._states[step.state] for step in self.steps if not step.is_first}
+        longest, found = max(map(len, episodes), default=0), set()
+        for episode in episodes[:-1]:
+            state = self._states[self.steps[episode[-1]].next_state]
+            is_early = len(episode) < longest and episode.stop in self.recording.resets
+            found |= {episode[-1]} if state not in self.live or (is_early and state in passed) else set()
+        return found
 
     def is_complete(self, state: int, time: int) -> bool:
         keys = [(state, action) for action in range(self.shape[1])]
