@@ -1,10 +1,14 @@
 """Large models repeat a few labels and numbers very many times. Readers and writers convert each of them once."""
 
-from collections.abc import Callable, Hashable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from itertools import count, islice
 from typing import Any, TypeVar
 
+import numpy as np
+
 from mdpsolve import progress
-from mdpsolve.algebra.sparse import groups_of, objects
+from mdpsolve.algebra.sparse import Array, groups_of, objects
 from mdpsolve.model.columns import mapped
 from mdpsolve.model.numbers.meaning import Number
 from mdpsolve.model.table import Table
@@ -21,6 +25,22 @@ class Memo(dict[Any, Meaning]):
     def __missing__(self, cell: Any) -> Meaning:
         meaning = self[cell] = self._read(cell)
         return meaning
+
+
+class Coder:
+    """Numbers the distinct cells of a column as they come, and has each read once, with the others that are new."""
+
+    def __init__(self, read: Callable[[list[Any]], Iterable[Any]]) -> None:
+        self._read = read
+        self._codes: defaultdict[Any, int] = defaultdict(count().__next__)
+        self.meanings: list[Any] = []
+        """By code."""
+
+    def __call__(self, cells: Sequence[Any]) -> Array:
+        codes = np.fromiter(map(self._codes.__getitem__, cells), dtype=np.intp, count=len(cells))
+        if new := len(self._codes) - len(self.meanings):
+            self.meanings += self._read(list(islice(reversed(self._codes), new))[::-1])
+        return codes
 
 
 def outcome_texts(

@@ -1,15 +1,15 @@
 """Whole files in and out, within the limits on their size. A name that ends in .gz is compressed."""
 
+import codecs
 import gzip
 import io
 import os
 import re
 import shutil
 import zlib
-from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain
 from pathlib import Path
+from typing import TextIO
 
 from mdpsolve.errors import MDPError, listed, quoted
 from mdpsolve.formats.notes import note
@@ -63,12 +63,11 @@ class File:
     def text(self) -> str:
         return self._decoded()[0]
 
-    def lines(self) -> Iterator[str]:
+    def lines(self) -> TextIO:
         """The text line by line, with each ending kept. This holds no second copy of a large UTF-8 file."""
         text, encoding = self._decoded()
         data = self.data if encoding == "utf-8" else text.encode(errors="replace")
-        stream = io.TextIOWrapper(io.BytesIO(data), "utf-8", newline="")
-        return chain([stream.readline().removeprefix("\ufeff")], stream)
+        return io.TextIOWrapper(io.BytesIO(data.removeprefix(codecs.BOM_UTF8)), "utf-8", newline="")
 
 
 def as_path(path: PathLike) -> Path:

@@ -11,7 +11,7 @@ from mdpsolve.algebra.sparse import Array, groups_of, marking, objects, run_star
 from mdpsolve.errors import MDPError, did_you_mean, quoted, require_choice
 from mdpsolve.model.checks.slips import slips_in, twin_hint
 from mdpsolve.model.checks.terminals import check_terminals
-from mdpsolve.model.columns import NumberColumn, combined, distinct_groups, distinct_objects, numbered
+from mdpsolve.model.columns import NumberColumn, combined, distinct_groups, distinct_objects, entries_at, numbered
 from mdpsolve.model.draft import UNSET, Draft
 from mdpsolve.model.numbers.distributions import Distribution, SumError, distribution, read_distribution, tolerance_of
 from mdpsolve.model.numbers.meaning import (
@@ -35,11 +35,10 @@ _MOST_HINTS = 2
 
 def build(draft: Draft, normalize: NumberLike | None = None) -> Table:
     tolerance = tolerance_of(normalize)
-    index, mentions = numbered(chain(draft.states, draft.sources, draft.targets))
+    index, (_, source, target) = numbered(draft.states, draft.sources, draft.targets)
     if not (states := tuple(index)):
         draft.faults.raise_any()
         draft.fault("the model has no states. Add a transition.")
-    source, target = mentions[len(draft.states) :].reshape(2, len(draft.sources))
     order, first_outcome = _grouped_by_pair(draft, states, source)
 
     columns = chances, payments, state_rewards, values = (
@@ -75,7 +74,7 @@ def build(draft: Draft, normalize: NumberLike | None = None) -> Table:
     table = Table(
         states=states,
         first_pair=starts_of(np.bincount(source[heads], minlength=len(states))),
-        actions=tuple(objects(draft.actions)[order[heads]].tolist()),
+        actions=tuple(entries_at(draft.actions, order[heads])),
         first_outcome=starts_of(outcome_count[outcome_count > 0]),
         successor=target[kept],
         probability=arrays[0],
@@ -127,9 +126,9 @@ def _check_names(draft: Draft, table: Table) -> None:
 def _grouped_by_pair(draft: Draft, states: Sequence[Hashable], source: Array) -> tuple[Array, Array]:
     """The outcomes sorted by state and then by the first mention of their action, and where each pair starts."""
     lists = [draft.action_order.get(state, ()) for state in states] if draft.action_order else []
-    actions, action = numbered(chain(chain.from_iterable(lists), draft.actions))
+    actions, codes = numbered(chain.from_iterable(lists), draft.actions)
     listing = np.repeat(np.arange(len(lists)), list(map(len, lists))) if lists else source[:0]
-    pair = np.append(listing, source) * len(actions) + action
+    pair = np.append(listing, source) * len(actions) + np.concatenate(codes)
     # The outcomes of a pair mostly stand together, so only the start of each run is sorted.
     runs = run_starts(pair)
     _, first_mention, code = np.unique(pair[runs], return_index=True, return_inverse=True)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import count
@@ -17,10 +17,47 @@ from mdpsolve.errors import MDPError
 from mdpsolve.model.numbers.meaning import Number, NumberLike, exact
 
 
-def numbered(labels: Iterable[Hashable]) -> tuple[dict[Hashable, int], Array]:
-    """The number of each distinct label, in the order of first mention, and the labels as those numbers."""
+@dataclass(frozen=True, eq=False)
+class Coded(Sequence[Any]):
+    """A column whose entry k is `values[codes[k]]`. A value may be there twice, or be unused."""
+
+    values: Array
+    codes: Array
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def __getitem__(self, place: Any) -> Any:
+        return self.values[self.codes[place]]
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(list(self[:]))
+
+    def in_use(self) -> Array:
+        """The codes that occur, in the order of first mention."""
+        first = np.full(len(self.values), len(self))
+        np.minimum.at(first, self.codes, np.arange(len(self)))
+        return np.asarray(self.codes[np.sort(first[first < len(self)])])
+
+
+def entries_at(column: Sequence[Any], places: Array) -> list[Any]:
+    return list(column[places].tolist() if isinstance(column, Coded) else map(column.__getitem__, places.tolist()))
+
+
+def numbered(*columns: Iterable[Hashable]) -> tuple[dict[Hashable, int], list[Array]]:
+    """The number of each distinct label, in the order of first mention, and each column as those numbers."""
     position: defaultdict[Hashable, int] = defaultdict(count().__next__)
-    codes = np.fromiter(map(position.__getitem__, labels), dtype=np.intp)
+    by_code: dict[int, Array] = {}  # for each array of values, as columns may share one
+
+    def numbers(labels: Iterable[Hashable]) -> Array:
+        if not isinstance(labels, Coded):
+            return np.fromiter(map(position.__getitem__, labels), dtype=np.intp)
+        known, used = by_code.setdefault(id(labels.values), np.full(len(labels.values), -1)), labels.in_use()
+        new = used[known[used] < 0]
+        known[new] = numbers(labels.values[new].tolist())
+        return np.asarray(known[labels.codes])
+
+    codes = list(map(numbers, columns))
     position.default_factory = None
     return position, codes
 
@@ -92,12 +129,18 @@ class NumberColumn:
 
     @classmethod
     def of(cls, values: Sequence[NumberLike], word: str, fault: Callable[[int, str], None]) -> NumberColumn:
-        kinds = set(map(type, values))
-        plain = kinds <= {str, int, mpq} or kinds <= {str, float, np.float64}
-        keys, codes = numbered(values if plain else map(_key, values))
-        examples = np.empty(len(keys), dtype=np.intp)
+        keys: Iterable[Hashable]
+        kinds = set(map(type, values.values if isinstance(values, Coded) else values))
+        if kinds <= {str, int, mpq} or kinds <= {str, float, np.float64}:
+            keys = values
+        elif isinstance(values, Coded):
+            keys = Coded(objects(map(_key, values.values)), values.codes)
+        else:
+            keys = map(_key, values)
+        distinct, [codes] = numbered(keys)
+        examples = np.empty(len(distinct), dtype=np.intp)
         examples[codes] = np.arange(len(codes))
-        column = cls(codes, [values[position] for position in examples.tolist()], [], {})
+        column = cls(codes, entries_at(values, examples), [], {})
         for code, value in enumerate(column.given):
             try:
                 column.exact.append(exact(value))

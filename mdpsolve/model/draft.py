@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from array import array
-from collections.abc import Callable, Hashable, Iterable, MutableSequence, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
-from itertools import repeat
-from typing import Any
+from typing import Any, cast
 
-from mdpsolve.algebra.sparse import groups_of, objects
+import numpy as np
+
+from mdpsolve.algebra.sparse import Array, groups_of, objects
 from mdpsolve.errors import Faults, quoted
-from mdpsolve.model.columns import mapped
+from mdpsolve.model.columns import Coded, mapped
 from mdpsolve.model.numbers.meaning import Number, NumberLike
 from mdpsolve.model.table import Table, place_of
 
@@ -31,7 +32,7 @@ class Draft:
     targets: list[Hashable] = field(default_factory=list)
     probabilities: list[NumberLike] = field(default_factory=list)
     rewards: list[NumberLike] = field(default_factory=list)
-    lines: MutableSequence[int] = field(default_factory=lambda: array("q"))
+    lines: array[int] = field(default_factory=lambda: array("q"))
     """0 for an outcome that has no line."""
 
     action_order: dict[Hashable, Sequence[Hashable]] = field(default_factory=dict)
@@ -91,7 +92,15 @@ class Draft:
         self.targets.extend(next_states)
         self.probabilities.extend(probabilities)
         self.rewards.extend(rewards)
-        self.lines.extend(repeat(0, len(self.sources) - len(self.lines)) if lines is None else lines)
+        self._add_lines(lines)
+
+    def fill(self, columns: Iterable[Coded], lines: Array | None = None) -> None:
+        """Set all outcomes at once, by the columns of `extend`. None can be added afterwards."""
+        self.sources, self.actions, self.targets, self.probabilities, self.rewards = cast(Iterable[list[Any]], columns)
+        self._add_lines(None if lines is None else array("q", lines.astype(np.int64).tobytes()))
+
+    def _add_lines(self, lines: Iterable[int] | None) -> None:
+        self.lines.extend(array("q", [0]) * (len(self.sources) - len(self.lines)) if lines is None else lines)
 
     def place(self, line: int | None = None, subject: str = "") -> str:
         return ", ".join(filter(None, [self.file, f"{self.line_word} {line}" if line else "", subject]))

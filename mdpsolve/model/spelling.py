@@ -44,11 +44,24 @@ def look_of(label: Hashable) -> str:
     return whole[1] if whole else text
 
 
+def _are_bare(labels: Sequence[Any]) -> bool:
+    """Whether all are text in digits and small ASCII letters, without leading zeros: nothing that is overlooked."""
+    try:
+        text = "\n".join(["", *labels, ""]).encode("ascii")
+    except (TypeError, UnicodeEncodeError):
+        return False
+    others = text.translate(None, b"0123456789abcdefghijklmnopqrstuvwxyz")
+    return len(others) == len(labels) + 1 and text.count(b"\n0") == text.count(b"\n0\n")
+
+
 def possibly_alike(labels: Sequence[Hashable], some: Iterable[Hashable]) -> Iterable[Hashable]:
     """The labels that could be taken for one of `some` of them. This spares a large model a close look at each name.
 
     No comparison of names overlooks an ASCII letter or a digit from 1 to 9, so a difference in those rules one out.
     """
+
+    if _are_bare(labels):
+        return some
 
     def outlines(names: Iterable[Hashable]) -> list[bytes]:
         return "\n".join(map(str, names)).encode("ascii").lower().translate(None, _OVERLOOKED).split(b"\n")

@@ -1,8 +1,12 @@
 import csv
+import io
+import random
 
 import pytest
 
 import mdpsolve as ms
+from mdpsolve.formats.tables import csv_file
+from mdpsolve.formats.text_files import File
 from tests.support import model_of
 
 CLEAN = "state,action,next_state,probability,reward\ns,go,007,0.25,-1.5\ns,go,s,0.75,0\n"
@@ -174,3 +178,34 @@ def test_no_saved_cell_is_a_spreadsheet_formula(tmp_path):
     cells = [cell for row in csv.reader((tmp_path / "m.csv").read_text().splitlines()) for cell in row]
     assert [cell for cell in cells if cell[0] in "=+-@"] == ["-1", "-2"]
     assert ms.load(tmp_path / "m.csv") == mdp
+
+
+def read_in_batches(text):
+    listing = csv_file._listing(File("m.csv", text.encode()), lambda titles: titles == ["a", "b", "c"], "")
+    return [(line, list(row)) for lines, rows in listing.batches for line, row in zip(lines, rows, strict=True)]
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_lines_that_are_cut_up_at_once_give_the_rows_of_the_csv_module(seed, monkeypatch):
+    rng = random.Random(seed)
+    monkeypatch.setattr(csv_file, "_LETTERS_AT_ONCE", rng.choice([1, 7, 20, 50]))
+    cells = ["1", "22", "x y", ""] * 12 + [" z", '"q,r"', '"u\nv"', "w "]
+    widths, endings = [3] * 20 + [0, 1, 2, 4, 7], [rng.choice(["\n", "\r\n"])] * 25 + ["\n", "\r\n", "\r"]
+    rows = [rng.choices(cells, k=rng.choice(widths)) for _ in range(150)]
+    lines = (",".join(row) + rng.choice(endings) for row in rows if len(row) == 3 or '"u\nv"' not in row)
+    text = "a,b,c\n" + "".join(lines) + "1,2,3" * (seed % 2)
+    reader, expected = csv.reader(io.StringIO(text, newline=""), skipinitialspace=True), []
+    while (line := reader.line_num + 1) and (row := next(reader, None)) is not None:
+        expected.append((line, row))
+    assert read_in_batches(text) == expected[1:]
+
+
+def test_a_long_table_is_the_model_of_its_rows_with_states_in_their_order(tmp_path):
+    rng = random.Random(0)
+    rows = [(f"s{s}", a, f"s{rng.randrange(900)}", "1/2", rng.randint(0, 9)) for s in range(800) for a in "xxyy"]
+    rng.shuffle(rows)
+    lines = [",".join(rng.choice([""] * 4000 + [" "]) + f"{cell}" for cell in row) for row in rows]
+    header = CLEAN.partition("\n")[0]
+    mdp = loaded(tmp_path, "\n".join([header, *lines[:2000], header, *lines[2000:]]))
+    assert mdp == model_of(rows)
+    assert list(mdp.states) == list(dict.fromkeys([row[0] for row in rows] + [row[2] for row in rows]))

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from mdpsolve.errors import Faults, quoted
 from mdpsolve.model.numbers.meaning import Number, is_symbolic
@@ -27,6 +27,23 @@ class Damaged(NamedTuple):
 Cell = str | float | Damaged
 Batch = tuple[Sequence[int], Sequence[Sequence[Cell]]]
 """Some rows, after their line numbers."""
+
+
+@dataclass(frozen=True)
+class Block(Sequence[Sequence[Cell]]):
+    """Rows of one length, kept as their columns."""
+
+    columns: Sequence[Sequence[Cell]]
+
+    def __len__(self) -> int:
+        return len(self.columns[0])
+
+    def __getitem__(self, row: Any) -> Any:
+        return [column[row] for column in self.columns]
+
+    def __iter__(self) -> Iterator[Sequence[Cell]]:
+        return zip(*self.columns, strict=True)
+
 
 HeaderTest = Callable[[list[str]], bool]
 

@@ -8,7 +8,7 @@ from collections.abc import Collection, Hashable, Iterator
 from contextlib import suppress
 from functools import partial
 from itertools import chain, islice
-from typing import Any
+from typing import Any, TextIO
 
 from mdpsolve.errors import MDPError
 from mdpsolve.formats.columns import outcome_texts
@@ -16,8 +16,8 @@ from mdpsolve.formats.saved_numbers import number_speller
 from mdpsolve.formats.tables import payments, policies, transitions
 from mdpsolve.formats.tables.cells import (
     MOST_ROWS_ABOVE_HEADER,
-    ROWS_AT_ONCE,
     Batch,
+    Block,
     HeaderTest,
     Listing,
     label_cell,
@@ -31,6 +31,7 @@ from mdpsolve.model.table import Table
 # In this order, as a title is more likely to hold a comma than the others.
 _DELIMITERS = "\t;,|"
 _LONGEST_SNIFFED = 2000
+_LETTERS_AT_ONCE = 2**14
 _LINE_BREAK = re.compile(r"\r\n?|\n")
 
 
@@ -45,35 +46,59 @@ def _first_row(lines: list[str], delimiter: str) -> list[str]:
 
 def _listing(file: File, is_header: HeaderTest, missing: str) -> Listing:
     """Whatever stands above the header is a title. The header's delimiter is the file's."""
-    lines, sniffer = file.lines(), csv.Sniffer()
-    sniffer.preferred = list(_DELIMITERS)
+    lines = file.lines()
     top = list(islice(lines, MOST_ROWS_ABOVE_HEADER))
     if top and "\0" in top[0]:
         raise MDPError(f"{file.name} is not plain text. Save it as CSV in UTF-8, or pass its encoding= (--encoding).")
     for above, line in enumerate(top):
+        if not (delimiter := next((mark for mark in _DELIMITERS if mark in line[:_LONGEST_SNIFFED]), "")):
+            continue
         with suppress(csv.Error):
-            delimiter = sniffer.sniff(re.sub("[\"']", "", line[:_LONGEST_SNIFFED]), _DELIMITERS).delimiter
             header = _first_row(top[above:], delimiter)
             if is_header(header):
-                rows = _rows(chain(top[above:], lines), delimiter)
-                next(rows)
+                lines.seek(0)
+                next(reader := _rows(islice(lines, above, None), delimiter))
+                batches = _batches(lines, delimiter, len(header), above + reader.line_num, file.name)
                 title = [(at, _first_row([text], delimiter)) for at, text in enumerate(top[:above], 1)]
-                return Listing(file.name, header, above + 1, _batches(rows, above, file.name), title, delimiter)
+                return Listing(file.name, header, above + 1, batches, title, delimiter)
     raise MDPError(f"{file.name}: no header with {missing}")
 
 
-def _batches(reader: Any, above: int, name: str) -> Iterator[Batch]:
-    try:
-        while True:
-            first = above + reader.line_num + 1
-            if not (rows := list(islice(reader, ROWS_AT_ONCE))):
-                return
-            lines = range(first, above + reader.line_num + 1)
-            yield lines if len(lines) == len(rows) else list(_first_lines(rows, first, reader, name)), rows
-    except csv.Error as error:
-        raise MDPError(
-            f"{name}, line {above + reader.line_num}: {error}. Look for a quote that is not closed."
-        ) from None
+def _plain_block(text: str, delimiter: str, width: int) -> Block | None:
+    """Whole lines that have no quotes, and `width` cells each, are cut up all at once."""
+    ending, breaks = "\r\n" if "\r" in text else "\n", text.count("\n")
+    if '"' in text or len(text) > csv.field_size_limit() or text.count(ending[0]) != breaks:
+        return None
+    count = breaks + (not text.endswith(ending))
+    # Each ending becomes a cell, which shows whether the rows are of one length.
+    text = delimiter + text.removesuffix(ending).replace(ending, f"{delimiter}\n{delimiter}")
+    if "\r" in text or (" " in text and f"{delimiter} " in text):
+        return None
+    cells, stride = text.split(delimiter), width + 1
+    if len(cells) != stride * count or cells[stride::stride].count("\n") != count - 1:
+        return None
+    return Block([cells[column::stride] for column in range(1, stride)])
+
+
+def _batches(source: TextIO, delimiter: str, width: int, done: int, name: str) -> Iterator[Batch]:
+    """`done` lines of the source have been read."""
+    while text := source.read(_LETTERS_AT_ONCE) + source.readline():
+        first = done + 1
+        if block := _plain_block(text, delimiter, width):
+            done += len(block)
+            yield range(first, done + 1), block
+            continue
+        texts = io.StringIO(text, newline="").readlines()
+        reader = _rows(chain(texts, source), delimiter)  # a quoted cell may go on beyond these lines
+        try:
+            rows = list(islice(reader, len(texts)))
+        except csv.Error as error:
+            raise MDPError(
+                f"{name}, line {done + reader.line_num}: {error}. Look for a quote that is not closed."
+            ) from None
+        done += reader.line_num
+        lines = range(first, done + 1)
+        yield lines if len(lines) == len(rows) else list(_first_lines(rows, first, reader, name)), rows
 
 
 def _first_lines(rows: list[list[str]], line: int, reader: Any, name: str) -> Iterator[int]:

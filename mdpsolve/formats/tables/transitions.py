@@ -6,15 +6,20 @@ something unusual is gone through row by row.
 
 import re
 from collections.abc import Collection, Hashable, Sequence
+from functools import partial
 from itertools import zip_longest
 from typing import Any
 
+import numpy as np
+
 from mdpsolve import progress
+from mdpsolve.algebra.sparse import Array, objects
 from mdpsolve.errors import listed, quoted
-from mdpsolve.formats.columns import Memo
+from mdpsolve.formats.columns import Coder
 from mdpsolve.formats.notes import note
-from mdpsolve.formats.tables.cells import Batch, Cell, Damaged, Listing, as_title, label_of, text_of
+from mdpsolve.formats.tables.cells import Batch, Block, Cell, Damaged, Listing, as_title, label_of, text_of
 from mdpsolve.formats.tables.local_numbers import LocalNumbers
+from mdpsolve.model.columns import Coded
 from mdpsolve.model.draft import Draft
 from mdpsolve.model.numbers.parser import DECIMAL
 from mdpsolve.model.spelling import near_miss, synonym_of
@@ -59,6 +64,10 @@ def _columns(header: list[str], draft: Draft, line: int) -> dict[str, int]:
     return columns
 
 
+def _numbers(if_empty: str, cells: Sequence[Cell]) -> list[Cell]:
+    return [(cell.strip() or if_empty) if isinstance(cell, str) else cell for cell in cells]
+
+
 class _RowReader:
     def __init__(self, listing: Listing) -> None:
         self.listing, self.draft = listing, Draft(listing.origin, names_are_typed=True)
@@ -71,10 +80,11 @@ class _RowReader:
         self.state_title = as_title(listing.header[self.at["state"]])
         self.suspects: set[Cell] = set()
         self.remarks: dict[str, int] = {}
-        self.states = Memo(self._state)
-        self.actions = Memo(self._action)
-        self.chances = Memo(lambda cell: (cell.strip() or "1") if isinstance(cell, str) else cell)
-        self.payments = Memo(lambda cell: (cell.strip() or "0") if isinstance(cell, str) else cell)
+        self.states = Coder(lambda cells: cells if self._are_plain(cells) else map(self._state, cells))
+        self.actions = Coder(partial(map, self._action))
+        self.chances, self.payments = Coder(partial(_numbers, "1")), Coder(partial(_numbers, "0"))
+        self.coded: list[list[Array]] = [[np.zeros(0, dtype=np.intp)] for _ in range(6)]
+        """The codes of the five columns, and then the lines, batch by batch."""
 
     def _label(self, cell: Cell) -> Hashable:
         return cell if self.listing.in_memory and not isinstance(cell, str) else label_of(cell)
@@ -99,34 +109,30 @@ class _RowReader:
         is_suspect = "\n\n" in text or f"\n{self.state_title.lower()}\n" in text
         return not is_suspect and bool(_PLAIN_NAMES.fullmatch(text))
 
-    def _states(self, cells: Sequence[Cell]) -> list[Hashable]:
-        if self._are_plain(cells):
-            return list(map(self.states.setdefault, cells, cells))
-        return list(map(self.states.__getitem__, cells))
-
-    def _meanings(self, columns: Sequence[Sequence[Cell]]) -> list[list[Any]]:
-        def read(name: str, memo: Memo[Any]) -> list[Any]:
-            return list(map(memo.__getitem__, columns[self.at[name]])) if name in self.at else [memo[""]] * len(states)
-
-        states, next_states = (self._states(columns[self.at[name]]) for name in _ENDS)
-        payments = read(self.payment, self.payments)
-        return [states, read("action", self.actions), next_states, read("p", self.chances), payments]
+    def _codes(self, columns: Sequence[Sequence[Cell]]) -> list[Array]:
+        names = "state", "action", "next_state", "p", self.payment
+        coders = self.states, self.actions, self.states, self.chances, self.payments
+        return [
+            coder(columns[self.at[name]]) if name in self.at else coder([""]).repeat(len(columns[0]))
+            for name, coder in zip(names, coders, strict=True)
+        ]
 
     def take(self, lines: Sequence[int], rows: Sequence[Sequence[Cell]]) -> None:
-        meanings = None
-        if self.needed <= min(map(len, rows)):
-            columns = list(zip_longest(*rows, fillvalue=""))
-            meanings = self._meanings(columns)
+        codes = None
+        if isinstance(rows, Block) or self.needed <= min(map(len, rows)):
+            columns = rows.columns if isinstance(rows, Block) else list(zip_longest(*rows, fillvalue=""))
+            codes = self._codes(columns)
             suspect = self.suspects and not all(self.suspects.isdisjoint(columns[at]) for at in self.label_columns)
             if suspect or any(map(any, columns[self.titled :])):
-                meanings = None
-        if meanings is None:
+                codes = None
+        if codes is None:
             lines, rows = self._sifted(lines, rows)
             if not rows:
                 return
-            meanings = self._meanings(list(zip(*rows, strict=False)))
-        states, actions, next_states, chances, payments = meanings
-        self.draft.extend(states, actions, next_states, chances, payments, lines)
+            codes = self._codes(list(zip(*rows, strict=False)))
+        numbers = np.arange(lines.start, lines.stop, lines.step) if isinstance(lines, range) else np.array(lines)
+        for batches, batch in zip(self.coded, (*codes, numbers), strict=True):
+            batches.append(batch)
 
     def _sifted(self, lines: Sequence[int], rows: Sequence[Sequence[Cell]]) -> Batch:
         kept = [(line, row) for line, row in zip(lines, rows, strict=True) if self._is_transition(line, row)]
@@ -160,18 +166,17 @@ class _RowReader:
             self.remarks[label_of(row[self.at["state"]])] = line
         return True
 
-    def _read_numbers(self) -> None:
-        local = LocalNumbers({*self.chances.values(), *self.payments.values()}, self.listing.delimiter)
-        for name, memo, column in (
-            ("p", self.chances, self.draft.probabilities),
-            (self.payment, self.payments, self.draft.rewards),
-        ):
-            read: dict[object, Any] = {cell: local.read(cell, is_probability=name == "p") for cell in memo.values()}
-            if any(number != cell or isinstance(number, Damaged) for cell, number in read.items()):
-                column[:] = map(read.__getitem__, column)
-                for line, number in zip(self.draft.lines, column, strict=True):
-                    if isinstance(number, Damaged):
-                        self.draft.faults.add(self.listing.place(line, self.at[name]), number.problem)
+    def _read_numbers(self) -> tuple[Array, Array]:
+        """The probabilities and the payments, by their codes."""
+        local = LocalNumbers({*self.chances.meanings, *self.payments.meanings}, self.listing.delimiter)
+        chances = objects(local.read(cell, is_probability=True) for cell in self.chances.meanings)
+        return chances, objects(local.read(cell, is_probability=False) for cell in self.payments.meanings)
+
+    def _check_numbers(self, name: str, distinct: Array, column: Sequence[Any]) -> None:
+        if Damaged in map(type, distinct):
+            for line, number in zip(self.draft.lines, column, strict=True):
+                if isinstance(number, Damaged):
+                    self.draft.faults.add(self.listing.place(line, self.at[name]), number.problem)
 
     def _take_setting(self, line: int, text: str) -> None:
         """A line of the title that is nothing but a setting, such as `gamma = 0.9`, is meant to count."""
@@ -181,7 +186,7 @@ class _RowReader:
         is_assigned = "=" in setting[2] or (":" in setting[2] and " " not in value)
         if name == "gamma" and re.fullmatch(r"[0-9.,/ ]+%?", value):
             draft.gamma = re.sub("(?<=[0-9])[, ](?=[0-9])", ".", value)
-        elif name == "start" and (is_assigned or value in self.states.values()):
+        elif name == "start" and (is_assigned or value in self.states.meanings):
             draft.start = value
         elif name == "objective" and value.lower().startswith("min") and self.payment != "cost":
             problem = "a table cannot hold the objective. Delete this line; a column 'cost' means min."
@@ -199,22 +204,27 @@ class _RowReader:
             self._take_setting(line, " ".join(filter(None, row)))
             if len(row) < self.needed or not all(row[column] for column in self.label_columns):
                 continue
-            names_a_state = any(label_of(row[self.at[name]]) in self.states.values() for name in _ENDS)
+            names_a_state = any(label_of(row[self.at[name]]) in self.states.meanings for name in _ENDS)
             numbers = [row[self.at[name]] for name in ("p", self.payment) if name in self.at]
             if names_a_state or (numbers and all(map(DECIMAL.match, numbers))):
                 problem = "this transition stands above the header. Move the header to the top, or delete the row."
                 self.draft.faults.add(self.listing.place(line, self.at["state"]), problem)
 
     def finish(self) -> Draft:
-        draft = self.draft
+        draft, states = self.draft, objects(self.states.meanings)
+        chances, payments = self._read_numbers()
+        meanings = states, objects(self.actions.meanings), states, chances, payments
+        *codes, lines = (np.concatenate(self.coded.pop(0)) for _ in range(len(self.coded)))
+        draft.fill(map(Coded, meanings, codes), lines)
         self._check_title()
         comments = self.remarks.keys() - draft.targets if self.remarks else set()
         for text, line in self.remarks.items():
             if text in comments:
                 draft.fault(f"{quoted(text)} looks like a comment, which a table lacks. Delete the row or the #.", line)
-        if None in self.actions.values() and set(self.actions.values()) != {None}:
+        if None in self.actions.meanings and set(self.actions.meanings) != {None}:
             draft.require_all_or_no_actions([at for at, action in enumerate(draft.actions) if action is None])
-        self._read_numbers()
+        self._check_numbers("p", chances, draft.probabilities)
+        self._check_numbers(self.payment, payments, draft.rewards)
         # What could not be read would come back as wrong sums and dead ends.
         draft.faults.raise_any()
         return draft

@@ -5,9 +5,9 @@ from itertools import repeat
 from typing import TypeGuard
 
 import sympy as sp
-from gmpy2 import gcd, lcm, mpz
+from gmpy2 import gcd, lcm, mpq, mpz
 
-from mdpsolve.algebra.linear.system import Quotient, Vector, whole
+from mdpsolve.algebra.linear.system import Quotient, Vector, Whole, whole
 from mdpsolve.algebra.sparse import bits, objects
 from mdpsolve.algebra.symbolic import assembly
 from mdpsolve.solvers.results.values import Value, as_sympy
@@ -39,16 +39,21 @@ def _in_lowest_terms(quotients: Collection[Quotient]) -> dict[Quotient, sp.Ratio
     return reduced
 
 
+def _length(number: Whole | mpq) -> int:
+    return max(number.numerator.bit_length(), number.denominator.bit_length())
+
+
 def all_if_cheap(values: Vector) -> list[sp.Expr] | None:
     """Every value, if that takes about as long as listing the states: they are few, or short, or alike."""
     aboves, below = values.scaled.tolist(), whole(values.denominator)
     distinct = objects(set(aboves))
-    length = max(bits(distinct), below.bit_length(), _BITS_PER_STATE)
+    longest = max(map(_length, distinct)) if mpq in map(type, distinct) else bits(distinct)
+    length = max(longest, below.bit_length(), _BITS_PER_STATE)
     if len(distinct) * length > _BITS_AT_NO_COST + _BITS_PER_STATE * len(aboves):
         return None
     quotients = list(map(Quotient, distinct, repeat(below)))
     read = reader(quotients.__getitem__, len(quotients))
-    reduced = map(read, range(len(quotients))) if length > _LONG_BITS else map(Quotient.to_sympy, quotients)
+    reduced = map(read, range(len(quotients))) if below.bit_length() > _LONG_BITS else map(Quotient.to_sympy, quotients)
     return list(map(dict(zip(distinct, reduced, strict=True)).__getitem__, aboves))
 
 

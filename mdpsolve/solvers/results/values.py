@@ -88,8 +88,8 @@ class RowValues:
         return self._quotient(self._ahead.scaled[state], self._ahead.denominator * self._rows.unit)
 
     def scaled_v(self) -> Vector | None:
-        """All of v, if it is integers over one denominator."""
-        return Vector(self._now.scaled, self._below) if self._rows.is_rational and self._now.is_whole() else None
+        """All of v, if it is rational."""
+        return Vector(self._now.scaled, self._below) if self._rows.is_rational else None
 
     def q(self, pair: int) -> Value:
         low, batch = pair - pair % _PAIRS_AT_ONCE, self._batch

@@ -127,3 +127,12 @@ def test_no_name_that_reads_the_same_is_ruled_out_unseen():
             assert all(other in candidates for other in names if look_of(other) == look_of(name))
             assert not twin_hint(name, set(names) - candidates)
     assert list(possibly_alike(["s_1", "s_2", "S 01", 1], ["s_1"])) == ["s_1", "S 01"]
+
+
+def test_no_name_that_reads_like_another_is_ruled_out_unseen():
+    for seed in range(300):
+        rng = random.Random(seed)
+        letters = rng.choice(["01a", "012ab", "01aA", "1a _", "01."])
+        names = list(dict.fromkeys("".join(rng.choices(letters, k=rng.randint(1, 3))) for _ in range(6)))
+        twins = {name for name in names if look_of(name) == look_of(names[0])}
+        assert twins <= set(possibly_alike(names, names[:1]))
