@@ -220,3 +220,13 @@ def test_without_storm_the_message_names_the_package(tmp_path, monkeypatch):
     monkeypatch.setattr(programs, "find_spec", lambda _: None)
     with pytest.raises(ms.MDPError, match="pip install stormpy"):
         loaded(tmp_path, FERRY, "m.prism")
+
+
+@pytest.mark.parametrize("name", ["m.prism", "m.jani"])
+def test_an_only_outcome_whose_chance_is_not_quite_one_is_refused(tmp_path, name):
+    stormpy = peer("stormpy")
+    (tmp_path / "m.prism").write_text("mdp module m x:[0..1]; [a] x=0 -> 1-1/1000000000/1000000000:(x'=1); endmodule")
+    program = stormpy.parse_prism_program(tmp_path / "m.prism", simplify=False)
+    stormpy.io.export_jani_to_file(str(tmp_path / "m.jani"), program.to_jani([])[0], [])
+    with pytest.raises(ms.MDPError, match="sum to"):
+        ms.load(tmp_path / name)

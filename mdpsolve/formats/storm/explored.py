@@ -2,15 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain, pairwise
+from itertools import chain
 
 import numpy as np
 
-from mdpsolve.algebra.sparse import groups_of, marking, objects
+from mdpsolve.algebra.sparse import Array, groups_of, marking, objects, spans_of
 from mdpsolve.formats.columns import Memo
 from mdpsolve.formats.notes import note
 from mdpsolve.formats.storm.question import action_labels, asked
+from mdpsolve.model.columns import Coded, numbered
 from mdpsolve.model.draft import Draft
+
+
+def _of_choices(entries: Sequence[str | None], choice: Array) -> Coded:
+    distinct, [codes] = numbered(entries)
+    return Coded(objects(distinct), codes[choice])
 
 
 @dataclass(frozen=True)
@@ -26,6 +32,8 @@ class Explored:
     outcome_counts: Sequence[int]
     successors: Sequence[int]
     chances: list[str]
+    chance_codes: Sequence[int]
+    """The place of each outcome's chance among those."""
     structures: list[str]
     state_rewards: list[str] | None
     action_rewards: list[str] | None
@@ -34,7 +42,8 @@ class Explored:
         if self.actions is None:
             return [None] * len(self.states)
         names, labels = tuple(self.actions), Memo(action_labels)
-        return list(chain.from_iterable(labels[names[low:high]] for low, high in pairwise(self.first_choice)))
+        by_state = map(names.__getitem__, spans_of(np.asarray(self.first_choice)))
+        return list(chain.from_iterable(map(labels.__getitem__, by_state)))
 
     def draft(self, file: str, target: str | None, reward: str | None) -> Draft:
         question, states = asked(file, self.structures, target, reward), objects(self.states)
@@ -55,12 +64,11 @@ class Explored:
         kept = ~marking(np.array(self.targets, dtype=int), len(states))[source]
         choice, payments = choice[kept], None if question.is_chance else self.action_rewards
         columns = (
-            states[source[kept]],
-            objects(self._action_labels())[choice],
-            states[np.asarray(self.successors)[kept]],
-            objects(self.chances)[kept],
-            objects(payments)[choice] if payments else np.zeros(len(choice), dtype=object),
+            Coded(states, source[kept]),
+            _of_choices(self._action_labels(), choice),
+            Coded(states, np.asarray(self.successors)[kept]),
+            Coded(objects(self.chances), np.asarray(self.chance_codes)[kept]),
+            _of_choices(payments, choice) if payments else Coded(objects([0]), np.zeros_like(choice)),
         )
-        sources, actions, next_states, chances, rewards = (column.tolist() for column in columns)
-        draft.extend(sources, actions, next_states, chances, rewards)
+        draft.fill(columns)
         return draft

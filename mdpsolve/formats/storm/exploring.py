@@ -12,10 +12,11 @@ import pickle
 import resource
 import sys
 from array import array
+from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
-from pathlib import Path
+from itertools import count, islice
 from typing import Any
 
 import stormpy
@@ -118,7 +119,25 @@ def _choice_names(built: Any, unnamed: str) -> list[str]:
 
 def _texts(numbers: Iterable[Any]) -> list[str]:
     """Equal numbers become one object, and so travel once."""
-    return list(map(cache(str), map(str, numbers)))
+    return list(map(cache(str), numbers))
+
+
+def _outcomes(built: Any) -> dict[str, Any]:
+    """Each number that Storm hands over takes a microsecond, so a chance that can only be 1 is not asked for."""
+    matrix, may_be_symbolic = built.transition_matrix, built.supports_parameters
+    counts, entries = array("q", map(len, map(matrix.get_row, range(matrix.nr_rows)))), iter(matrix)
+    successors, codes = array("q"), array("q")
+    known: defaultdict[Any, int] = defaultdict(count(1).__next__)
+    for outcome_count in counts:
+        if outcome_count == 1 and not may_be_symbolic:  # Storm has checked each sum of numbers, exactly
+            successors.append(next(entries).column)
+            codes.append(0)
+            continue
+        for entry in islice(entries, outcome_count):
+            successors.append(entry.column)
+            codes.append(known[entry.value])
+    chances = ["1", *map(str, known)]
+    return {"outcome_counts": counts, "successors": successors, "chances": chances, "chance_codes": codes}
 
 
 def _columns(built: Any, reward: str | None, unnamed: str) -> dict[str, Any]:
@@ -131,9 +150,7 @@ def _columns(built: Any, reward: str | None, unnamed: str) -> dict[str, Any]:
         "initial": list(built.initial_states),
         "first_choice": array("q", built.nondeterministic_choice_indices if has_choices else range(matrix.nr_rows + 1)),
         "actions": _choice_names(built, unnamed) if has_choices else None,
-        "outcome_counts": array("q", map(len, map(matrix.get_row, range(matrix.nr_rows)))),
-        "successors": array("q", [entry.column for entry in matrix]),
-        "chances": _texts(entry.value for entry in matrix),
+        **_outcomes(built),
         "structures": list(structures),
         "state_rewards": _texts(paid.state_rewards) if paid and paid.has_state_rewards else None,
         "action_rewards": _texts(paid.state_action_rewards) if paid and paid.has_state_action_rewards else None,
@@ -166,7 +183,8 @@ def _explore(
     if condition:
         holds = stormpy.model_checking(built, stormpy.parse_property(condition, program))
         targets = list(holds.get_truth_values_vector())
-    Path(output).write_bytes(pickle.dumps(_columns(built, reward, unnamed) | {"targets": targets}))
+    with open(output, "wb") as file:  # noqa: PTH123 (importing pathlib takes as long as exploring a small model)
+        pickle.dump(_columns(built, reward, unnamed) | {"targets": targets}, file)
     os._exit(0)  # freeing Storm's numbers one by one would add a fifth to the time
 
 

@@ -47,12 +47,14 @@ class _Round:
         """q - v of each pair and of stopping, in floats, in units of the largest. Tiny ones stay visible."""
         # MPFR has no overflow at these sizes, but leaves processor flags set that NumPy would report.
         with gmpy2.context(), np.errstate(all="ignore"):
-            pairs = np.zeros(self.rows.pair_count, dtype=object)
-            for batch, gap, divisors in gaps(self.rows, self.values, self.gamma, np.flatnonzero(self.task.allowed)):
-                pairs[batch] = objects(map(gmpy2.mpfr, gap)) / divisors
-            both = np.append(pairs, objects(map(gmpy2.mpfr, self.stop_gap)))
-            floats = np.maximum(both / both.max(), _WORST_ADVANTAGE).astype(np.float64)
-        return floats[: len(pairs)], floats[len(pairs) :]
+            rows, stops = self.rows.narrowest(self.gamma), np.flatnonzero(self.stop_gap)
+            pairs = np.flatnonzero(self.task.allowed & (self.gap_sign != 0))
+            batches = gaps(rows, self.values, self.gamma, pairs)
+            parts = [objects(map(gmpy2.mpfr, gap)) / divisors for _, gap, divisors in batches]
+            both = np.concatenate([*parts, objects(map(gmpy2.mpfr, self.stop_gap[stops]))])
+            floats = np.zeros(rows.pair_count + rows.state_count)
+            floats[np.append(pairs, rows.pair_count + stops)] = np.maximum(both / both.max(), _WORST_ADVANTAGE)
+        return floats[: rows.pair_count], floats[rows.pair_count :]
 
 
 class Engine:

@@ -59,7 +59,8 @@ def find_loops(rows: Rows, reward_sign: Array, optimise: Optimiser) -> Loops:
         policy = np.where(mixed, found.policy, STOP)
 
     positive_policy = np.where(seeds != STOP, seeds, head_for(rows, pairs, seeds != STOP))
-    return Loops(pairs, end_components(rows, pairs & (reward_sign == 0))[0], positive_policy, level)
+    zero = end_components(rows, pairs & (reward_sign == 0))[0] if reward_sign[pairs].any() else pairs
+    return Loops(pairs, zero, positive_policy, level)
 
 
 def describe_loop(table: Table, rows: Rows, pairs: Array, state: int) -> str:

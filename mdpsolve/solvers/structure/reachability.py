@@ -4,6 +4,7 @@ Sets of states and of pairs are boolean arrays. An end component is a set of pai
 stay in forever while it visits all of them.
 """
 
+from collections import deque
 from collections.abc import Collection, Iterator
 from itertools import chain, count, repeat
 
@@ -11,10 +12,11 @@ import numpy as np
 
 from mdpsolve import progress
 from mdpsolve.algebra.graphs import Graph, strong_components
-from mdpsolve.algebra.sparse import Array, Sparse, marking, starts_of
+from mdpsolve.algebra.sparse import Array, Sparse, marking, members_of, run_starts, starts_of
 from mdpsolve.model.rows import STOP, Rows
 
 _ROUNDS_WITHOUT_SEARCH = 8
+_MANY_SUSPECTS = 40
 
 
 def _moves(rows: Rows, pairs: Array) -> tuple[Array, Array, Array]:
@@ -112,13 +114,17 @@ class _Pruning:
         entries = np.flatnonzero(self._kept[rows.weights.row])
         successor = rows.weights.column[entries]
         entered = np.bincount(successor, minlength=rows.state_count)
-        suspects = np.flatnonzero((entered > 0) & ((choices == 0) | (weakened & searching))).tolist()
+        suspects = deque(np.flatnonzero((entered > 0) & ((choices == 0) | (weakened & searching))).tolist())
         if not suspects:
             return self._kept
-        start, entering = starts_of(entered).data, rows.weights.row[entries[np.argsort(successor)]].data
+        starts, by_successor = starts_of(entered), rows.weights.row[entries[np.argsort(successor)]]
+        start, entering = starts.data, by_successor.data
         kept, left, owner = self._kept.data, choices.data, rows.owner.data
         while suspects:
-            suspect = suspects.pop()
+            if len(suspects) > _MANY_SUSPECTS and not searching:
+                suspects = deque(self._drop(by_successor[members_of(starts, np.array(suspects))[0]], choices).tolist())
+                continue
+            suspect = suspects.pop() if searching else suspects.popleft()
             trap = self._trap_around(suspect) if left[suspect] else (suspect,)
             for member in trap:
                 for pair in entering[start[member] : start[member + 1]]:
@@ -128,6 +134,15 @@ class _Pruning:
                         if searching or not left[state]:
                             suspects.append(state)
         return self._kept
+
+    def _drop(self, pairs: Array, choices: Array) -> Array:
+        """Many at once, of which some may repeat or be gone already. It gives the states that have no choice left."""
+        pairs = np.sort(pairs[self._kept[pairs]])
+        pairs = pairs[run_starts(pairs)]
+        self._kept[pairs], owners = False, self._rows.owner[pairs]
+        np.subtract.at(choices, owners, 1)
+        losers = owners[run_starts(owners)]
+        return np.asarray(losers[choices[losers] == 0])
 
     def _trap_around(self, origin: int) -> Collection[int]:
         """All that a state can reach, if that is small and unsafe; or else nothing."""
