@@ -3,13 +3,15 @@
 import inspect
 import re
 from collections.abc import Mapping
+from enum import Enum
 from types import FunctionType
 from typing import Any
 
-from mdpsolve.verify.learners.drivers.bytecode import Code, code_of, methods, plain
+from mdpsolve.verify.learners.drivers.bytecode import Code, code_of, methods, plain, versions
 from mdpsolve.verify.learners.drivers.running.calls import Looped
 from mdpsolve.verify.learners.drivers.running.roles import is_named
 from mdpsolve.verify.learners.drivers.supplying.arguments import ABSENT, parameters_of
+from mdpsolve.verify.learners.drivers.supplying.modes import modes
 from mdpsolve.verify.learners.harness.spellings import meaning, titles
 
 _NOT_TABULAR = re.compile("approx|deep|dqn|linear|neural|network", re.IGNORECASE)
@@ -161,3 +163,17 @@ def _by_algorithm(name: str, owner: Any) -> dict[str, Looped]:
 def _counts_episodes(function: Any) -> bool:
     """It holds the loop over episodes, and neither one episode nor a whole experiment."""
     return _mentions(code_of(function, alone=True), "episodes", "rounds")
+
+
+def algorithms_offered(learner: Any) -> list[str]:
+    """Those among which a parameter such as `method="sarsa"` chooses."""
+    owner, *loop = learner if isinstance(learner, Looped) else [learner]
+    is_a_class = inspect.isclass(owner)
+    code = (
+        code_of(*methods(owner).values(), *versions(owner, "__init__"), *loop, owner=owner)
+        if is_a_class
+        else code_of(owner)
+    )
+    parameters = [each for taker in (owner, *loop) for each in parameters_of(taker).values()]
+    defaults = [x.default for x in parameters if meaning(x.name) == "algorithm"]
+    return [x for each in defaults[:1] if each is ABSENT or isinstance(each, str | Enum) for x in modes(code, each)]

@@ -76,10 +76,18 @@ class Submission:
             return replace(report, reasons=(f"It is {LEARNERS[likely].title}.", *report.reasons))
         return self._called(learner, None)
 
+    def _in_each_mode(self, name: str, learner: object) -> dict[str, LearnerReport]:
+        from mdpsolve.verify.learners.drivers.candidates import algorithms_offered
+
+        if len(offered := algorithms_offered(learner)) > 1:
+            return {f"`{name}` as {LEARNERS[each].title}": self._called(learner, each) for each in offered}
+        return {f"`{name}`": self._identified(name, learner)}
+
     def _driven(self, learners: dict[str, object]) -> LearnerReport:
         algorithm = self._request.algorithm
         if algorithm is None:
-            return verdict_on({f"`{name}`": self._identified(name, each) for name, each in learners.items()}, None)
+            found = (self._in_each_mode(name, each) for name, each in learners.items())
+            return verdict_on({place: report for each in found for place, report in each.items()}, None)
         meant = [
             name for name in learners if len(learners) == 1 or algorithm_named(name.rpartition(".")[2]) == algorithm
         ]

@@ -27,13 +27,13 @@ def _takes_steps(code: Code) -> bool:
 
 
 def _arguments(function: Callable[..., object], variables: Mapping[str, Any]) -> tuple[str, dict[str, Any]] | None:
-    """A parameter with no default takes the variable of its name."""
+    """A required one takes the variable of its name, a usual value or, if we do not know it, None."""
     parameters = [each for each in inspect.signature(function).parameters.values() if each.name != "self"]
     needed = [each.name for each in parameters if each.default is each.empty]
     given = {x: variables[x] if x in variables else _VALUES.get(meaning(x) or "") for x in needed}
     given |= {each.name: True for each in parameters if meaning(each.name) == "learning"}
-    shown = ", ".join(f"{x}={value if isinstance(value, int | float) else x}" for x, value in given.items())
-    return (f"({shown})", given) if all(value is not None for value in given.values()) else None
+    shown = ", ".join(f"{x}={value if isinstance(value, int | float | None) else x}" for x, value in given.items())
+    return (f"({shown})", given) if all(given[x] is not None or meaning(x) is None for x in given) else None
 
 
 def _trained(make: Callable[[], object], method: str, given: Mapping[str, Any]) -> object:

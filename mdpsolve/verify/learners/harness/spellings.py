@@ -47,7 +47,8 @@ _PATTERNS = {
     "env_name": "env(ironment)?(name|id)",
     "episodes": f"{_MANY}?{_TRAINING}?(episodes|epis|episodios)({_COUNT}|count|{_TRAINING})?"
     f"|{_MANY}{_TRAINING}?(episode|eps?)(?<!maxeps)|episodes?(count|nums?|max|limit)|numtraining",
-    "rounds": f"{_MANY}?{_TRAINING}?(iterations|iters|epochs?|games|trials|rounds)|{_MANY}(iter|iteration|itr)",
+    "rounds": f"{_MANY}?{_TRAINING}?(iterations|iters|epochs?|games|trials|rounds)|{_MANY}(iter|iteration|itr)"
+    "|(epochs?|iterations?|games?)(limit|count|num|max)",
     "total_steps": f"({_MANY}|{_TRAINING})?timesteps|(total|{_MANY}?{_TRAINING})steps",
     "max_steps": f"max({_COUNT})?(episode|ep|env)?(steps?|t|len|length|moves|time)((per|in)(episode|ep))?|tmax|horizon"
     f"|{_COUNT}?steps?(per|in)(episode|ep)|(step|time)s?(limit|max)|(episode|ep)(len|length|steps)|maxiter.*episode",
@@ -58,7 +59,7 @@ _PATTERNS = {
     "least_alpha": _either_side(_ALPHA, _LAST),
     "least_epsilon": _either_side(f"({_EPSILON}|exploration|e)", _LAST) + "|exploration(min|final)(rate|eps)",
     "lambda_": "(td|trace|val)?(lambda|lambd|lamb|lam|lmbda|lmbd|lamda|lmda|lbda|lambdaa|llambda|lambtha|λ)"
-    "(val|value|param|p)?|(trace|eligibility)decay",
+    "(val|value|param|p)?|(trace|eligibility)decay(rate|factor)?",
     "decay": f"{_RATE}?(decay(ing)?|dec|decrement|decrease|reduction|anneal)(rate|factor|ratio|steps|episodes)?{_RATE}?"
     "|radr|rateofdecay",
     "planning": f"({_MANY})?(plan(ning|s)?|dyna|model|sim(ulat(ed|ion))?|replay|hallucination)"
@@ -69,7 +70,7 @@ _PATTERNS = {
     "rng": "rng|nprandom|generator|randgenerator",
     "initial_value": "init(ial)?(q)?(value|val)",
     "q": "(init(ial)?)?(q(sa)?(table|tab|values?|vals?|matrix|func|function|dict|array)?[12ab]?)|table"
-    "|(state)?actionvalues?(table|function)?",
+    "|(init(ial)?)?(state)?actionvalues?(table|function)?",
     "v": "(init(ial)?)?(v(table|values?|func|function)?|(state)?values?(table|func|function|estimates)?)",
     "policy": "(target|behaviou?r)?(policy|pi)(fn|func|function|obj|object)?|behaviou?r",
     "agent": "(q|rl)?(agent|learner)",
@@ -112,6 +113,7 @@ _TITLES = {
     "dyna": "dyna(?!mic)|planning",
 }
 _WORDS = re.compile(r"[A-Z]?[^\W_A-Z]+|[A-Z]+(?![a-z])")
+_MANGLED = re.compile(r"^_[A-Z][^\W_]*__")
 _FILLERS = {"value", "val", "param", "parameter", "const", "constant", "coef", "coefficient", "factor", "rate"}
 _FILLERS |= {"q", "ql", "td", "mc", "sarsa", "agent", "my", "default", "current", "cur", "curr"}
 _OFTEN_MISTYPED = "epsilon", "discount", "learning", "exploration"
@@ -144,6 +146,7 @@ def meaning(name: str) -> str | None:
     """
     if name in _BY_CASE:
         return _BY_CASE[name]
+    name = _MANGLED.sub("", name)
     found = _exactly(name.lower().replace("_", "")) or _loosely(name)
     is_primed = name.endswith("_") and found in ("state", "action")
     return f"next_{found}" if is_primed else found

@@ -14,6 +14,7 @@ from mdpsolve.errors import MDPError
 _TRANSPARENT_MAGICS = ("time", "timeit", "capture", "prun")
 _MAGIC = re.compile(r"(\s*)(?:(\w+\s*=\s*)?[!%?].*|[\w.]+\?\??|(pip3?|conda|apt|apt-get|cd|ls|pwd|print)\b.*)")
 _COUNT = re.compile(r"step|count|limit|time|move|iter|length|horizon|^[tijkn]\b", re.IGNORECASE)
+_RUN = re.compile(r"""^%run +(?:-i +)?["']?([^"'\n]+\.(?:ipynb|py))""", re.MULTILINE)
 _TIMED = re.compile(r"^(\s*)%(?:time|prun)\s+")
 
 
@@ -62,10 +63,17 @@ def _notebook_cells(file: Path) -> Iterator[CodeCell]:
             yield CodeCell(f"{file}, cell {number}", text)
 
 
-def cells_of(file: Path) -> list[CodeCell]:
+def _run_by(cell: CodeCell, files: tuple[Path, ...]) -> Iterator[CodeCell]:
+    """The cells of the files beside a notebook that it includes with `%run`."""
+    for name in _RUN.findall(cell.text):
+        if (other := files[0].parent / name).is_file() and other not in files:
+            yield from cells_of(other, files)
+
+
+def cells_of(file: Path, including: tuple[Path, ...] = ()) -> list[CodeCell]:
     """A script is one cell. A notebook's cells are counted from 1, with its text cells."""
     if file.suffix == ".ipynb":
-        cells = list(_notebook_cells(file))
+        cells = [each for cell in _notebook_cells(file) for each in (*_run_by(cell, (file, *including)), cell)]
     else:
         with tokenize.open(file) as stream:
             cells = [CodeCell(str(file), stream.read())]

@@ -5,7 +5,7 @@ import math
 import os
 import random
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Set
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
@@ -130,3 +130,5 @@ def never_wait() -> None:
     vars(builtins).update(input=lambda *_: next(answers), breakpoint=Inert(), display=Inert())
     vars(builtins).update(get_ipython=Inert(), xrange=range)
     vars(np).update(_RETIRED_IN_NUMPY)
+    sample = random.sample  # it took a set or a dict's keys before Python 3.11
+    vars(random).update(sample=lambda among, *a, **k: sample([*among] if isinstance(among, Set) else among, *a, **k))

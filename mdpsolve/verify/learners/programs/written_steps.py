@@ -7,7 +7,7 @@ entering, before the state moves, and around each use of the reward.
 import ast
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from mdpsolve.verify.learners.harness.spellings import coordinates_among, meaning
 from mdpsolve.verify.learners.programs.source import called_name
@@ -173,7 +173,11 @@ class StepMarker(ast.NodeTransformer):
         """Each under the number that its calls pass."""
 
     def visit_For(self, node: Loop) -> ast.stmt | list[ast.stmt]:
-        self.generic_visit(loop := node)
+        return self._marked(cast(Loop, self.generic_visit(node)))
+
+    visit_While = visit_For
+
+    def _marked(self, loop: Loop) -> ast.stmt | list[ast.stmt]:
         statements = [each for each in _own_nodes(loop) if isinstance(each, ast.stmt)]
         assigned = [pair for each in statements for pair in _assigned(each)]
         unpackings = (each for each in statements if isinstance(each, ast.Assign) and len([*_assigned(each)]) > 3)
@@ -203,5 +207,3 @@ class StepMarker(ast.NodeTransformer):
         for node in ast.walk(entering):
             vars(node).update(lineno=loop.lineno - 1, end_lineno=loop.lineno - 1)
         return [entering, loop]
-
-    visit_While = visit_For

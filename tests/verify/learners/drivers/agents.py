@@ -323,3 +323,31 @@ class WarmsUp(Plain):
 class InSections(Plain):
     def __init__(self, n_states, n_actions, config):
         super().__init__(n_states, n_actions, config["rates"]["alpha"], config["gamma"], config["rates"]["epsilon"])
+
+
+class LeavesItsTraces(Plain):
+    """Its loop must clear them."""
+
+    def __init__(self, n_states, n_actions, lr, gamma, eps, trace_decay_rate):
+        super().__init__(n_states, n_actions, lr, gamma, eps)
+        self.__lam, self.eligibility = trace_decay_rate, 0 * self.q_table
+
+    def learn(self, s, a, r, s_, a_, done):
+        error = r + self.discount_factor * self.q_table[s_, a_] * (not done) - self.q_table[s, a]
+        self.eligibility[s, a] += 1
+        self.q_table += self.lr * error * self.eligibility
+        self.eligibility *= self.__lam * (1 if self.bug == "no discount" else self.discount_factor)
+
+
+class PlansApart(Plain):
+    """Its loop must let it remember and plan."""
+
+    model = None
+
+    def update_model(self, s, a, r, s_, done):
+        self.model = (self.model or {}) | {(s, a): (r, s_, done)}
+
+    def plan(self, n_planning):
+        for _ in range(n_planning - (self.bug == "one short")):
+            pair = random.choice([*self.model])
+            Plain.learn(self, *pair, *self.model[pair])

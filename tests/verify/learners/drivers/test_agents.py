@@ -23,6 +23,8 @@ SHAPES = [
     (agents.OneMethod, "q_learning", "min", "backup", "act(state, reward, done)"),
     (agents.AsksItsEnvironment, "q_learning", "stops short", "last-step", "expects one value from step()"),
     (agents.WarmsUp, "q_learning", "doubles", "exploration", "acts at random for about"),
+    (agents.LeavesItsTraces, "sarsa_lambda", "no discount", "discount", "clears 'eligibility', so we did"),
+    (agents.PlansApart, "dyna_q", "one short", "planning", "update_model(s, a, r, s_, done) and plan()"),
     (agents.Predicts, "td0", "old not subtracted", "arithmetic", "gamma = 0.9 was replaced"),
 ]
 
@@ -159,9 +161,10 @@ def test_actions_that_an_agent_names_itself_are_numbered():
     assert driven(Agent)[0].sizes[1] == 4
 
 
-def test_traces_that_no_method_clears_may_be_cleared_by_the_users_loop():
+def test_traces_that_no_method_clears_and_that_we_cannot_find_may_be_cleared_by_the_users_loop():
     class Agent(agents.Traces):
         reset_traces = None
+        E = property(lambda self: self.credit, lambda self, table: vars(self).update(credit=table))
 
     with contained():
         assert (

@@ -299,3 +299,35 @@ def test_the_gym_whose_step_was_new_and_whose_reset_was_old_is_served(tmp_path):
     text = script({"learn": learner.replace("s, info = env.reset()", "s = env.reset()")}, "import gym as old\n")
     report = verified(tmp_path, text)
     assert report and "We assumed version 0.25" in str(report), report
+
+
+IN_MODES = """
+import enum
+Mode = enum.Enum("Mode", "SARSA SARSA_MAX")
+
+class Agent:
+    def __init__(self, n_states, n_actions, alpha, gamma, epsilon, method=DEFAULT):
+        self.Q, self.method = np.zeros((n_states, n_actions)), method
+        self.alpha, self.gamma, self.epsilon = alpha, gamma, epsilon
+    def act(self, s):
+        return random.randrange(len(self.Q[s])) if random.random() < self.epsilon else self.Q[s].argmax()
+    def update(self, s, a, r, s2, a2, done):
+        ahead = self.Q[s2].max() if self.method == DEFAULT else self.Q[s2, a] if self.method == OTHER else None
+        self.Q[s, a] += self.alpha * (r + self.gamma * ahead * (not done) - self.Q[s, a])
+"""
+
+
+@pytest.mark.parametrize(("default", "other"), [("Mode.SARSA_MAX", "Mode.SARSA"), ("'q-learning'", "'sarsa'")])
+def test_a_learner_that_a_parameter_turns_into_several_is_judged_as_each(tmp_path, default, other):
+    report = verified(tmp_path, IMPORTS + IN_MODES.replace("DEFAULT", default).replace("OTHER", other))
+    assert report.code == "backup" and "q_learning in `Agent` as Q-learning: pass" in str(report), report
+
+
+def test_a_notebook_may_run_the_one_beside_it_and_sample_from_a_set(tmp_path):
+    beside = ["%run homework.ipynb", IMPORTS + "[GAMMA] = random.sample({0.75}, 1)"]
+    nbformat.write(new_notebook(cells=[*map(new_code_cell, beside)]), tmp_path / "set up.ipynb")
+    cells = ['%run "set up.ipynb"', one_step(setup="gamma = GAMMA"), "NAME()"]
+    report = verified(
+        tmp_path, nbformat.writes(new_notebook(cells=[*map(new_code_cell, cells)])), name="homework.ipynb"
+    )
+    assert report and "gamma 0.75" in report.reasons[0]

@@ -1,5 +1,7 @@
 """The loop that we supply for an agent that has none."""
 
+import copy
+import re
 from numbers import Integral
 from typing import Any
 
@@ -10,8 +12,10 @@ from mdpsolve.verify.learners.drivers.reading import CannotDrive
 from mdpsolve.verify.learners.drivers.running.moments import ANY_UPDATE, ENDINGS, AgentMethod, Moment
 from mdpsolve.verify.learners.drivers.running.roles import Roles, is_named
 from mdpsolve.verify.learners.drivers.supplying.arguments import Arguments
+from mdpsolve.verify.learners.harness.tables import is_table
 
 _CLEARING = {"clear", "fill", "zeros_like"}
+_TRACES = re.compile(r"_*([ez](_?(table|values|sa))?|.*(trace|elig).*)", re.IGNORECASE)
 _NOTHING_YET = {"reward": 0, "done": False, "terminated": False, "truncated": False}
 
 
@@ -28,6 +32,9 @@ class OurLoop:
         self._update, self._finish = self._method(roles.update), self._method(roles.begin and roles.finish)
         self._steps = [each for each in (self._first, self._update, self._finish) if each]
         driven = [each.name for each in self._steps]
+        self._planning = [AgentMethod(agent, name, roles.code(name), arguments) for name in roles.planning(driven)]
+        self._steps += self._planning
+        driven += [each.name for each in self._planning]
         self._before, self._after = (
             [AgentMethod(agent, name, roles.code(name), arguments, is_hook=True) for name in names]
             for names in (roles.before(driven), roles.after(driven))
@@ -43,6 +50,8 @@ class OurLoop:
         self._draws_ahead = "next_action" in takes
         self._ending = {} if takes & ENDINGS or self._finish else self._marks_of_the_end()
         self._keeps = self._where_it_keeps_its_next_action()
+        self._traces: dict[str, Any] = {}
+        """Those that only a loop could clear, as they were at first."""
         self._settle_a_lone_state(takes)
         self._describe(takes)
 
@@ -86,7 +95,8 @@ class OurLoop:
         if not update or {"state", "next_state"} <= takes:
             return
         if self._roles.begin or ("action" not in takes and self._first and not stores_an_episode):
-            update.rename({"state": "next_state"})
+            for method in (update, *self._planning):
+                method.rename({"state": "next_state"})
         kept = {*self._choose.code.attributes_written} & {*update.code.attributes_read} if self._choose else ()
         is_sure = "next_state" in update.takes and {"state", "action"} <= {*map(self._roles.request.meaning, kept)}
         if not (self._roles.begin or is_sure or (stores_an_episode and {"state", "action"} <= takes)):
@@ -109,8 +119,23 @@ class OurLoop:
             said = f"Our loop never calls {listed(left)}. If yours does, verify a function that holds your loop."
             self._reading.doubt("update traces window last-step next-action exploration no-convergence", said)
         hooks = [each for each in (*self._before, *self._after) if not is_named("decay", each.name)]
-        if not (hooks or self._roles.begin or _CLEARING & {*self._roles.code(*self.driven).read}):
+        if not (left or hooks or self._roles.begin or _CLEARING & {*self._roles.code(*self.driven).read}):
+            self._leave_traces_to_us()
+
+    def _leave_traces_to_us(self) -> None:
+        attributes = getattr(self._agent, "__dict__", {}).items()
+        self._traces = {name: copy.deepcopy(x) for name, x in attributes if _TRACES.fullmatch(name) and is_table(x)}
+        if self._traces:
+            said = f"None of its methods clears {listed([*self._traces])}, so we did before each episode."
+            self._reading.remark(f"{said} Your loop must too.")
+        else:
             self._reading.doubt("traces", "None of its methods seems to clear its traces, so your loop may do that.")
+
+    def _clear_traces(self) -> None:
+        """A data frame keeps its rows, which the agent adds beside those of its table."""
+        for name, first in self._traces.items():
+            own = getattr(self._agent, name)
+            setattr(self._agent, name, own * 0 if hasattr(own, "loc") else copy.deepcopy(first))
 
     def _chosen(self, method: AgentMethod | None, state: Any, info: Any, episode: int) -> Any:
         """It may give an action, an action with more to say about it, or the chance of each."""
@@ -130,6 +155,7 @@ class OurLoop:
 
     def _play(self, episode: int) -> None:
         state, info = self._env.reset()
+        self._clear_traces()
         for hook in self._before:
             hook({"state": state, "info": info, "episode": episode})
         action, steps = self._chosen(self._first, state, info, episode), []
@@ -143,6 +169,8 @@ class OurLoop:
             steps.append(moment)
             update = self._finish if ended and self._finish else self._update
             returned = update(moment | self._ending if terminated else moment) if update else None
+            for method in self._planning:
+                method(moment | self._ending if terminated else moment)
             if ended:
                 break
             state, action = after, self._following(returned, moment)

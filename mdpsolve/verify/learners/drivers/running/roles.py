@@ -12,6 +12,7 @@ from mdpsolve.verify.learners.drivers.supplying.arguments import ABSENT, paramet
 from mdpsolve.verify.learners.harness.spellings import coordinates_among, titles
 
 _RATE = "(eps|epsilon|exploration|explorationrate|alpha|lr|learningrate|rates?|param(eter)?s|schedules?)"
+_DRAWS = {"random", "rand", "uniform", "choice", "binomial"}
 _WORDS = {
     "choose": "(choose|chose|select|get|pick|take|sample|next|decide|make|compute|draw)?(an?|next)?"
     "((e|eps|epsilon)(greedy|soft))?(action|act|move|policy)?(selection)?((e|eps|epsilon)greedy)?|step|predict|.*action.*"
@@ -27,6 +28,7 @@ _WORDS = {
     "clear": "(clear|reset)(episode)?(memory|buffer|trajectory|history|data)|clearepisode",
     "decay": f"(decay|update|reduce|anneal|adjust|decrease|decrement|step){_RATE}"
     f"|{_RATE}(decay|update|step)|decay|anneal",
+    "plan": "(?!reset|clear).*(model|plan|simulat|replay|remember).*",
     "aside": ".*(test|eval|render|plot|show|print|save(?!sample|transition|step)|load|demo|visuali|watch|display).*",
     "setter": "(set|get|init|build|create|make|check|seed|to|from).*",
 }
@@ -114,7 +116,7 @@ class Roles:
     def _also_chooses(self, update: str) -> bool:
         """As `act(state, reward, done)` does, which is also given an episode's first state."""
         takes = self.takes(update)
-        is_acting = is_named("choose", update) and self.reads(update, "epsilon")
+        is_acting = is_named("choose", update) and not _DRAWS.isdisjoint(self.code(update).read)
         return is_acting and "next_state" not in takes and not ENDINGS.isdisjoint(takes)
 
     @cached_property
@@ -127,10 +129,18 @@ class Roles:
     def update(self) -> str | None:
         found = [name for name in self._stepwise() if {"reward", "transition"} & {*self.takes(name)}]
         found = self._outermost(name for name in found if name != self.finish)
-        return self._one("update", [name for name in found if self.code(name).changes_something], "learn")
+        found = [name for name in found if self.code(name).changes_something]
+        return self._one("update", [name for name in found if not is_named("plan", name)] or found, "learn")
+
+    def planning(self, driven: list[str]) -> list[str]:
+        """Those of Dyna-Q that its update leaves to the loop: first to remember the step, and then to plan."""
+        found = [name for name in self._hooks("plan", driven) if not is_named("setter", name)]
+        found = [name for name in found if self.code(name).changes_something and not is_named("aside", name)]
+        is_wanted = "planning" in self.request.wanted
+        return sorted(found, key=lambda name: self.reads(name, "gamma")) if is_wanted else []
 
     def _picks_by_epsilon(self, name: str) -> bool:
-        draws = not {"random", "rand", "uniform", "choice", "binomial"}.isdisjoint(self.code(name).read)
+        draws = not _DRAWS.isdisjoint(self.code(name).read)
         return draws and self.reads(name, "epsilon") and not self.reads(name, "gamma")
 
     @cached_property

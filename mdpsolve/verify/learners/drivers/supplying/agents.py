@@ -78,8 +78,8 @@ def _set_numbers(agent: object, arguments: Arguments, harmless_uses: int) -> Non
 def _number_the_actions(agent: object, arguments: Arguments) -> None:
     """A list such as ["up", "down"] that the agent wrote itself."""
     for name, own in _attributes(agent).items():
-        is_listed = arguments.request.meaning(name) == "actions" and isinstance(own, list | tuple) and len(own) > 1
-        if is_listed and not any(isinstance(each, Integral) for each in own):
+        is_listed = arguments.request.meaning(name) in ("actions", "legal_actions") and isinstance(own, list | tuple)
+        if is_listed and len(own) > 1 and not any(isinstance(each, Integral) for each in own):
             setattr(agent, name, list(range(len(own))))
             arguments.reading.remark(f"Its {name} were replaced by their numbers.")
 

@@ -4,6 +4,7 @@ import inspect
 import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping
+from enum import Enum
 from functools import cached_property, partial
 from inspect import Parameter
 from numbers import Real
@@ -19,6 +20,7 @@ from mdpsolve.verify.learners.drivers.reading import DrivingRequest, Reading
 from mdpsolve.verify.learners.drivers.stand_ins import ChanceTable, Configuration, epsilon_greedy, for_an_unknown
 from mdpsolve.verify.learners.drivers.supplying.binning import bypassed, is_binning, look_continuous
 from mdpsolve.verify.learners.drivers.supplying.blanks import blank
+from mdpsolve.verify.learners.drivers.supplying.modes import modes
 from mdpsolve.verify.learners.drivers.supplying.served import NO_CAP, Served, Spare, spread
 from mdpsolve.verify.learners.drivers.supplying.styles import styled, with_plain_spaces
 from mdpsolve.verify.learners.harness.spellings import meaning, titles
@@ -192,14 +194,10 @@ class Arguments:
         by_state = {self.env.shown(state): row for state, row in enumerate(rows)}
         return self.reading.pick(name, (rows.view(ChanceTable), by_state.__getitem__, by_state))
 
-    def _algorithm(self, name: str) -> Any:
-        """The code's own word for the claimed algorithm, if it has just one."""
-        claimed = titles(self.request.algorithm or "")
-        words = {text for text in self.code.texts if claimed and " " not in text and titles(text) == claimed}
-        if len(words) != 1:
-            return ABSENT
-        self.reading.remark(f"Its {name} was {min(words)!r}.")
-        return min(words)
+    def _algorithm(self, name: str, own: Any) -> Any:
+        if (word := modes(self.code, own).get(self.request.algorithm or "", ABSENT)) is not ABSENT:
+            self.reading.remark(f"Its {name} was {getattr(word, 'name', word)!r}.")
+        return word
 
     def settings(self, names: Iterable[str], own: Any = None) -> Configuration:
         """The `.n` that most code mentions is that of a space."""
@@ -242,8 +240,8 @@ class Arguments:
                 return []
             case "settings" if own is not None and not isinstance(own, list | tuple | str | Real):
                 return self.settings([*self.code.texts, *self.code.attributes_read], None if own is ABSENT else own)
-            case "algorithm" if own is ABSENT or isinstance(own, str):
-                return self._algorithm(name)
+            case "algorithm" if own is ABSENT or isinstance(own, str | Enum):
+                return self._algorithm(name, own)
             case "runs" if own is ABSENT or is_number(own):
                 return 1
             case "evaluation_period" if own is ABSENT or (is_number(own) and own):

@@ -38,7 +38,7 @@ def _plans(found: Identified) -> Iterator[_Plan]:
 
 def should_plan(found: Identified, claimed: str | None) -> bool:
     """It was seen to, or it is meant to and has a setting that may have kept it from planning here."""
-    has_a_setting = claimed == DYNA_Q and bool(found.fitting.history.recording.own_numbers("planning"))
+    has_a_setting = claimed == DYNA_Q and any(map(found.fitting.history.recording.own_numbers, ("planning", "n")))
     return found.guess.algorithm == "q_learning" and (has_a_setting or any(_plans(found)))
 
 
