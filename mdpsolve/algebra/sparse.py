@@ -40,7 +40,7 @@ def boxed(number: Any) -> Any:
 
 def bits(integers: Array) -> int:
     """The length of the longest of some integers."""
-    return int(max(integers.max(initial=0), -integers.min(initial=0))).bit_length()
+    return max(int(integers.max(initial=0)), -int(integers.min(initial=0))).bit_length()
 
 
 def signs(numbers: Array) -> Array:

@@ -80,6 +80,7 @@ def by_text(labels: Iterable[Hashable]) -> Callable[[Any], Any]:
     return lambda given: given if isinstance(given, Hashable) and given in known else spelt.get(str(given), given)
 
 
+@lru_cache(maxsize=256)
 def synonym_of(word: str) -> str | None:
     """The name of which this is another spelling, or a usual synonym."""
     primed = squashed(word) in ("s", "state") and word.strip(' "').endswith(("'", "\u2032", "\u2019"))

@@ -1,5 +1,6 @@
 import ctypes
 import os
+import random
 from fractions import Fraction
 
 import numpy as np
@@ -11,8 +12,13 @@ from mdpsolve import progress
 from mdpsolve.algebra.linear import floating, lifting
 from mdpsolve.algebra.linear.solve import solve_exactly
 from mdpsolve.algebra.linear.system import Vector
+from mdpsolve.algebra.sparse import objects
+from mdpsolve.model.mdp import table_of
+from mdpsolve.model.rows import Discount, rational_rows
 from mdpsolve.solvers.engine import guess
+from mdpsolve.solvers.engine.gaps import gap_signs
 from mdpsolve.solvers.structure import reachability
+from tests.solvers.brute_force import BruteForce
 from tests.support import assert_optimal, coupled_rows, model_of
 
 TINY = Fraction(1, 10**400)
@@ -179,3 +185,15 @@ def test_at_gamma_0_a_large_coupled_model_is_worth_its_best_reward_and_prints_no
     if os.name == "posix":
         ctypes.CDLL(None).fflush(None)  # LAPACK writes through C's buffer
     assert capfd.readouterr() == ("", "")
+
+
+@pytest.mark.parametrize("length", [30, 62, 63, 64, 130])
+def test_gaps_have_their_signs_with_values_at_the_edge_of_a_machine_word(length):
+    rng, mdp = random.Random(length), model_of(coupled_rows(12, 1))
+    rows, gamma = rational_rows(table_of(mdp)), Discount(9, 10)
+    for denominator in (1, 2**70, 2**200):
+        scaled = [rng.choice([-(2**length), 2**length - 1, 0, 5]) for _ in mdp.states]
+        v = {state: Fraction(x, denominator * rows.unit) for state, x in zip(mdp.states, scaled, strict=True)}
+        gaps = [BruteForce(mdp).q(v, Fraction(9, 10), s, a) - v[s] for s in mdp.states for a in mdp.actions(s)]
+        found = gap_signs(rows, Vector(objects(scaled), denominator), gamma, rows.all_pairs())
+        assert found.tolist() == [(gap > 0) - (gap < 0) for gap in gaps]

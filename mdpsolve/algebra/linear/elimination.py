@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import islice
 from typing import Any, Self
 
 from gmpy2 import mpq
@@ -31,8 +31,8 @@ class Equation:
     @classmethod
     def all_of(cls, system: System) -> list[Self]:
         column, entry = system.coupling.column.tolist(), system.coupling.entry.tolist()
-        spans = (slice(*bounds) for bounds in pairwise(system.coupling.start.tolist()))
-        terms = (dict(zip(column[span], entry[span], strict=True)) for span in spans)
+        entries = zip(column, entry, strict=True)
+        terms = (dict(islice(entries, length)) for length in system.coupling.lengths.tolist())
         return list(map(cls, system.diagonal, system.constant, terms))
 
 

@@ -33,6 +33,7 @@ from mdpsolve.solvers.structure.loops import (
     unsettled_error,
 )
 from mdpsolve.solvers.structure.reachability import (
+    closed_states,
     end_components,
     head_for,
     reaching,
@@ -82,14 +83,18 @@ def solve_total(
         raise AssertionError("a positive loop was overlooked")
     if table.must_end:  # any end is better than a loop, whatever it costs
         found = found._replace(value_sign=np.ones(rows.state_count, dtype=int))
-    cycling, component = end_components(rows, found.tight & loops.pairs)
+    all_tie = found.tight[loops.pairs].all()
+    cycling, component = (loops.pairs, loops.component) if all_tie else end_components(rows, found.tight & loops.pairs)
     if (state := first_of(rows.states_of(cycling) & (found.value_sign < 0))) is not None:
         raise unsettled_error(table, rows, cycling, state)
     looping = cycling & sharing_a_component(component, found.value_sign > 0)[rows.owner]
 
-    policy = _attaining_policy(rows, found, loops.zero) if looping.any() else rows.first_marked(found.tight)
+    attaining = partial(_attaining_policy, rows, found, loops.zero) if looping.any() else rows.first_marked(found.tight)
+    finite = Choices(attaining, found.tight, looping)
+    if not (winning | losing).any():
+        return found.values, finite
     optimal = found.tight | losing[rows.owner] | (safe & rows.entering(winning))
-    policy = np.where(losing, rows.first_pair[:-1], policy)
+    policy = np.where(losing, rows.first_pair[:-1], finite.policy)
     policy = np.where(winning, np.where(positive, loops.positive_policy, head_for(rows, safe, positive)), policy)
     tied, taken = optimal & (winning | losing)[rows.owner], rows.pairs_of(policy)
     if table.must_end:  # what a loop pays does not count, so only leaving the loops can fall short
@@ -114,7 +119,7 @@ def _attaining_policy(rows: Rows, found: Optimum, zero_loops: Array) -> Array:
     """The first optimal action of each state, except where that would loop for ever instead of collecting v."""
 
     def looping(policy: Array) -> Array:
-        return np.asarray(rows.states_of(end_components(rows, rows.pairs_of(policy))[0]) & (found.value_sign != 0))
+        return np.asarray(closed_states(rows, rows.pairs_of(policy)) & (policy != STOP) & (found.value_sign != 0))
 
     first = rows.first_marked(found.tight)
     stuck = looping(first)

@@ -1,6 +1,7 @@
 """The exact check of a candidate v: the sign of q - v for every pair."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 import numpy as np
 
@@ -30,7 +31,8 @@ def gap_signs(rows: Rows, values: Vector, gamma: Discount, allowed: Array) -> Ar
     """The sign of q - v for each allowed pair: from the leading bits of v if they settle it, or else from all."""
     narrow, sign, unsettled = rows.narrowest(gamma), np.zeros(rows.pair_count, dtype=np.int8), allowed
     room = narrow.spare_bits(gamma)
-    if rows.pair_count > _FEW_PAIRS * rows.state_count or whole(values.denominator).bit_length() < room:
+    has_choices = rows.pair_count > _FEW_PAIRS * rows.state_count
+    if has_choices or (whole(values.denominator).bit_length() < room and values.is_whole()):
         if narrow is rows.machine and room >= _LEAST_USEFUL_BITS:
             sign, doubtful = _leading_signs(narrow, values, gamma, room)
         else:
@@ -50,6 +52,9 @@ def _leading_signs(rows: Rows, values: Vector, gamma: Discount, length: int) -> 
     scaled, denominator, is_whole = values.scaled, whole(values.denominator), values.is_whole()
     if not is_whole:
         scaled, denominator = scaled * 2**length // 1, denominator << length
+    elif rows.scale.dtype != object:
+        with suppress(OverflowError):  # most large models have short values, and then one pass over objects is all
+            scaled = scaled.astype(rows.scale.dtype)
     cut = max(bits(scaled), denominator.bit_length(), length) - length
     short = Vector((scaled >> cut if cut else scaled).astype(rows.scale.dtype), int(denominator >> cut))
     gap, divisors = gap_of(rows, short, gamma, slice(None))

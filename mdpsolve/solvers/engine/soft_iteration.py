@@ -54,7 +54,7 @@ def _guess(rows: Rows, gamma: Discount, epsilon: mpq, steps: Array) -> Array:
 def iterate_softly(question: Question, epsilon: mpq) -> tuple[Values, Choices] | None:
     """None if the policies can stay in a loop that pays. All of them explore, so they have the same loops."""
     rows, gamma = question.rows, question.gamma
-    closed = closed_states(rows) if gamma.is_one else rows.terminal
+    closed = closed_states(rows, rows.all_pairs()) if gamma.is_one else rows.terminal
     if rows.reward[closed[rows.owner]].any() or (question.table.must_end and (closed & ~rows.terminal).any()):
         return None
     steps = np.where(closed | rows.terminal, STOP, starts_of(~rows.terminal)[:-1])

@@ -170,9 +170,14 @@ class Evaluation(Answer):
 class Choices:
     """Pairs by number: one per state, all optimal ones, and the optimal ones with which a policy can fall short."""
 
-    policy: Array
+    chosen: Array | Callable[[], Array]
+    """The policy or, if finding it takes searches that the values do not need, what finds it."""
     optimal: Array
     looping: Array | None = None
+
+    @cached_property
+    def policy(self) -> Array:
+        return self.chosen() if callable(self.chosen) else self.chosen
 
 
 class Decisions:

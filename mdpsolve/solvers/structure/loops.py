@@ -25,6 +25,8 @@ _MOST_PAIRS_NAMED = 6
 class Loops:
     pairs: Array
     """The pairs in any loop."""
+    component: Array
+    """As `end_components` numbers the states."""
     zero: Array
     """The pairs in a zero loop."""
     positive_policy: Array
@@ -41,7 +43,7 @@ def find_loops(rows: Rows, reward_sign: Array, optimise: Optimiser) -> Loops:
     pairs, component = end_components(rows, rows.all_pairs())
     policy = np.full(rows.state_count, STOP)
     if not pairs.any():
-        return Loops(pairs, pairs, policy, pairs)
+        return Loops(pairs, component, pairs, policy, pairs)
     gaining = sharing_a_component(component, rows.states_of(pairs & (reward_sign > 0)))
     losing = sharing_a_component(component, rows.states_of(pairs & (reward_sign < 0)))
 
@@ -60,7 +62,7 @@ def find_loops(rows: Rows, reward_sign: Array, optimise: Optimiser) -> Loops:
 
     positive_policy = np.where(seeds != STOP, seeds, head_for(rows, pairs, seeds != STOP))
     zero = end_components(rows, pairs & (reward_sign == 0))[0] if reward_sign[pairs].any() else pairs
-    return Loops(pairs, zero, positive_policy, level)
+    return Loops(pairs, component, zero, positive_policy, level)
 
 
 def describe_loop(table: Table, rows: Rows, pairs: Array, state: int) -> str:

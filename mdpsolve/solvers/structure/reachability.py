@@ -35,10 +35,10 @@ def sharing_a_component(component: Array, states: Array) -> Array:
     return np.asarray(marking(component[states], len(component))[component])
 
 
-def closed_states(rows: Rows) -> Array:
-    """The states of the components that no action leaves."""
-    component = components(rows, rows.all_pairs())
-    leaving = component[rows.source] != component[rows.weights.column]
+def closed_states(rows: Rows, pairs: Array) -> Array:
+    """The states of the components that none of the pairs leaves."""
+    component = components(rows, pairs)
+    leaving = pairs[rows.weights.row] & (component[rows.source] != component[rows.weights.column])
     return ~sharing_a_component(component, marking(rows.source[leaving], rows.state_count))
 
 
