@@ -62,8 +62,9 @@ def _loops(frames: list[FrameType], source: ProgramCode) -> list[tuple[FrameType
     ]
 
 
-def sole_loop(frames: list[FrameType], source: ProgramCode) -> tuple[FrameType, int] | None:
-    return found[0] if len(found := _loops(frames, source)) == 1 else None
+def outermost_loop(frames: list[FrameType], source: ProgramCode, depth: int) -> tuple[FrameType, int] | None:
+    """If it stands in just so many."""
+    return found[0] if len(found := _loops(frames, source)) == depth else None
 
 
 def training_frames(frames: list[FrameType], source: ProgramCode) -> list[FrameType]:

@@ -34,7 +34,7 @@ from mdpsolve.verify.learners.watching.recording.worlds import (
     restarted,
 )
 from mdpsolve.verify.learners.watching.runs import by_place
-from mdpsolve.verify.learners.watching.sites import Site, site_of, sole_loop, training_frames, user_frames
+from mdpsolve.verify.learners.watching.sites import Site, outermost_loop, site_of, training_frames, user_frames
 from mdpsolve.verify.learners.watching.tables.candidates import candidates
 
 _SUBTLE_CALLS = {"randn", "normal", "standard_normal", "gauss", "gumbel", "exp", "softmax", "sqrt"}
@@ -198,11 +198,11 @@ class ProgramWatcher:
             raise self._leave(site, frames, 1)
         if (loop := self._latest) and not loop.is_finished and loop.staging.recording.episodes < 200:
             self._look(loop)  # while the variables of the last step still stand
-        self._program.skipping.episode_loop = sole_loop(frames, self._program.source)
+        self._program.skipping.episode_loop = outermost_loop(frames, self._program.source, 1)
         result = restarted(env, call, options, self._rng)
         observation, info = observed(result, self._program.source.resets_with_info and not is_library(env))
         state = None if observation is None else spliced(observation)
-        is_placed = state == spliced(position(env))
+        is_placed = state == position(env)
         self._begin(env, _OpenEpisode(state, info, options.get("seed"), site, is_placed=is_placed))
         return result
 
@@ -214,13 +214,14 @@ class ProgramWatcher:
         episode = self._episodes.get(id(move.env))
         if episode is None or (episode.has_ended and (episode.reset_site is None or move.state is not None)):
             is_continued = episode and move.state is not None and move.state == episode.state
-            return episode if episode and is_continued else self._begin(move.env, _OpenEpisode(move.state))
+            state = move.state or move.position
+            return episode if episode and is_continued else self._begin(move.env, _OpenEpisode(state))
         if move.state is not None and move.state != episode.state:
             if episode.age and not move.may_jump:
                 return self._begin(move.env, _OpenEpisode(move.state))
             episode.state = move.state
         if not episode.age and episode.is_placed and move.position is not None:
-            episode.state = spliced(move.position)  # as exploring starts do
+            episode.state = move.position  # as exploring starts do
         return episode
 
     def _has_left_an_extreme(self, loop: _TrainingLoop, frames: list[FrameType]) -> bool:
@@ -296,7 +297,10 @@ class ProgramWatcher:
         self._program.skipping.resume()
         staging = loop.staging
         if episode.age == 1:
-            staging.recording.resets |= {len(staging.recording.steps)} if episode.reset_site else set()
+            if episode.reset_site:
+                staging.recording.resets.add(len(staging.recording.steps))
+            else:
+                self._program.skipping.episode_loop = outermost_loop(frames, self._program.source, 2)
             staging.recording.seeds.append(episode.seed)
             staging.note_mask(episode.state, episode.info)
         outcome = staging.tell(move, episode.state, episode.age == 1)

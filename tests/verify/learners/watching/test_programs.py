@@ -331,3 +331,32 @@ def test_a_notebook_may_run_the_one_beside_it_and_sample_from_a_set(tmp_path):
         tmp_path, nbformat.writes(new_notebook(cells=[*map(new_code_cell, cells)])), name="homework.ipynb"
     )
     assert report and "gamma 0.75" in report.reasons[0]
+
+
+WITH_NO_RESET = """
+PAYS = {0: 3, 1: -1, 2: -1, 3: -1, 4: 2}
+
+class Game:
+    place = 2
+    def observe(self):
+        return self.place
+    def step(self, action):
+        self.place += 2 * action - 1
+        return self.place, PAYS[self.place], self.place in (0, 4)
+
+Q, alpha, gamma, epsilon = np.zeros((5, 2)), 0.25, 0.9, 0.3
+for episode in range(20):
+    game, done = Game(), False
+    s = game.observe()
+    while not done:
+        a = random.randrange(2) if random.random() < epsilon else int(Q[s].argmax())
+        s2, r, done = game.step(a)
+        Q[s, a] += alpha * (r + gamma * Q[s2].max() * (not done) - Q[s, a])
+        s = s2
+"""
+
+
+@pytest.mark.parametrize("reward", ["r", "PAYS[s2]"])
+def test_a_game_that_is_made_anew_for_each_of_a_few_episodes_is_watched_for_longer(tmp_path, reward):
+    report = verified(tmp_path, IMPORTS + WITH_NO_RESET.replace("(r +", f"({reward} +"), "q_learning")
+    assert report and "we let it play more" in str(report), report

@@ -27,7 +27,7 @@ def _is_a_slip(history: History, steps: list[Transition], rewards: list[float]) 
 
 
 def logs(history: History) -> Iterator[list[Episode]]:
-    """The history's own, and then with each variable that is named like a reward and holds another."""
+    """The history's own, then with each variable that is named like a reward and holds another, and the real ones."""
     yield history.log
     if history.delay is None and history.recording.pays_only_at_the_end:  # it may count on that
         yield [[*(replace(step, reward=0) for step in episode[:-1]), episode[-1]] for episode in history.log]
@@ -44,6 +44,9 @@ def logs(history: History) -> Iterator[list[Episode]]:
         if rewards not in seen and not is_a_sum and not is_stale and len(values) > len(steps) / 2:
             seen.append(rewards)
             yield [[replace(x, reward=values.get(x.time + 1, x.reward)) for x in episode] for episode in history.log]
+    real = [history.steps[step.time].real_reward for step in steps]
+    if real not in seen and len({*real}) > 1:  # it may look them up for itself
+        yield [[replace(x, reward=history.steps[x.time].real_reward) for x in episode] for episode in history.log]
 
 
 def explains(fitting: Fitting, guess: Hypothesis, moments: Sequence[Moment]) -> bool:

@@ -22,7 +22,7 @@ from mdpsolve.verify.learners.programs.old_gym import DiscreteEnv
 from mdpsolve.verify.learners.programs.source import ProgramCode
 from mdpsolve.verify.learners.watching.recording.shadows import Cell, spliced
 from mdpsolve.verify.learners.watching.recording.signatures import RESETS, Form, form_of, step_parameters
-from mdpsolve.verify.learners.watching.recording.worlds import StepResult, position
+from mdpsolve.verify.learners.watching.recording.worlds import StepResult, is_library, position
 
 Method = Callable[..., Any]
 _WATCHING = str(Path(__file__).parents[1])
@@ -39,7 +39,7 @@ class StepCall(NamedTuple):
     form: Form
     again: Callable[[Any], StepResult]
     """Takes another action, unseen."""
-    position: object
+    position: Cell | None
     """Where the environment stood before, if it tells."""
     may_jump: bool = False
     """A step from another state than the last one led to begins no new episode."""
@@ -173,6 +173,8 @@ class Interception:
                 if (form := forms[0]) is None or not isinstance(result, tuple | list):
                     return result
                 latest = [form.read(result)]
+                if not is_library(env) and position(env) != spliced(latest[0].observation):
+                    stood = None  # it is not what the program is shown
 
                 def again(other: Any) -> StepResult:
                     moved = {} if state is None else {state: latest[0].observation}

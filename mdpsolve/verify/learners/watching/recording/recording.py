@@ -40,6 +40,7 @@ class WatchedStep:
     is_judged: bool = True
     length: int = 0
     """Of its episode so far, with the steps that we took unseen."""
+    real_reward: float = 0.0
 
 
 @dataclass

@@ -132,6 +132,7 @@ class Staging:
         self._age += 1
         self._live.setdefault(state, len(self._live))
         outcome, ending = (move.outcome, Ending.NONE) if self._is_past_the_end else self._ended(move)
+        real_reward = float(outcome.reward)
         if not self._is_past_the_end:
             # A state that is only ever a terminal keeps its reward, by which some programs know it.
             is_kept = ending is Ending.REAL and spliced(outcome.observation) not in self._live
@@ -145,6 +146,6 @@ class Staging:
         after = spliced(outcome.observation)
         self.note_mask(after, outcome.info)
         seen = WatchedStep(state, action, float(outcome.reward), after, ending, is_first, not self._is_past_the_end)
-        seen.length = self._age + world.unseen_steps
+        seen.length, seen.real_reward = self._age + world.unseen_steps, real_reward
         recording.steps.append(seen)
         return outcome

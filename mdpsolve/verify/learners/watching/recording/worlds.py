@@ -14,9 +14,10 @@ import gymnasium
 import numpy as np
 from gymnasium.spaces import Box
 
-from mdpsolve.verify.learners.watching.recording.shadows import Cell
+from mdpsolve.verify.learners.watching.recording.shadows import Cell, spliced
 
 _LONGEST_SEARCH, _SCOUTED_STEPS, _STARTS, _SAMPLES, _PAIRS = 600, 2500, 5, 4, 6
+_POSITIONS = "observe", "get_state", "current_state", "state"
 _LIMIT = re.compile(r"max_?(ep|step|t\b|time|move|len|iter)|limit|horizon|time_?out", re.IGNORECASE)
 
 
@@ -53,9 +54,17 @@ def is_library(env: object) -> bool:
     return isinstance(env, gymnasium.Env) and type(env.unwrapped).__module__.startswith("gymnasium.")
 
 
-def position(env: object) -> object:
-    """The state of one of Gymnasium's small environments, which a program may also set."""
-    return vars(env.unwrapped).get("s") if isinstance(env, gymnasium.Env) and is_library(env) else None
+def position(env: object) -> Cell | None:
+    """The state that an environment says it is in. A program may set it, or ask for it in place of a reset."""
+    found = None
+    if isinstance(env, gymnasium.Env):
+        found = vars(env.unwrapped).get("s") if is_library(env) else None
+    elif name := next(
+        (each for each in _POSITIONS if hasattr(type(env), each) or each in getattr(env, "__dict__", ())), None
+    ):
+        with suppress(Exception):  # it may need an argument, or have no answer at a terminal
+            found = told() if callable(told := getattr(env, name)) else told
+    return None if found is None else spliced(found)
 
 
 def observed(result: Any, is_unpacked: bool = False) -> tuple[Any, Any]:
