@@ -61,7 +61,9 @@ def _build_of(examinee: Examinee) -> _Build | None:
     return _Build(not far, _has_two_tables(examinee)) if near or far else None
 
 
-def _candidates(names: Sequence[str], meet: Callable[[str], Examinee], troubles: list[Finding]) -> Iterator[_Suspect]:
+def _candidates(
+    names: Sequence[str], meet: Callable[[str], Examinee], troubles: dict[str, Finding]
+) -> Iterator[_Suspect]:
     build: _Build | None = None
     for name in names:
         if build and build.rules_out(LEARNERS[name]):
@@ -78,7 +80,7 @@ def _candidates(names: Sequence[str], meet: Callable[[str], Examinee], troubles:
             in_rounds, rules = examinee.learner.waits_to_improve, sized_rules(examinee)
             trials = long_trials(examinee)[:1] if in_rounds else brief_trials(examinee, 24)
         except Finding as trouble:
-            troubles.append(trouble)
+            troubles[name] = trouble
             continue
         explained = max(sum((fits_a_round if in_rounds else fits)(rule, trial) for trial in trials) for rule in rules)
         if explained or not in_rounds:
@@ -113,13 +115,18 @@ def identified(names: Sequence[str], meet: Callable[[str], Examinee]) -> Learner
     """`meet` prepares the learner for an examination as one of the algorithms in `names`."""
     names = simplest_first(names)
     general = [name for name in names if not LEARNERS[name].fixed_schedules]
-    troubles: list[Finding] = []
+    troubles: dict[str, Finding] = {}
     nearest = _nearest(_candidates([name for name in general if not LEARNERS[name].predicts], meet, troubles))
     # Prediction is judged with one action, where control would pass too. So it is tried only if there is no Q.
-    if nearest is None and all(trouble.codes[0] in ("shape", "adapter") for trouble in troubles[:1]):
+    if nearest is None and all(trouble.codes[0] in ("shape", "adapter") for trouble in [*troubles.values()][:1]):
         nearest = _nearest(_candidates([name for name in general if LEARNERS[name].predicts], meet, troubles))
     if nearest is None:
-        return troubles[0].report("the learner") if troubles else judged(meet(names[0]))
+        first = next(iter(troubles), names[0])
+        if first in troubles and troubles[first].verdict != "fail":
+            return troubles[first].report("the learner")
+        # Only a whole examination tells whether a guess of ours is to blame.
+        report = judged(meet(first))
+        return replace(report, subject="the learner") if troubles and not report else report
 
     # Algorithms with one backup and one return differ only in their schedules and their choices.
     examinee, distance = nearest

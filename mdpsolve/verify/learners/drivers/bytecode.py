@@ -57,6 +57,20 @@ def loops(code: CodeType) -> list[range]:
     return [range(each.argval, each.offset + 1) for each in jumps if each.argval < each.offset]
 
 
+@lru_cache(64)
+def _parts(owner: type) -> list[type]:
+    """The classes, other than environments, of which its constructor makes one. A table may update itself."""
+    named = (
+        function.__globals__.get(each.argval)
+        for function in versions(owner, "__init__")
+        for each in _instructions(function.__code__)
+        if each.opname == "LOAD_GLOBAL"
+    )
+    return [
+        each for each in named if inspect.isclass(each) and not issubclass(owner, each) and not hasattr(each, "step")
+    ]
+
+
 class Code:
     """Some functions and, unless `alone`, all that they reach by name."""
 
@@ -78,7 +92,7 @@ class Code:
             if each.opname == "LOAD_GLOBAL":
                 used.append(function.__globals__.get(each.argval))
             elif owner and each.opcode in dis.hasname:
-                yield from versions(owner, each.argval)
+                yield from (version for kind in (owner, *_parts(owner)) for version in versions(kind, each.argval))
         for each in used:
             if inspect.isclass(each) and each is not owner and not (owner and issubclass(owner, each)):
                 yield from (*methods(each).values(), *versions(each, "__init__"))

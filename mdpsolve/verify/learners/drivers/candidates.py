@@ -169,6 +169,8 @@ def algorithms_offered(learner: Any) -> list[str]:
     """Those among which a parameter such as `method="sarsa"` chooses."""
     owner, *loop = learner if isinstance(learner, Looped) else [learner]
     is_a_class = inspect.isclass(owner)
+    if is_a_class and not {*loop}.isdisjoint(methods(owner).values()):  # that method is one of them already
+        return []
     code = (
         code_of(*methods(owner).values(), *versions(owner, "__init__"), *loop, owner=owner)
         if is_a_class

@@ -7,7 +7,7 @@ from typing import TypeVar
 from mdpsolve.learning.algorithms import Return, find_learner
 from mdpsolve.verify.learners.drivers.bytecode import Code
 from mdpsolve.verify.learners.findings import Finding
-from mdpsolve.verify.learners.harness.spellings import meaning
+from mdpsolve.verify.learners.harness.spellings import coordinates_among, meaning
 
 T = TypeVar("T")
 
@@ -35,7 +35,8 @@ class DrivingRequest:
 
     def part(self, name: str, code: Code) -> str | None:
         """A method's parameter is a whole step, whatever its name, if a reward is unpacked from it."""
-        is_step = any("reward" in map(self.meaning, names) for names in code.unpackings(name))
+        parts = (names for names in code.unpackings(name) if not coordinates_among(names))  # as `r, c` are
+        is_step = any("reward" in map(self.meaning, names) for names in parts)
         return "transition" if is_step else self.meaning(name)
 
     @property

@@ -6,6 +6,8 @@ from functools import partial
 from types import FunctionType
 from typing import Any
 
+import gymnasium
+
 from mdpsolve.verify.learners.drivers.bytecode import Code, code_of, methods
 from mdpsolve.verify.learners.drivers.running.roles import is_named
 from mdpsolve.verify.learners.harness.spellings import meaning
@@ -31,6 +33,8 @@ def _arguments(function: Callable[..., object], variables: Mapping[str, Any]) ->
     parameters = [each for each in inspect.signature(function).parameters.values() if each.name != "self"]
     needed = [each.name for each in parameters if each.default is each.empty]
     given = {x: variables[x] if x in variables else _VALUES.get(meaning(x) or "") for x in needed}
+    if "desc" in code_of(function).attributes_read:  # it reads the map of the lake
+        given |= {x: gymnasium.make("FrozenLake-v1") for x in needed if meaning(x) == "env" and given[x] is None}
     given |= {each.name: True for each in parameters if meaning(each.name) == "learning"}
     shown = ", ".join(f"{x}={value if isinstance(value, int | float | None) else x}" for x, value in given.items())
     return (f"({shown})", given) if all(given[x] is not None or meaning(x) is None for x in given) else None

@@ -351,3 +351,25 @@ class PlansApart(Plain):
         for _ in range(n_planning - (self.bug == "one short")):
             pair = random.choice([*self.model])
             Plain.learn(self, *pair, *self.model[pair])
+
+
+class Table:
+    def __init__(self, shape, alpha, gamma):
+        self.q, self.alpha, self.gamma = np.zeros(shape), alpha, gamma
+
+    def improve(self, s, a, r, s_, done):
+        self.q[s][a] += self.alpha * (r + self.gamma * self.q[s_].max() * (not done) - self.q[s][a])
+
+
+class Delegates:
+    """Its table updates itself, and `r` is also a row."""
+
+    def __init__(self, rows, cols, n_actions, alpha, gamma, epsilon):
+        self.table, self.epsilon = Table((rows, cols, n_actions), alpha, gamma), epsilon
+
+    def select_action(self, state):
+        r, c = state
+        return pick(self.table.q[r, c], self.epsilon)
+
+    def step(self, state, action, reward, next_state, done):
+        self.table.improve(state, action, reward, next_state, done)

@@ -47,6 +47,7 @@ def test_an_agent_passes_with_a_word_on_how_it_was_driven_and_its_mutant_fails(o
         (agents.Stores, "mc_control"),
         (agents.InsistsOnTheNextAction, "sarsa"),
         (agents.InSections, "q_learning"),
+        (agents.Delegates, "q_learning"),
     ],
 )
 def test_an_unusual_convention_is_no_bug(owner, algorithm):
@@ -309,3 +310,12 @@ def test_a_method_that_resets_the_training_is_not_taken_for_one_that_trains():
             self.q_table = np.zeros_like(self.q_table)
 
     assert 0 not in driven(Agent)[1][2:]
+
+
+@pytest.mark.parametrize("algorithm", ["q_learning", None])
+def test_an_action_of_its_own_environment_is_no_fail_whether_or_not_the_algorithm_is_named(algorithm):
+    class Agent(Plain):
+        def choose_action(self, state):
+            return 7 if len(self.q_table[state]) < 8 else super().choose_action(state)
+
+    assert ms.verify_learner(Agent, algorithm).verdict == "inconclusive"

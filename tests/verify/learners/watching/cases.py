@@ -352,6 +352,14 @@ EXPLORATION = {
         one_step(setup="epsilon = 0.25", explores="random.random() < 4 * epsilon", after="epsilon *= 0.999"),
         "q_learning: pass",
     ),
+    "plays_only_when_it_explores": (
+        one_step(
+            setup="max_epsilon = epsilon = 1",
+            explores="epsilon > 0",
+            after="epsilon = 0.1 + max_epsilon * 0.9 * 0.99**episode",
+        ),
+        "q_learning: fail (exploration)",
+    ),
     "over_too_soon": (
         one_step(setup="epsilon = 1", after="epsilon -= 1e-6", episodes="10"),
         "q_learning: pass",

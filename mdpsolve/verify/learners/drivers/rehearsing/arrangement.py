@@ -63,7 +63,7 @@ def _written_sizes(rehearsal: Rehearsal, found: Found, choices: Counter[int]) ->
     (height, *width), (states, actions) = found.extent, rehearsal.sizes
     count = width[0] if width else actions
     drawn = max(choices, default=0) + 1
-    is_even = 1 < len(choices) == drawn and min(choices.values()) > choices.total() / 40
+    is_even = 1 < len(choices) == drawn and min(choices.values()) > choices.total() / 100
     if not width and 1 < drawn != actions:  # the policy that it evaluates is written in
         count = drawn
     elif count == actions and (drawn > actions or (is_even and drawn < actions - 1)):

@@ -21,6 +21,7 @@ from mdpsolve.verify.learners.choices.schedules import (
 )
 from mdpsolve.verify.learners.findings import VerdictNotes
 from mdpsolve.verify.learners.harness.recorder import Transition
+from mdpsolve.verify.learners.harness.spellings import starts_a_schedule
 from mdpsolve.verify.learners.watching.recording.staging import Staging
 from mdpsolve.verify.learners.watching.tables.history import History
 
@@ -107,7 +108,12 @@ class Exploration:
 
     def _declared(self, times: Array | None = None) -> Iterator[Array]:
         """The value at each choice of each variable that is named like epsilon, the ones that change first."""
-        series = [values for values in self._history.recording.own_numbers("epsilon").values() if values]
+        named = {name: values for name, values in self._history.recording.own_numbers("epsilon").items() if values}
+        changes = {name for name, values in named.items() if len({*values.values()}) > 1}
+        # Beside one that changes, `max_epsilon` only says where that began.
+        series = [
+            x for name, x in named.items() if name in changes or not (changes and starts_a_schedule(name.names[-1]))
+        ]
         for values in sorted(series, key=lambda each: len({*each.values()}) == 1):
             times = self._choices.time if times is None else times
             yield np.interp(times, list(values), list(values.values())).clip(0, 1)
