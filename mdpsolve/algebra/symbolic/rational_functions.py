@@ -220,9 +220,9 @@ class RationalFunction:
         """By a fraction other than 0, which needs no gcd of polynomials."""
         if above == below:
             return self
-        if below == 1 and self.below.is_one():
-            return RationalFunction(self.field, self.above * above, self.below)
         first, second = self.above.content().gcd(below), self.below.content().gcd(above)
+        if first == second == 1:
+            return RationalFunction(self.field, self.above * above, self.below * below)
         return RationalFunction(
             self.field, self.above / first * (above // second), self.below / second * (below // first)
         )

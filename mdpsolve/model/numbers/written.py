@@ -24,7 +24,7 @@ from mdpsolve.model.numbers.text import exact_text, fixed, short_text
 _MOST_PLACES = 400
 _MOST_COMPUTED_PLACES, _MOST_LEADING_ZEROS = 10, 6
 _POWER_OF_TEN = mpz(10) ** _MOST_PLACES
-_DECIMAL_SIGN = re.compile(r"[.%]|(?<!\w)[0-9]+[eE]-[0-9]")
+_NEGATIVE_POWER = re.compile(r"(?<!\w)[0-9]+e-[0-9]")
 
 
 class DecimalNumber(sp.Rational):
@@ -71,7 +71,7 @@ def _float(number: DecimalNumber) -> Any:
 def is_decimal(given: object) -> bool:
     """Whether a user's value is in decimals. A float counts, though `exact` may find it to be 1/3."""
     if isinstance(given, str):
-        return bool(_DECIMAL_SIGN.search(given))
+        return "." in given or "%" in given or ("e-" in (text := given.lower()) and bool(_NEGATIVE_POWER.search(text)))
     if isinstance(given, (float, np.floating, Decimal, DecimalNumber)):
         return True
     return is_symbolic(given) and bool(given.has(sp.Float))

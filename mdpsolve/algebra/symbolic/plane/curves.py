@@ -111,11 +111,16 @@ class Plane:
 
         Finding events means factoring. In a random order, the nearest ones so far soon rule out most resultants.
         """
+
+        def is_at_hand(curves: Sequence[Curve]) -> bool:
+            """Beyond degree 1 in y, a resultant takes as long to make as to factor, and its events serve again."""
+            return frozenset(curves) in self._events or any(len(curve.coefficients) > 2 for curve in curves)
+
         left = right = stretch = None
         shuffled = random.Random(0).sample(meetings, len(meetings))
-        for curves in sorted(shuffled, key=lambda curves: frozenset(curves) not in self._events):
+        for curves in sorted(shuffled, key=is_at_hand, reverse=True):
             after, before = left or self._low, right or self._high
-            if frozenset(curves) not in self._events and after and before:
+            if after and before and not is_at_hand(curves):
                 if not (stretch and stretch.after is after and stretch.before is before):
                     stretch = Stretch(after, before)
                 if not stretch.most_roots(self.resultant(*curves)):

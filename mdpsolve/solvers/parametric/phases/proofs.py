@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
 
 from mdpsolve.algebra.symbolic.plane.curves import Curve
 from mdpsolve.algebra.symbolic.plane.description import Signs, against
@@ -18,6 +19,7 @@ class Proof:
     twin: "Proof | None" = None
     """An earlier one with the same formulas, whose policy stands for both."""
     _trials: list[tuple[Signs, bool]] = field(default_factory=list, init=False)
+    _refuting: dict[Curve, int] = field(default_factory=dict, init=False)
 
     @property
     def first(self) -> "Proof":
@@ -27,6 +29,12 @@ class Proof:
     def zeros(self) -> frozenset[Curve]:
         """The curves on which it was solved."""
         return frozenset(curve for curve, sign in self.signs.items() if not sign)
+
+    def is_refuted_at(self, point: SignsInPlane) -> bool:
+        """Whether a curve has the wrong sign. Few of its curves bound it, so those that had before are tried first."""
+        if curve := next(chain(against(self._refuting, point), against(self.signs, point)), None):
+            self._refuting[curve] = self.signs[curve]
+        return curve is not None
 
     def holds_on_rim(self, problem: Problem, point: SignsInPlane) -> bool:
         """By solving at the point. The outcome rests on signs too, so it serves again wherever those are the same."""
@@ -46,7 +54,7 @@ class Proof:
 def proof_for(problem: Problem, proofs: Iterable[Proof], point: SignsInPlane) -> Proof | None:
     """The first whose answer holds at a valid point."""
     for proof in proofs:
-        if not any(against(proof.signs, point)):
+        if not proof.is_refuted_at(point):
             point.asked += proof.signs
             on_its_rim = any(point.side_of(curve) != sign for curve, sign in proof.signs.items())
             if not (on_its_rim and problem.may_jump(point, proof.result)) or proof.first.holds_on_rim(problem, point):
