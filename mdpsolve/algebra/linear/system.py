@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 import sympy as sp
-from gmpy2 import lcm, mpq, mpz
+from gmpy2 import gcd, lcm, mpq, mpz
 
 from mdpsolve.algebra.sparse import Array, Sparse, add_multiples, objects, product
 from mdpsolve.algebra.symbolic import assembly
@@ -95,6 +95,11 @@ class Vector:
             return Vector(objects(map(mpz, self.scaled)), mpz(whole(self.denominator)))
         unit = lcm(*{value.denominator for value in self.scaled})
         return Vector(objects(map(mpz, self.scaled * unit)), self.denominator * unit)
+
+    def over_least_denominator(self) -> Vector:
+        values = self.in_integers()
+        common = gcd(whole(values.denominator), *values.scaled)
+        return Vector(values.scaled // common, values.denominator // common)
 
 
 class Quotient(NamedTuple):

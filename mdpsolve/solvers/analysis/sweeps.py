@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from gmpy2 import gcd, mpq, mpz
+from gmpy2 import mpq, mpz
 
 from mdpsolve.algebra.linear.system import Vector, Whole, whole
 from mdpsolve.algebra.sparse import Array, marking, run_starts
@@ -76,7 +76,7 @@ class Sweeper:
         if not self._sweeps_left:
             # Common factors are cancelled only when the numbers have doubled in length, as a gcd outweighs a sweep.
             if whole(values.denominator).bit_length() > 2 * self._reduced_bits or not self._sweeps_at_once:
-                values = _over_least_denominator(values)
+                values = values.over_least_denominator()
                 self._reduced_bits = whole(values.denominator).bit_length()
             self._sweeps_at_once = min(2 * self._sweeps_at_once, _MOST_SPARE_BITS // growth.bit_length()) or 1
             self._sweeps_left, factor = self._sweeps_at_once, mpz(growth) ** self._sweeps_at_once
@@ -92,12 +92,6 @@ class Sweeper:
         divided = np.flatnonzero(divisors != 1)
         q[divided] //= divisors[divided]
         return q
-
-
-def _over_least_denominator(values: Vector) -> Vector:
-    values = values.in_integers()
-    common = gcd(whole(values.denominator), *values.scaled)
-    return Vector(values.scaled // common, values.denominator // common)
 
 
 def action_values_in_turn(rows: Rows, values: list[Any], gamma: Any, order: Array) -> Iterator[tuple[int, list[Any]]]:

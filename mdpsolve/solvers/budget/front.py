@@ -6,6 +6,7 @@ switch closes a loop, as that loop would lower the cost without limit, which the
 """
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import count
 from typing import NamedTuple
 
@@ -14,7 +15,8 @@ import numpy as np
 from gmpy2 import mpq
 
 from mdpsolve import progress
-from mdpsolve.algebra.linear.system import Whole, whole
+from mdpsolve.algebra.linear.system import System, Vector, whole
+from mdpsolve.algebra.linear.updates import updated
 from mdpsolve.algebra.sparse import Array, marking, objects
 from mdpsolve.model.rows import STOP, Rows
 from mdpsolve.solvers.budget.market import Market, worth_of_one
@@ -39,13 +41,26 @@ class _Totals(NamedTuple):
     leads: Array
     """What each pair, and then stopping in each state, gains on the policy: in `unit`, times the pair's scale."""
     unit: mpq
-    denominator: Whole
 
 
-def _totals(market: Market, rows: Rows, policy: Array, likely: Whole = 1) -> _Totals:
-    values, at_start = market.solved(rows, policy, likely)
+def _totals(market: Market, rows: Rows, values: Vector) -> _Totals:
     leads, _ = gap_of(rows, values, market.question.gamma, slice(None))
-    return _Totals(at_start, np.append(leads, -values.scaled), worth_of_one(rows, values), whole(values.denominator))
+    return _Totals(market.at_start(rows, values), np.append(leads, -values.scaled), worth_of_one(rows, values))
+
+
+def _values(market: Market, policy: Array) -> list[Vector]:
+    """What a policy earns, and what it saves."""
+    earning = market.solved(market.rows, policy)
+    return [earning, market.solved(market.saving, policy, whole(earning.denominator))]
+
+
+def _switched(market: Market, values: list[Vector], before: Array, policy: Array) -> list[Vector]:
+    """As `_values`, from those of the policy before. Mostly one state switches, and then one short solve gives both."""
+    state, *others = np.flatnonzero(policy != before).tolist()
+    if others or not all(each.is_whole() for each in values):
+        return _values(market, policy)
+    systems = [market.system(rows, policy) for rows in (market.rows, market.saving)]
+    return list(map(System.checked, systems, updated(market.system(market.rows, before), state, values, systems)))
 
 
 def _least_ratio(aboves: Array, belows: Array) -> tuple[mpq, Array]:
@@ -61,10 +76,10 @@ def vertices(market: Market) -> Iterator[Vertex]:
     """From the one that spends most to the cheapest."""
     rows, (richest, price, *_) = market.rows, market.richest()
     policy, last_spent, choices = richest.policy, None, np.append(market.task.allowed, market.task.may_stop)
+    values = _values(market, policy)
     for switches in count():
         progress.report("following the front", switches)
-        earning = _totals(market, rows, policy)
-        saving = _totals(market, market.saving, policy, earning.denominator)
+        earning, saving = map(partial(_totals, market), (rows, market.saving), values)
         thrifty, next_price = np.flatnonzero(choices & (saving.leads > 0)), None
         if len(thrifty):
             ratio, places = _least_ratio(-earning.leads[thrifty], saving.leads[thrifty])
@@ -75,4 +90,5 @@ def vertices(market: Market) -> Iterator[Vertex]:
         if next_price is None:
             return
         pairs, stops = np.split(marking(thrifty[places], len(choices)), [rows.pair_count])
-        policy, price = np.where(stops, STOP, rows.first_marked(pairs, policy)), next_price
+        before, policy, price = policy, np.where(stops, STOP, rows.first_marked(pairs, policy)), next_price
+        values = _switched(market, values, before, policy)

@@ -14,7 +14,7 @@ import numpy as np
 from gmpy2 import mpq, mpz
 
 from mdpsolve.algebra.linear.solve import solve_exactly
-from mdpsolve.algebra.linear.system import Vector, Whole, whole
+from mdpsolve.algebra.linear.system import System, Vector, Whole, whole
 from mdpsolve.algebra.sparse import Array, marking
 from mdpsolve.errors import MDPError, quoted
 from mdpsolve.model.columns import combined
@@ -188,21 +188,25 @@ class Market:
             return (plan.spent, plan.earned) == (spent, earned) and self.has_finite_totals(plan)
         table, values, costs = self.question.table, self.values(chances), Rows.of(following(self.costs, chances))
         worth = add(*(multiply(p, exact(as_sympy(values.v(table.index[state])))) for state, p in table.start.items()))
-        saved = self.solved(costs, costs.first_marked(costs.all_pairs()), _denominator(values))[1]
+        saved = self.at_start(costs, self.solved(costs, costs.first_marked(costs.all_pairs()), _denominator(values)))
         return bool(saved == -spent and worth == table.sign * earned)
 
-    def solved(self, rows: Rows, policy: Array, likely: Whole = 1) -> tuple[Vector, mpq]:
-        """A policy's values in these rows, and their mean at the start, with the sign for maximising.
+    def solved(self, rows: Rows, policy: Array, likely: Whole = 1) -> Vector:
+        """A policy's values in these rows, with the sign for maximising.
 
         Whatever a policy is paid, its values have nearly the same denominator. If that is `likely`, the multiples of
         the values are solved for. They are nearly whole, and so take far fewer digits to recognise.
         """
-        system = rows.narrowest(self.question.gamma).system(policy, self.question.gamma)
+        system = self.system(rows, policy)
         multiples = solve_exactly(replace(system, constant=system.constant.astype(object) * likely))
-        values = system.checked(Vector(multiples.scaled, multiples.denominator * likely))
-        return values, np.dot(self.start.scaled, values.scaled) * worth_of_one(rows, values) / whole(
-            self.start.denominator
-        )
+        return system.checked(Vector(multiples.scaled, multiples.denominator * likely))
+
+    def system(self, rows: Rows, policy: Array) -> System:
+        return rows.narrowest(self.question.gamma).system(policy, self.question.gamma)
+
+    def at_start(self, rows: Rows, values: Vector) -> mpq:
+        total: mpq = np.dot(self.start.scaled, values.scaled) * worth_of_one(rows, values)
+        return total / whole(self.start.denominator)
 
     def has_finite_totals(self, plan: Plan) -> bool:
         return bool(self._resting[(plan.chances != 0) & plan.endless[self.rows.owner]].all())

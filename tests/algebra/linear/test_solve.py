@@ -1,6 +1,7 @@
 """Every route through the exact solver, against FLINT's dense one."""
 
 import random
+from dataclasses import replace
 from operator import mul
 
 import numpy as np
@@ -15,6 +16,7 @@ from mdpsolve.algebra.linear.recognition import denominator_of
 from mdpsolve.algebra.linear.relays import Bypass
 from mdpsolve.algebra.linear.solve import solve_exactly
 from mdpsolve.algebra.linear.system import System
+from mdpsolve.algebra.linear.updates import updated
 from mdpsolve.algebra.sparse import Sparse, objects
 
 
@@ -179,3 +181,17 @@ def test_a_product_with_long_rows_is_the_plain_sum(length):
     for divisors in ([sum(row) for row in dense], range(1, 71)):
         expected = [x / divisor for row, divisor in zip(dense, divisors, strict=True) for x in row]
         assert matrix.rounded_over(objects(divisors)).entry.tolist() == expected
+
+
+@pytest.mark.parametrize("sizes", [[1] * 8, [3, 2, 1], [40]], ids=str)
+def test_solutions_follow_a_change_in_one_equation(sizes):
+    for seed in range(5):
+        first, other = (random_system(seed + shift, sizes) for shift in (0, 9))
+        row, second = seed % first.size, replace(first, constant=other.constant)
+        old, new = first.coupling.keep(first.coupling.row != row), other.coupling.keep(other.coupling.row == row)
+        parts = (np.append(getattr(old, name), getattr(new, name)) for name in ("row", "column", "entry"))
+        coupling, is_changed = Sparse.summing(*parts, (first.size, first.size)), np.arange(first.size) == row
+        diagonal = np.where(is_changed, other.diagonal, first.diagonal)
+        systems = [System(diagonal, coupling, np.where(is_changed, 7, each.constant)) for each in (first, second)]
+        found = updated(first, row, [solve_exactly(each).in_integers() for each in (first, second)], systems)
+        assert list(map(fractions, found)) == list(map(by_flint, systems))
