@@ -97,8 +97,8 @@ class Rows:
             payments = above * (boxed(unit) // below)
         weights = Sparse.summing(pair, table.successor, weight, (len(first), len(table.states)))
         paid, stop_value = np.split(payments, [len(pair)])
-        if isinstance(domain, Integers) and paid.dtype == object and np.array_equal(paid, paid[first][pair]):
-            reward = scale * paid[first]  # the outcomes of a pair all pay the same
+        if paid.dtype == object and table.reward.tobytes() == table.reward[first][pair].tobytes():
+            reward = scale * paid[first]  # the outcomes of a pair all pay the very same object
         else:
             reward = np.add.reduceat(weight * paid, first)
         rows = cls(table.first_pair, weights, scale, reward, stop_value.copy(), unit, domain)

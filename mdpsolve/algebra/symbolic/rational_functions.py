@@ -183,7 +183,7 @@ class RationalFunction:
 
     def __init__(self, field: FunctionField, above: Any, below: Any) -> None:
         self.field, self.above, self.below = field, above, below
-        if max(len(above), len(below)) > MOST_TERMS:
+        if len(above) > MOST_TERMS or len(below) > MOST_TERMS:
             raise _too_large()
 
     def __reduce__(self) -> tuple[Callable[..., RationalFunction], tuple[Terms, Terms]]:
