@@ -160,6 +160,10 @@ class Sparse:
     def has_long_rows(self) -> bool:
         return len(self.entry) > max(LONG_ROW * self.height, _FEW_ENTRIES)
 
+    @property
+    def is_dense(self) -> bool:
+        return self.has_long_rows and len(self.entry) > _DENSE_SHARE * self.height * self.width
+
     @cached_property
     def _repeats(self) -> tuple[Sparse, Array, Array] | None:
         """Where rows hold the very same objects: the distinct rows, one place of each, and the kind of every row."""
@@ -216,7 +220,7 @@ class Sparse:
         if self._repeats:
             rows, _, kind = self._repeats
             return np.asarray(rows.dot(vector)[kind])
-        if self.has_long_rows and self._suits_flint(vector):
+        if self.is_dense and self._suits_flint(vector):
             dense = np.zeros((self.height, self.width), dtype=object)
             dense[self.row, self.column] = objects(map(int, self.entry))
             totals = fmpz_mat(dense.tolist()) * fmpz_mat(self.width, 1, list(map(int, vector)))
@@ -233,8 +237,7 @@ class Sparse:
 
     def _suits_flint(self, vector: Array) -> bool:
         return (
-            len(self.entry) > _DENSE_SHARE * self.height * self.width
-            and set(map(type, vector)) <= {int, mpz}
+            set(map(type, vector)) <= {int, mpz}
             and bits(vector) > _LONG_BITS
             and set(map(type, self.entry.tolist())) <= {int, mpz}
         )

@@ -55,8 +55,8 @@ class Bypass:
         States are such twins if their actions lead to one position, from which chance takes over.
         """
         coupling, diagonal, constant = system.coupling, system.diagonal, system.constant
-        if not coupling.has_long_rows:
-            return None
+        if not coupling.is_dense:
+            return None  # comparing the rows could take as long as solving them
         constant = constant.astype(object)
         rows = zip(diagonal, constant % diagonal, spans_of(coupling.start), strict=True)
         kept, end = alike((d, c, coupling.column[at].tobytes(), *coupling.entry[at].tolist()) for d, c, at in rows)
