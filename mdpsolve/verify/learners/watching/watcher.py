@@ -7,7 +7,6 @@ import traceback
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
 from types import FrameType
@@ -17,14 +16,16 @@ from mdpsolve.verify.learners.findings import Finding, LearnerReport
 from mdpsolve.verify.learners.harness.user_code import raised
 from mdpsolve.verify.learners.programs.running import Program
 from mdpsolve.verify.learners.programs.written_steps import STEP_HOOK
+from mdpsolve.verify.learners.watching.episodes import OpenEpisode, OpenEpisodes
 from mdpsolve.verify.learners.watching.judging.examination import Examination, Expectations
+from mdpsolve.verify.learners.watching.loops import TrainingLoop, agree, counted
 from mdpsolve.verify.learners.watching.recording.interception import Interception, Method, StepCall
 from mdpsolve.verify.learners.watching.recording.own_dynamics import OwnDynamics, Walk
 from mdpsolve.verify.learners.watching.recording.ownership import ownership
 from mdpsolve.verify.learners.watching.recording.recording import Ending, Recording, planning_moments
-from mdpsolve.verify.learners.watching.recording.shadows import Cell, spliced
+from mdpsolve.verify.learners.watching.recording.shadows import spliced
 from mdpsolve.verify.learners.watching.recording.staging import Staging
-from mdpsolve.verify.learners.watching.recording.variables import Scope, Variable, write_back
+from mdpsolve.verify.learners.watching.recording.variables import Scope, write_back
 from mdpsolve.verify.learners.watching.recording.worlds import (
     StepResult,
     World,
@@ -38,47 +39,10 @@ from mdpsolve.verify.learners.watching.sites import Site, outermost_loop, site_o
 from mdpsolve.verify.learners.watching.tables.candidates import candidates
 
 _SUBTLE_CALLS = {"randn", "normal", "standard_normal", "gauss", "gumbel", "exp", "softmax", "sqrt"}
-_FIRST_CHECK, _GROWTH, _MOST_STEPS = 450, 2.5, 17_000
-_ENOUGH_CALLS = 4
+_GROWTH, _MOST_STEPS = 2.5, 17_000
 _LONGEST_BRISK_LOOK = 3.0
 """Seconds of work. Only a very large table in plain Python is that slow."""
 _LONGEST_EPISODE, _MOST_SETTINGS, _REPEATS_PER_LOOP, _PATIENCE_AFTER = 600, 6, 30, 2.0
-
-
-@dataclass
-class _TrainingLoop:
-    staging: Staging
-    examination: Examination
-    next_check: float = _FIRST_CHECK
-    is_finished: bool = False
-    frames: list[FrameType] = field(default_factory=list)
-    lines: dict[FrameType, int] = field(default_factory=dict)
-    """Where those frames stood at the latest step."""
-    switches: dict[Variable, float] = field(default_factory=dict)
-    """As of its latest check."""
-    error: str = ""
-    prolonged_after: int = 0
-    """The episodes that it had played when it was last asked for another."""
-    began: float = field(default_factory=time.process_time)
-
-
-@dataclass
-class _OpenEpisode:
-    state: Cell | None
-    info: object = None
-    seed: object = None
-    reset_site: Site | None = None
-    loop: _TrainingLoop | None = None
-    is_placed: bool = False
-    """Its first observation was the environment's position, which the program may yet change."""
-    age: int = 0
-    has_ended: bool = False
-
-
-def _agree(loops: list[_TrainingLoop]) -> bool:
-    """Whether so many calls of one function have come to one verdict that another is not worth watching."""
-    seen = [x.examination.watched for x in loops if x.is_finished and not x.examination.is_extreme]
-    return len(seen) >= _ENOUGH_CALLS and len({x and (x.report.subject, x.report.verdict) for x in seen}) == 1
 
 
 class ProgramWatcher:
@@ -86,12 +50,11 @@ class ProgramWatcher:
         """`seconds` is the longest that one loop is watched."""
         self._program, self._question, self._seconds = program, question, seconds
         self._rng = random.Random(seed)
-        self._loops: dict[Site, list[_TrainingLoop]] = {}
-        self._alike: defaultdict[Site, list[_TrainingLoop]] = defaultdict(list)
+        self._loops: dict[Site, list[TrainingLoop]] = {}
+        self._alike: defaultdict[Site, list[TrainingLoop]] = defaultdict(list)
         """The loops that step at one line, wherever they were called from."""
-        self._episodes: dict[int, _OpenEpisode] = {}
-        self._envs: dict[int, object] = {}
-        self._latest: _TrainingLoop | None = None
+        self._episodes = OpenEpisodes()
+        self._latest: TrainingLoop | None = None
         self._spent: set[Site | None] = set()
         """The resets that have led to nothing new."""
         self._repeats: Counter[Site | None] = Counter()
@@ -119,7 +82,7 @@ class ProgramWatcher:
         return bool(loops) and not any(loop.examination.watched for loop in loops)
 
     def begin_again(self) -> None:
-        self._loops, self._episodes, self._latest, self._interception.is_listening = {}, {}, None, True
+        self._loops, self._episodes, self._latest, self._interception.is_listening = {}, OpenEpisodes(), None, True
         self._spent.clear()
         self._alike.clear()
 
@@ -147,7 +110,7 @@ class ProgramWatcher:
         functions = [frame.f_locals for frame in frames if frame.f_code.co_name != "<module>"]
         return [vars(self._program.modules[0]), *functions, *map(vars, self._program.modules[1:])]
 
-    def _look(self, loop: _TrainingLoop, is_ours: bool = True) -> None:
+    def _look(self, loop: TrainingLoop, is_ours: bool = True) -> None:
         loop.staging.recording.look(self._scopes(loop.frames), is_ours)
 
     def _is_learning_at(self, frame: FrameType) -> bool:
@@ -203,28 +166,10 @@ class ProgramWatcher:
         observation, info = observed(result, self._program.source.resets_with_info and not is_library(env))
         state = None if observation is None else spliced(observation)
         is_placed = state == position(env)
-        self._begin(env, _OpenEpisode(state, info, options.get("seed"), site, is_placed=is_placed))
+        self._episodes.begin(env, OpenEpisode(state, info, options.get("seed"), site, is_placed=is_placed))
         return result
 
-    def _begin(self, env: object, episode: _OpenEpisode) -> _OpenEpisode:
-        self._episodes[id(env)], self._envs[id(env)] = episode, env
-        return episode
-
-    def _episode_of(self, move: StepCall) -> _OpenEpisode:
-        episode = self._episodes.get(id(move.env))
-        if episode is None or (episode.has_ended and (episode.reset_site is None or move.state is not None)):
-            is_continued = episode and move.state is not None and move.state == episode.state
-            state = move.state or move.position
-            return episode if episode and is_continued else self._begin(move.env, _OpenEpisode(state))
-        if move.state is not None and move.state != episode.state:
-            if episode.age and not move.may_jump:
-                return self._begin(move.env, _OpenEpisode(move.state))
-            episode.state = move.state
-        if not episode.age and episode.is_placed and move.position is not None:
-            episode.state = move.position  # as exploring starts do
-        return episode
-
-    def _has_left_an_extreme(self, loop: _TrainingLoop, frames: list[FrameType]) -> bool:
+    def _has_left_an_extreme(self, loop: TrainingLoop, frames: list[FrameType]) -> bool:
         """One setting of a sweep is enough, unless it is an extreme, such as an epsilon of 0."""
         if not loop.switches:
             return loop.is_finished and loop.examination.is_extreme
@@ -233,7 +178,7 @@ class ProgramWatcher:
             self._finish(loop)
         return has_left
 
-    def _loop_at(self, frames: list[FrameType], move: StepCall) -> _TrainingLoop:
+    def _loop_at(self, frames: list[FrameType], move: StepCall) -> TrainingLoop:
         program = self._program
         site = site_of(frames, program.source, self._own_modules())
         runs = self._loops.setdefault(site, [])
@@ -247,19 +192,19 @@ class ProgramWatcher:
             world = World(move.env, move.again, self._rng, program.source.never_truncates)
             staging = Staging(recording, world, self._rng, bool(program.source.called & owned.own & _SUBTLE_CALLS))
             staging.cuts_off = Ending.CUT_OFF not in self._never_staged
-            runs.append(_TrainingLoop(staging, Examination(staging, program.source, self._question)))
+            runs.append(TrainingLoop(staging, Examination(staging, program.source, self._question)))
             earlier = self._alike[site_of(training_frames(frames, program.source), program.source, self._own_modules())]
-            runs[-1].is_finished = _agree(earlier)
+            runs[-1].is_finished = agree(earlier)
             earlier += runs[-1:] * (not runs[-1].is_finished)
         return runs[-1]
 
-    def _finish(self, loop: _TrainingLoop) -> None:
+    def _finish(self, loop: TrainingLoop) -> None:
         if not loop.is_finished:
             if loop is self._latest:
                 self._look(loop)
             self._check(loop, is_last=True)
 
-    def _check(self, loop: _TrainingLoop, is_last: bool) -> None:
+    def _check(self, loop: TrainingLoop, is_last: bool) -> None:
         self._program.patience.rest()
         loop.next_check *= _GROWTH
         loop.is_finished = loop.examination.is_settled(is_last) or is_last
@@ -268,7 +213,7 @@ class ProgramWatcher:
             self._program.patience.seconds = min(self._program.patience.seconds, _PATIENCE_AFTER)
         self._program.patience.renew()
 
-    def _observe(self, loop: _TrainingLoop, frames: list[FrameType], may_check: bool) -> None:
+    def _observe(self, loop: TrainingLoop, frames: list[FrameType], may_check: bool) -> None:
         before, self._latest = self._latest, loop
         if before and before is not loop and not before.is_finished:
             self._look(before)
@@ -285,7 +230,7 @@ class ProgramWatcher:
 
     def step(self, move: StepCall) -> StepResult:
         self._program.patience.renew()
-        frames, episode = user_frames(self._program.source), self._episode_of(move)
+        frames, episode = user_frames(self._program.source), self._episodes.of(move)
         loop = episode.loop = episode.loop or self._loop_at(frames, move)
         if not loop.is_finished:
             self._observe(loop, frames, episode.age % _LONGEST_EPISODE == 0)
@@ -308,7 +253,7 @@ class ProgramWatcher:
         episode.state, episode.has_ended = seen.next_state, seen.ending is not Ending.NONE
         return outcome
 
-    def _hurried(self, move: StepCall, episode: _OpenEpisode, frames: list[FrameType]) -> StepResult:
+    def _hurried(self, move: StepCall, episode: OpenEpisode, frames: list[FrameType]) -> StepResult:
         """A loop that has nothing more to show is told that its episode is over, and is left at its next reset."""
         if (before := self._latest) and not before.is_finished:
             self._look(before)
@@ -316,7 +261,7 @@ class ProgramWatcher:
         was_spent = episode.reset_site in self._spent
         self._spent.add(episode.reset_site)
         if episode.reset_site is None:
-            del self._episodes[id(move.env)]
+            self._episodes.forget(move.env)
             raise self._leave(None, frames, 2) if was_spent else self._program.skipping.leave(1, frames)
         if episode.has_ended or move.form.terminated is None:
             raise self._program.skipping.leave(1, frames)
@@ -327,25 +272,15 @@ class ProgramWatcher:
         return any(loop.is_finished and loop.examination.watched for loop in chain.from_iterable(self._loops.values()))
 
     def close(self) -> dict[str, LearnerReport]:
-        """The learners that were seen, by their place. An extreme run counts only where there was no other."""
+        """The learners that were seen, by their place."""
         self._interception.is_listening = False
         for loop in chain.from_iterable(self._loops.values()):
             self._finish(loop)
             if loop.error and (watched := loop.examination.watched) and watched.report.verdict != "fail":
                 doubt = Finding("exception", loop.error, verdict="inconclusive")
                 loop.examination.watched = watched._replace(report=doubt.report(watched.report.subject))
-        seen = [
-            (site, x.examination.watched, x.examination.is_extreme) for site, runs in self._loops.items() for x in runs
-        ]
-        usual = [watched for _, watched, is_extreme in seen if watched and not is_extreme]
-        best = {
-            key: x
-            for key, x, is_extreme in seen[::-1]
-            if x and not (is_extreme and any(x.place == other.place or x.table is other.table for other in usual))
-        }
-        best = dict(reversed(best.items()))
         self._program.patience.rest()
-        return by_place(list(best.values()))
+        return by_place(counted(self._loops))
 
     @property
     def has_seen_steps(self) -> bool:
