@@ -125,6 +125,13 @@ class Code:
         return self._named("LOAD_CONST")
 
     @cached_property
+    def options(self) -> list[str]:
+        """The texts that something is compared with, or that are the keys of a dict."""
+        tests = ("COMPARE_OP", "CONTAINS_OP", "BUILD_CONST_KEY_MAP")
+        used = (each for each, after in pairwise(self._all) if each.opname == "LOAD_CONST" and after.opname in tests)
+        return [word for each in used for word in words(each) if isinstance(word, str)]
+
+    @cached_property
     def keys(self) -> list[str]:
         """The texts that are looked up: `d["a"]`, `d.get("a")` and `"a" in d`."""
         return [

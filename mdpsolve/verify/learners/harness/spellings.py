@@ -118,6 +118,7 @@ _FILLERS = {"value", "val", "param", "parameter", "const", "constant", "coef", "
 _FILLERS |= {"q", "ql", "td", "mc", "sarsa", "agent", "my", "default", "current", "cur", "curr"}
 _OFTEN_MISTYPED = "epsilon", "discount", "learning", "exploration"
 _AXES = ("x", "y"), ("y", "x"), ("r", "c"), ("row", "col"), ("row", "column"), ("i", "j")
+PLANNING_WORDS = re.compile("plan|model|dyna|simul|replay|remem|hallucin", re.IGNORECASE)
 MEANINGS = tuple(_PATTERNS)
 _BY_CASE = {"nS": "n_states", "nA": "n_actions", "n_s": "n_states", "n_a": "n_actions"}
 

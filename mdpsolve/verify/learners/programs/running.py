@@ -150,7 +150,7 @@ class Program:
         """Its variables, after it has run as the module `name`. Once `is_done`, only more learning is worth running."""
         variables, self.troubles = vars(self.modules[0] if self.modules else self._enter(name)), [*self._unread]
         for number, (cell, tree, _) in enumerate(self._statements):
-            may_learn = self.source.defined | {"step"}
+            may_learn = self.source.defined | {"step", "departs"}
             if is_done() and not any(each.calls & may_learn for each in self._statements[number:]):
                 break
             run = partial(self._execute, cell, tree, variables)

@@ -14,13 +14,12 @@ from typing import Any
 
 import numpy as np
 
-from mdpsolve.verify.learners.harness.spellings import meaning
+from mdpsolve.verify.learners.harness.spellings import PLANNING_WORDS, meaning
 
 HOOK = "__mdpsolve_skipping__"
 """The built-in name under which the compiled code finds a `Skipping`."""
 _PROGRESS = re.compile("avg|mean|average|solved|streak|score|converg|delta|[a-z]_?rewards?$|reward_?[a-z]{2}", re.I)
 _COUNTING = re.compile(r"range\(|bar$|progress$")
-_PLANNING = re.compile(r"plan|model|dyna|simul|replay|remem|hallucin", re.IGNORECASE)
 _ASKS = re.compile(r"\bargv\[|\binput\(")
 USUAL = {"episodes": 5000, "alpha": 0.3, "gamma": 0.9, "epsilon": 0.2, "max_steps": 100}
 """For a setting that a program leaves to whoever runs it."""
@@ -153,7 +152,9 @@ class Skippable(ast.NodeTransformer):
         return self.generic_visit(node)
 
     def visit_For(self, node: ast.For | ast.While) -> ast.AST:
-        may_plan = isinstance(node, ast.For) and _repeats(node) and _PLANNING.search(self._function + ast.unparse(node))
+        may_plan = (
+            isinstance(node, ast.For) and _repeats(node) and PLANNING_WORDS.search(self._function + ast.unparse(node))
+        )
         self.generic_visit(node)
         if isinstance(node, ast.For) and _COUNTING.search(ast.unparse(node.iter)):
             call = _at(node, f"{HOOK}.prolonged(..., {node.lineno})").value  # type: ignore[attr-defined]

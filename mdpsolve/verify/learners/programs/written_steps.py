@@ -1,7 +1,7 @@
 """Finding the step in a loop that has no environment to call, as it works out the next state and the reward itself.
 
-Such a loop is known by its variables: it moves a state on, and reads a reward. Three calls are written into it: on
-entering, before the state moves, and around each use of the reward.
+Such a loop is known by its variables: it moves a state on, and reads a reward. Calls are written into it: on
+entering, before the state moves, around each use of the reward, and on leaving early.
 """
 
 import ast
@@ -16,6 +16,7 @@ STEP_HOOK = "__mdpsolve_steps__"
 """The built-in name under which the compiled code finds who takes those calls."""
 _PLACE = re.compile(r"_?(pos|position|loc|location|cell|node|room)(?![a-z])", re.IGNORECASE)
 _PAYMENT = re.compile(r"(get|calc|calculate|compute|give)?_?(r|rewards?)(_\w+|matrix|table|map|func|function)?", re.I)
+_TOTAL = re.compile(r"^[\w.]*(tot|sum|cum|score|ep|return|rew)", re.IGNORECASE)
 _COPIES = ("copy", "deepcopy", "list", "tuple", "int")
 _APART = ast.For, ast.While, ast.FunctionDef, ast.ClassDef, ast.Lambda
 
@@ -156,7 +157,7 @@ class _Payments(ast.NodeTransformer):
         self.count = 0
 
     def visit(self, node: ast.AST) -> ast.AST:
-        is_a_total = isinstance(node, ast.AugAssign) and isinstance(node.target, ast.Name) and self._variable
+        is_a_total = isinstance(node, ast.AugAssign) and self._variable and _TOTAL.search(ast.unparse(node.target))
         if is_a_total or isinstance(node, ast.Compare | ast.JoinedStr) or called_name(node) == "print":
             return node
         if isinstance(node, ast.expr) and not isinstance(getattr(node, "ctx", None), ast.Store):
@@ -165,6 +166,20 @@ class _Payments(ast.NodeTransformer):
                 self.count += 1
                 return _call(self._departure, "told", self._number, node)  # one line, as loops are told apart by it
         return node if isinstance(node, _APART) else self.generic_visit(node)
+
+
+class _Exits:
+    """A loop may be left between the move and the update."""
+
+    def __init__(self, number: int, departure: ast.stmt) -> None:
+        self._number, self._departure = number, departure
+
+    def statements(self, node: ast.stmt) -> list[ast.stmt]:
+        if isinstance(node, ast.Break | ast.Return):
+            return [ast.copy_location(ast.Expr(_call(self._departure, "leaves", self._number)), self._departure), node]
+        for branch in (node.body, node.orelse) if isinstance(node, ast.If) else ():
+            branch[:] = [new for each in branch for new in self.statements(each)]
+        return [node]
 
 
 class StepMarker(ast.NodeTransformer):
@@ -203,6 +218,8 @@ class StepMarker(ast.NodeTransformer):
             for place, method in ((loop.body[0], "enters"), (block[at], "departs"))
         )
         block.insert(at, leaving)
+        exits = _Exits(len(self.steps), block[at])
+        block[at:] = [new for each in block[at:] for new in exits.statements(each)]
         self.steps.append(step)
         for node in ast.walk(entering):
             vars(node).update(lineno=loop.lineno - 1, end_lineno=loop.lineno - 1)

@@ -67,6 +67,11 @@ def outermost_loop(frames: list[FrameType], source: ProgramCode, depth: int) -> 
     return found[0] if len(found := _loops(frames, source)) == depth else None
 
 
+def innermost_loop(frames: list[FrameType], source: ProgramCode) -> tuple[FrameType, range] | None:
+    around = ((frame, source.loop_around(frame.f_code.co_filename, frame.f_lineno)) for frame in reversed(frames))
+    return next(((frame, lines) for frame, lines in around if lines), None)
+
+
 def training_frames(frames: list[FrameType], source: ProgramCode) -> list[FrameType]:
     """Without the callers of the loop over episodes, which is taken to be the second from within."""
     found = _loops(frames, source)

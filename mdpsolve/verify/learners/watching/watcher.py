@@ -35,7 +35,14 @@ from mdpsolve.verify.learners.watching.recording.worlds import (
     restarted,
 )
 from mdpsolve.verify.learners.watching.runs import by_place
-from mdpsolve.verify.learners.watching.sites import Site, outermost_loop, site_of, training_frames, user_frames
+from mdpsolve.verify.learners.watching.sites import (
+    Site,
+    innermost_loop,
+    outermost_loop,
+    site_of,
+    training_frames,
+    user_frames,
+)
 from mdpsolve.verify.learners.watching.tables.candidates import candidates
 
 _SUBTLE_CALLS = {"randn", "normal", "standard_normal", "gauss", "gumbel", "exp", "softmax", "sqrt"}
@@ -61,25 +68,32 @@ class ProgramWatcher:
         self._never_staged: set[Ending] = set()
         self._interception = Interception(program.source, self)
         self._follows_own_dynamics = True
+        self._stepping: tuple[FrameType, range] | None = None
+        """The innermost loop around the last step."""
 
     def install(self) -> None:
         self._interception.install()
-        vars(builtins)[STEP_HOOK] = OwnDynamics(self._program.step_marker.steps, self, self._wants_own_dynamics)
+        steps = self._program.step_marker.steps
+        vars(builtins)[STEP_HOOK] = OwnDynamics(steps, self, self._interception, self._is_worth_following)
         self._program.skipping.is_watched = self._is_learning_at
         self._program.skipping.wants_another = self._wants_another
         self._program.skipping.around_a_round = self._around_a_round
         self._program.on_error = self._note_error
         self._program.skipping.defined = self._interception.function
 
-    def _wants_own_dynamics(self) -> bool:
-        return self._follows_own_dynamics and self._interception.awaits_a_first_step
+    def _is_worth_following(self) -> bool:
+        """A loop inside the one that took the last step plans or looks ahead."""
+        frame, lines = self._stepping or (None, range(0))
+        is_inside = frame in user_frames(self._program.source) and frame is not None and frame.f_lineno in lines
+        return self._follows_own_dynamics and not is_inside
 
     def _meddled(self) -> bool:
         """Whether we changed the rewards of loops that learnt nothing, and that may build the real environment."""
         loops = [x for x in chain.from_iterable(self._loops.values()) if isinstance(x.staging.world.env, Walk)]
         for loop in loops:
             self._finish(loop)
-        return bool(loops) and not any(loop.examination.watched for loop in loops)
+        came_first = loops and loops[0] is next(iter(self._loops.values()))[0]
+        return bool(came_first) and not any(loop.examination.watched for loop in loops)
 
     def begin_again(self) -> None:
         self._loops, self._episodes, self._latest, self._interception.is_listening = {}, OpenEpisodes(), None, True
@@ -232,6 +246,7 @@ class ProgramWatcher:
         self._program.patience.renew()
         frames, episode = user_frames(self._program.source), self._episodes.of(move)
         loop = episode.loop = episode.loop or self._loop_at(frames, move)
+        self._stepping = innermost_loop(frames, self._program.source) if not episode.age else self._stepping
         if not loop.is_finished:
             self._observe(loop, frames, episode.age % _LONGEST_EPISODE == 0)
         episode.age += 1

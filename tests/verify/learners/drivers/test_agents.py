@@ -319,3 +319,13 @@ def test_an_action_of_its_own_environment_is_no_fail_whether_or_not_the_algorith
             return 7 if len(self.q_table[state]) < 8 else super().choose_action(state)
 
     assert ms.verify_learner(Agent, algorithm).verdict == "inconclusive"
+
+
+def test_a_broken_attempt_to_clear_its_traces_is_not_made_good_by_our_loop():
+    class Agent(agents.LeavesItsTraces):
+        def learn(self, s, a, r, s_, a_, done):
+            super().learn(s, a, r, s_, a_, done)
+            if done:
+                self.eligibilty = np.zeros(self.q_table.shape)
+
+    assert not ms.verify_learner(Agent, "sarsa_lambda")

@@ -88,6 +88,40 @@ def NAME(alpha=0.1):
             V[old_state] += alpha * (reward + V[state] - V[old_state])
 """
 
+CAPPED = """
+def NAME(alpha=0.5, gamma=0.9, epsilon=0.3):
+    Q = np.zeros((13, 2))
+    for episode in range(10**6):
+        state = 0
+        for t in range(30):
+            action = random.randrange(2) if random.random() < epsilon else int(Q[state].argmax())
+            next_state = max(0, state + 2 * action - 1)
+            reward = -1
+            Q[state, action] += alpha * (reward + gamma * Q[next_state].max() - Q[state, action])
+            state = next_state
+            if state == 6: break
+"""
+
+ROOMS = """
+def NAME(gamma=0.8):
+    Q, R = np.zeros((4, 4)), np.array([[-1, 0, 0, -1], [0, -1, 0, 9], [0, 0, -1, 9], [-1, 0, 0, 9]])
+    for episode in range(10**6):
+        state = random.randrange(4)
+        while True:
+            next_state = random.choice(np.flatnonzero(R[state] >= 0))
+            Q[state, next_state] = R[state, next_state] + gamma * Q[next_state].max()
+            state = next_state
+            if state == 3: break
+"""
+
+PLANS = """
+            model[state, action] = reward, next_state
+            for _ in range(50):
+                s, a = random.choice([*model])
+                r, s2 = model[s, a]
+                Q[s, a] += alpha * (r + gamma * Q[s2].max() - Q[s, a])
+            state, action ="""
+
 SARSA = CORRIDOR.replace("Q[next_state].max()", "Q[next_state, following]")
 LEARNERS = {
     "corridor": (CORRIDOR, "q_learning: pass"),
@@ -113,12 +147,45 @@ LEARNERS = {
     "stops_by_choice": (STOPS_BY_CHOICE, "q_learning: pass"),
     "stops_and_bootstraps": (STOPS_BY_CHOICE.replace(" * (not over)", ""), "q_learning: fail (terminal-bootstrap)"),
     "by_its_terminals": (BY_ITS_TERMINALS, "td0: pass"),
+    "terminal_left_unset": (BY_ITS_TERMINALS.replace("[0, 0.5", "[0.5, 0.5"), "td0: fail (terminal-bootstrap)"),
+    "paid_twice": (
+        BY_ITS_TERMINALS.replace("V[old_state] +=", "reward = int(state == 4); V[old_state] +="),
+        "td0: fail (terminal-bootstrap)",
+    ),
+    "growing_cap": (CAPPED.replace("range(30)", "range(3 + episode % 40)"), "q_learning: pass"),
+    "tries_again": (
+        CAPPED.replace(
+            "max(0, state + 2 * action - 1)", "state + 2 * action - 1\n            if next_state < 0: continue"
+        )
+        .replace("range(30)", "range(8)")
+        .replace("state = 0", "state = 2")
+        .replace("Q[state].argmax()", "Q[state].argmax() if state else 1"),
+        "q_learning: pass",
+    ),
+    "cap_as_end": (
+        CAPPED.replace(".max()", ".max() * (t < 29)").replace("== 6", "== 12"),
+        "q_learning: fail (time-limit)",
+    ),
+    "breaks_first": (
+        CAPPED.replace("reward = -1", "reward = -1\n            if next_state == 6: break"),
+        "q_learning: fail (last-step)",
+    ),
+    "rooms": (ROOMS, "q_learning: pass"),
+    "plans": (
+        CORRIDOR.replace("\n            state, action =", PLANS).replace("epsilon=0.2", "epsilon=0.2, model={}"),
+        "dyna_q: pass",
+    ),
 }
 
 
 def test_each_learner_gets_the_verdict_that_its_code_deserves(tmp_path):
     report = verified(tmp_path, script({name: code for name, (code, _) in LEARNERS.items()}, "REWARD = -1\n"))
     assert verdicts(report) == {name: verdict for name, (_, verdict) in LEARNERS.items()}
+
+
+def test_a_loop_after_a_real_environment_is_judged_too(tmp_path):
+    text = script({"real": one_step(), "written": CORRIDOR.replace(".max()", ".argmax()")})
+    assert verdicts(verified(tmp_path, text)) == {"real": "q_learning: pass", "written": "q_learning: fail (backup)"}
 
 
 def test_a_loop_that_only_prepares_for_a_real_environment_is_left_alone(tmp_path):

@@ -323,6 +323,17 @@ def test_a_learner_that_a_parameter_turns_into_several_is_judged_as_each(tmp_pat
     assert report.code == "backup" and "q_learning in `Agent` as Q-learning: pass" in str(report), report
 
 
+def test_a_label_is_not_taken_for_the_word_of_a_mode(tmp_path):
+    text = IN_MODES.replace("DEFAULT", "'off'").replace("OTHER", "'on'") + "    def label(self): return 'Q-learning'"
+    assert verified(tmp_path, IMPORTS + text, "q_learning")
+
+
+def test_planning_that_begins_after_we_have_left_is_not_taken_for_none(tmp_path):
+    body = cases.dyna().replace("range(5)", "range(5 * (episode > 5000))").partition("):\n")[2]
+    text = f"{IMPORTS}alpha, gamma, epsilon = 0.1, 0.9, 0.2\nif True:\n{body}"
+    assert verified(tmp_path, text, "dyna_q").verdict == "inconclusive"
+
+
 def test_a_notebook_may_run_the_one_beside_it_and_sample_from_a_set(tmp_path):
     beside = ["%run homework.ipynb", IMPORTS + "[GAMMA] = random.sample({0.75}, 1)"]
     nbformat.write(new_notebook(cells=[*map(new_code_cell, beside)]), tmp_path / "set up.ipynb")

@@ -15,6 +15,7 @@ from mdpsolve.verify.learners.drivers.supplying.arguments import Arguments
 from mdpsolve.verify.learners.harness.tables import is_table
 
 _CLEARING = {"clear", "fill", "zeros_like"}
+_EMPTYING = {"zeros", "full", "defaultdict", "dict"}
 _TRACES = re.compile(r"_*([ez](_?(table|values|sa))?|.*(trace|elig).*)", re.IGNORECASE)
 _NOTHING_YET = {"reward": 0, "done": False, "terminated": False, "truncated": False}
 
@@ -125,10 +126,12 @@ class OurLoop:
     def _leave_traces_to_us(self) -> None:
         attributes = getattr(self._agent, "__dict__", {}).items()
         self._traces = {name: copy.deepcopy(x) for name, x in attributes if _TRACES.fullmatch(name) and is_table(x)}
-        if self._traces:
+        # One that makes an empty table may be trying to clear them, and we must not hide it if that fails.
+        if self._traces and _EMPTYING.isdisjoint(self._roles.code(*self.driven).read):
             said = f"None of its methods clears {listed([*self._traces])}, so we did before each episode."
             self._reading.remark(f"{said} Your loop must too.")
         else:
+            self._traces = {}
             self._reading.doubt("traces", "None of its methods seems to clear its traces, so your loop may do that.")
 
     def _clear_traces(self) -> None:

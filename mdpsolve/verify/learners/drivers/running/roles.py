@@ -9,7 +9,7 @@ from mdpsolve.verify.learners.drivers.bytecode import Code, code_of, methods, ve
 from mdpsolve.verify.learners.drivers.reading import CannotDrive, DrivingRequest
 from mdpsolve.verify.learners.drivers.running.moments import ENDINGS
 from mdpsolve.verify.learners.drivers.supplying.arguments import ABSENT, parameters_of
-from mdpsolve.verify.learners.harness.spellings import coordinates_among, titles
+from mdpsolve.verify.learners.harness.spellings import PLANNING_WORDS, coordinates_among, titles
 
 _RATE = "(eps|epsilon|exploration|explorationrate|alpha|lr|learningrate|rates?|param(eter)?s|schedules?)"
 _DRAWS = {"random", "rand", "uniform", "choice", "binomial"}
@@ -28,7 +28,7 @@ _WORDS = {
     "clear": "(clear|reset)(episode)?(memory|buffer|trajectory|history|data)|clearepisode",
     "decay": f"(decay|update|reduce|anneal|adjust|decrease|decrement|step){_RATE}"
     f"|{_RATE}(decay|update|step)|decay|anneal",
-    "plan": "(?!reset|clear).*(model|plan|simulat|replay|remember).*",
+    "plan": f"(?!reset|clear).*({PLANNING_WORDS.pattern}).*",
     "aside": ".*(test|eval|render|plot|show|print|save(?!sample|transition|step)|load|demo|visuali|watch|display).*",
     "setter": "(set|get|init|build|create|make|check|seed|to|from).*",
 }

@@ -195,7 +195,11 @@ class Arguments:
         return self.reading.pick(name, (rows.view(ChanceTable), by_state.__getitem__, by_state))
 
     def _algorithm(self, name: str, own: Any) -> Any:
-        if (word := modes(self.code, own).get(self.request.algorithm or "", ABSENT)) is not ABSENT:
+        """A claim for which it has no word may be what it does when none of its words is given."""
+        words, claim = modes(self.code, own), self.request.algorithm
+        is_left_to_else = claim and claim not in words and len(words) == 1 and not isinstance(own, Enum)
+        word = words[claim] if claim in words else self.reading.pick(name, (claim, own)) if is_left_to_else else own
+        if word is not ABSENT:
             self.reading.remark(f"Its {name} was {getattr(word, 'name', word)!r}.")
         return word
 

@@ -1,6 +1,5 @@
 """One learner that a parameter turns into any of several algorithms."""
 
-from collections import defaultdict
 from enum import Enum
 
 from mdpsolve.verify.learners.drivers.bytecode import Code
@@ -8,12 +7,9 @@ from mdpsolve.verify.learners.harness.spellings import algorithm_named
 
 
 def modes(code: Code, default: object) -> dict[str, object]:
-    """The code's own word for each algorithm for which it has just one."""
+    """The code's own word for each algorithm."""
     if isinstance(default, Enum):
         words: dict[str, object] = {**type(default).__members__}
     else:
-        words = {text: text for text in code.texts if " " not in text}
-    found = defaultdict(list)
-    for text, word in words.items():
-        found[algorithm_named(text)].append(word)
-    return {algorithm: word for algorithm, (word, *others) in found.items() if algorithm and not others}
+        words = {text: text for text in [*code.options, default] if isinstance(text, str)}
+    return {algorithm: word for text, word in words.items() if (algorithm := algorithm_named(text))}

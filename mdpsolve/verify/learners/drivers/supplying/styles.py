@@ -50,7 +50,9 @@ def _order_by_names(code: Code) -> tuple[int, ...] | None:
     """As in `reward, state, done = env.step(action)`."""
     for function in code.functions:
         stepping = [each for each in assignments(function.__code__) if "step" in each.read]
-        if stepping and all(meaning(each.name) == "reward" and not each.is_arithmetic for each in stepping):
+        if any(
+            meaning(each.name) == "reward" and not (each.is_arithmetic or each.is_unpacked) for each in stepping[:1]
+        ):
             return _REWARD_ALONE
         order = tuple(_PLACES.get(meaning(each.name) or "", 3) for each in stepping if each.is_unpacked)
         if sorted(order) in ([0, 1, 2], [0, 1, 2, 3]) and list(order) != sorted(order):

@@ -19,7 +19,7 @@ from mdpsolve.verify.learners.watching.tables.history import History
 
 _REAL, _STAGED, _CUT_OFF = (Ending.REAL,), (Ending.STAGED,), (Ending.CUT_OFF,)
 _WRONG_UNDER_A_LIMIT = "Its update would be wrong at a time limit, but its environment has none."
-_FEWEST_ENDS, _SHORTEST_LIMIT = 3, 20
+_FEWEST_ENDS, _SHORTEST_CAP, _SHORTEST_LIMIT = 3, 10, 20
 
 
 def _ending_at_each_cut_off(episode: Episode) -> Episode:
@@ -107,6 +107,16 @@ class Endings:
         when = "It" if mistake.code in (*ENDING_CODES, "window") else "At the end of an episode, it"
         self.notes.fail(mistake.code, f"{when} {mistake.text}.", *why, *self._example(kinds))
 
+    def _gives_terminals_values(self, ends: list[Moment]) -> bool:
+        """Its own environment pays alike everywhere, and each is 0 or unlike the value at which the others start."""
+        history, terminals = self._history, {each.step.next_state for each in ends}
+        usual, theirs = (
+            {value for side in history.sides for state in states for value in side.before(0, state)}
+            for states in (history.live & history.known, terminals)
+        )
+        is_apart = len(usual) == 1 and usual.isdisjoint(theirs - {0}) and terminals.isdisjoint(history.live)
+        return is_apart and any(theirs) and len(self._world.rewards) == 1 and not self._world.is_library
+
     def _bootstrapping(self, mistake: Mistake) -> None:
         """It fails only where that bears on the result, which the real terminals show."""
         history, real = self._history, self._moments(self._guess, _REAL)
@@ -115,8 +125,9 @@ class Endings:
         is_harmless = self._fits(_REAL) or (not any(map(any, rows)) and self._fits(_REAL, shaped=True))
         if is_unknown and not is_harmless:
             is_harmless = not any(history.initial) and self._fits(_REAL, shaped=True)
-        if not is_harmless and self._world.rewards == {0} and not self._is_strict:
-            self.notes.remarks.append("It is paid no reward. The values that it gives its terminals stand for them.")
+        if not is_harmless and self._gives_terminals_values(real) and self._fits(_REAL, mistake):
+            said = "It bootstraps from values that it gave its terminals."
+            self.notes.allow(self._is_strict, mistake.code, said, "We took those for a part of its rewards.")
         elif not is_harmless and (is_unknown or self._fits(_REAL, mistake, shaped=True)):
             is_live = any(each.step.next_state in history.live for each in real)
             why = "Its episodes end on states that are also live." if is_live else "A terminal's values are not 0."
@@ -186,6 +197,10 @@ class Endings:
         elif math.isfinite(self._guess.n):
             self._terminals()
             self._cut_offs()
+        if not self._history.recording.has_flags and self._history.delay == 0:
+            longest = max(map(len, self._history.log))
+            capped = [x[-1].time for x in self._history.log[:-1] if len(x) == longest and not x[-1].terminated]
+            self.notes += at_its_own_cap(self._found, self._history, capped * (longest >= _SHORTEST_CAP))
         if Ending.CUT_OFF in self._history.recording.ignored and self._world.has_a_limit:
             fault = "It goes on stepping after an episode is truncated."
             self.notes.allow(self._is_strict, "time-limit", fault, "So no time limit holds for it.")

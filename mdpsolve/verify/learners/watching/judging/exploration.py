@@ -76,7 +76,7 @@ def _choices(history: History, by_tried: bool) -> Iterator[WatchedChoice[int]]:
             actions = (
                 history.masks[step.state] if history.masks else history.tried[step.state] if by_tried else everything
             )
-            if len(actions) > 1 and step.state in history.known and step.time not in history.unjudged:
+            if len(actions) > 1 and step.state in history.known and step.time not in history.strays:
                 own = rows(step, step.state)
                 if (greedy := _sole_best(own, actions, 1, margin)) >= 0:
                     earlier = _sole_best(rows(step, before.state), actions, 1, margin) if before else -1

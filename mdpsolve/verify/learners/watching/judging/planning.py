@@ -8,6 +8,7 @@ from typing import NamedTuple
 from mdpsolve.learning import rules
 from mdpsolve.verify.learners.findings import VerdictNotes
 from mdpsolve.verify.learners.harness.recorder import Episode, Transition
+from mdpsolve.verify.learners.harness.spellings import PLANNING_WORDS
 from mdpsolve.verify.learners.rules.off_policy import dyna
 from mdpsolve.verify.learners.rules.replay import Key
 from mdpsolve.verify.learners.watching.judging.search import Identified
@@ -37,9 +38,10 @@ def _plans(found: Identified) -> Iterator[_Plan]:
 
 
 def should_plan(found: Identified, claimed: str | None) -> bool:
-    """It was seen to, or it is meant to and has a setting that may have kept it from planning here."""
-    has_a_setting = claimed == DYNA_Q and any(map(found.fitting.history.recording.own_numbers, ("planning", "n")))
-    return found.guess.algorithm == "q_learning" and (has_a_setting or any(_plans(found)))
+    """It was seen to, or it is meant to and has code for that, which may not have run while we watched."""
+    recording = found.fitting.history.recording
+    has_the_code = any(map(PLANNING_WORDS.search, recording.ownership.own)) or bool(recording.own_numbers("n"))
+    return found.guess.algorithm == "q_learning" and ((claimed == DYNA_Q and has_the_code) or any(_plans(found)))
 
 
 class PlanningEvidence:

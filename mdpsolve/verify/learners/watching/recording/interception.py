@@ -56,11 +56,11 @@ class Interception:
         self._source, self._listener = source, listener
         self.is_listening = True
         self._inside: list[object] = []
-        self._steps_heard = 0
+        self.steps_heard = 0
 
     @property
-    def awaits_a_first_step(self) -> bool:
-        return self.is_listening and not (self._steps_heard or self._inside)
+    def is_between_steps(self) -> bool:
+        return self.is_listening and not self._inside
 
     def install(self) -> None:
         build = builtins.__build_class__
@@ -162,13 +162,13 @@ class Interception:
             env = given[0] if is_method else method
             if forms == [None] or not self._is_heard(env):
                 return method(*given, **options)
-            arguments, heard = dict(zip(names, given[is_method:], strict=False)) | options, self._steps_heard
+            arguments, heard = dict(zip(names, given[is_method:], strict=False)) | options, self.steps_heard
             origin = spliced(arguments[state]) if state in arguments else None
             with self._within(env):
                 stood = position(env)
                 result = method(*given, **options)
                 if not forms:
-                    is_direct = heard == self._steps_heard and action in arguments
+                    is_direct = heard == self.steps_heard and action in arguments
                     forms.append(form_of(result, self._source.unpacked.get(method.__name__, ())) if is_direct else None)
                 if (form := forms[0]) is None or not isinstance(result, tuple | list):
                     return result
@@ -181,7 +181,7 @@ class Interception:
                     latest[0] = form.read(method(*given[:is_method], **arguments | moved | {action: other}))
                     return latest[0]
 
-                self._steps_heard += 1
+                self.steps_heard += 1
                 told = self._listener.step(StepCall(env, origin, arguments[action], latest[0], form, again, stood))
                 return form.written(told, result)
 

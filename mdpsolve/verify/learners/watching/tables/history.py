@@ -16,6 +16,8 @@ from mdpsolve.verify.learners.watching.recording.shadows import Cell
 from mdpsolve.verify.learners.watching.tables.addresses import Addresses, delay_of, episodes_of, writes_of
 from mdpsolve.verify.learners.watching.tables.candidates import CandidateTable
 
+_FEWEST_STOPS = 6
+
 
 def first_run(steps: list[WatchedStep], tables: Sequence[CandidateTable]) -> list[WatchedStep]:
     """The steps before the program began again with a new table, if it did."""
@@ -106,9 +108,9 @@ class History:
         self.known = {self._states[state] for state in observed if state in where.rows}
         self.shape = len(numbers), len(self.columns)
         self.sides = [TableHistory(table, place, self.shape, self.known) for table in tables]
-        self.unjudged = {
-            time for time, step in enumerate(steps) if not step.is_judged or step.action not in where.columns
-        }
+        self.strays = {time for time, x in enumerate(steps) if not x.is_judged or x.action not in where.columns}
+        """The steps that show nothing, not even a choice."""
+        self.unjudged = {*self.strays}
         self._actions = {action: positions[column] for action, column in where.columns.items()}
         # An episode that changes nothing is one of evaluation, though a very short one may do so by chance.
         learning = episodes_of(steps)
@@ -155,15 +157,20 @@ class History:
 
     @cached_property
     def _own_ends(self) -> set[int]:
-        """Where no flag tells: at a state that is never played from, or early at one that play also passes through."""
-        episodes = [] if self.recording.has_flags else episodes_of(self.steps)
-        passed = {self._states[step.state] for step in self.steps if not step.is_first}
-        longest, found = max(map(len, episodes), default=0), set()
-        for episode in episodes[:-1]:
-            state = self._states[self.steps[episode[-1]].next_state]
-            is_early = len(episode) < longest and episode.stop in self.recording.resets
-            found |= {episode[-1]} if state not in self.live or (is_early and state in passed) else set()
-        return found
+        """Where no flag tells: at a state that is never played from, or by a move that always ends an episode."""
+        steps = [] if self.recording.has_flags else self.steps
+        lasts = {episode[-1] for episode in episodes_of(steps)[:-1]} if steps else set()
+        passed = {self._states[step.state] for step in steps if not step.is_first}
+        going_on = {(x.state, x.action) for time, x in enumerate(steps[:-1]) if time not in lasts}
+        stops: defaultdict[object, set[int]] = defaultdict(set)
+        for time in lasts:
+            move, is_passed = (steps[time].state, steps[time].action), self._states[steps[time].next_state] in passed
+            if is_passed and move not in going_on and time + 1 in self.recording.resets:
+                stops[move].add(time)
+        # A cap may fall on one move by chance, but not so often and at several lengths.
+        sure = (x for x in stops.values() if len(x) >= _FEWEST_STOPS and len({steps[time].length for time in x}) > 1)
+        dead = {time for time in lasts if self._states[steps[time].next_state] not in self.live}
+        return dead.union(*sure)
 
     def is_complete(self, state: int, time: int) -> bool:
         keys = [(state, action) for action in range(self.shape[1])]
