@@ -119,6 +119,7 @@ _FILLERS |= {"q", "ql", "td", "mc", "sarsa", "agent", "my", "default", "current"
 _OFTEN_MISTYPED = "epsilon", "discount", "learning", "exploration"
 _AXES = ("x", "y"), ("y", "x"), ("r", "c"), ("row", "col"), ("row", "column"), ("i", "j")
 PLANNING_WORDS = re.compile("plan|model|dyna|simul|replay|remem|hallucin", re.IGNORECASE)
+TRACE_NAMES = re.compile(r"_*([ez](_?(table|values|sa))?|.*(trace|elig).*)", re.IGNORECASE)
 MEANINGS = tuple(_PATTERNS)
 _BY_CASE = {"nS": "n_states", "nA": "n_actions", "n_s": "n_states", "n_a": "n_actions"}
 

@@ -172,6 +172,7 @@ ALGORITHMS = {
         "td_lambda: pass",
     ),
     "cut_traces": (watkins(), "watkins_q_lambda: pass"),
+    "always_cut": (watkins("True"), "q_learning: inconclusive (traces)"),
     "uncut_traces": (watkins("False"), "watkins_q_lambda: fail (traces)"),
     "weighted": (weighted("4"), "off_policy_mc: pass"),
     "misweighted": (weighted("1 / 4"), "off_policy_mc: fail (weight)"),

@@ -1,7 +1,6 @@
 """The loop that we supply for an agent that has none."""
 
 import copy
-import re
 from numbers import Integral
 from typing import Any
 
@@ -12,11 +11,11 @@ from mdpsolve.verify.learners.drivers.reading import CannotDrive
 from mdpsolve.verify.learners.drivers.running.moments import ANY_UPDATE, ENDINGS, AgentMethod, Moment
 from mdpsolve.verify.learners.drivers.running.roles import Roles, is_named
 from mdpsolve.verify.learners.drivers.supplying.arguments import Arguments
+from mdpsolve.verify.learners.harness.spellings import TRACE_NAMES
 from mdpsolve.verify.learners.harness.tables import is_table
 
 _CLEARING = {"clear", "fill", "zeros_like"}
 _EMPTYING = {"zeros", "full", "defaultdict", "dict"}
-_TRACES = re.compile(r"_*([ez](_?(table|values|sa))?|.*(trace|elig).*)", re.IGNORECASE)
 _NOTHING_YET = {"reward": 0, "done": False, "terminated": False, "truncated": False}
 
 
@@ -125,7 +124,7 @@ class OurLoop:
 
     def _leave_traces_to_us(self) -> None:
         attributes = getattr(self._agent, "__dict__", {}).items()
-        self._traces = {name: copy.deepcopy(x) for name, x in attributes if _TRACES.fullmatch(name) and is_table(x)}
+        self._traces = {name: copy.deepcopy(x) for name, x in attributes if TRACE_NAMES.fullmatch(name) and is_table(x)}
         # One that makes an empty table may be trying to clear them, and we must not hide it if that fails.
         if self._traces and _EMPTYING.isdisjoint(self._roles.code(*self.driven).read):
             said = f"None of its methods clears {listed([*self._traces])}, so we did before each episode."

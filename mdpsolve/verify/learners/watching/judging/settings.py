@@ -5,6 +5,7 @@ import re
 
 from mdpsolve.learning.algorithms import LEARNERS, Backup, Return
 from mdpsolve.verify.learners.findings import VerdictNotes
+from mdpsolve.verify.learners.harness.spellings import TRACE_NAMES
 from mdpsolve.verify.learners.watching.judging.exploration import Exploration
 from mdpsolve.verify.learners.watching.judging.fitting import AFTER_THE_EPISODE
 from mdpsolve.verify.learners.watching.judging.planning import DYNA_Q, should_plan
@@ -62,6 +63,10 @@ def examined(found: Identified) -> VerdictNotes:
         notes.fail(
             "traces", f"It decays its traces by {decay}, where gamma times lambda is {guess.gamma * lambdas[0]:.4g}."
         )
+    has_traces = any(map(TRACE_NAMES.fullmatch, history.recording.ownership.own))
+    unused = [x for x in lambdas if x and not _among(x, [guess.gamma, sizes.first])]
+    if unused and has_traces and guess.n == 1 and not guess.rule.tracing:
+        notes.doubt("traces", f"It has traces and a lambda of {unused[0]:g}, but no error reaches an earlier step.")
     if sizes.clock and "visit" not in sizes.clock and sizes.last < _DEAD * sizes.first:
         notes.remarks.append(f"Its step size is soon down to {sizes.last:.1g}, which may be too fast to converge.")
     return notes
