@@ -64,8 +64,6 @@ class Learner:
     waits_to_improve: bool = False
     """It keeps its policy for a round of episodes, in which it only evaluates."""
     on_worksheet: bool = False
-    can_be_watched: bool = True
-    """A whole program can be recognised as it, from the writes to its table."""
 
     def __post_init__(self) -> None:
         may_look_further = (Return.TRACES, *_ONLY_OFF_POLICY) if self.backup is Backup.MAXIMUM else ()
@@ -105,7 +103,7 @@ LEARNERS = {
     "double_q_learning": Learner("double Q-learning", Backup.DOUBLE),
     "watkins_q_lambda": Learner("Watkins's Q(lambda)", Backup.MAXIMUM, Return.TRACES),
     "tree_backup": Learner("tree backup", Backup.MAXIMUM, Return.TREE),
-    "dyna_q": Learner("Dyna-Q", Backup.MAXIMUM, Return.PLANNING, can_be_watched=False),
+    "dyna_q": Learner("Dyna-Q", Backup.MAXIMUM, Return.PLANNING),
     "mc_policy_iteration": Learner(
         "Monte Carlo policy iteration", Backup.NEXT_ACTION, Return.MONTE_CARLO, waits_to_improve=True
     ),

@@ -23,7 +23,8 @@ def _learnt(request: ReportRequest, algorithm: str) -> Comparison:
     short = min(max(_STEPS_PER_PAIR * len(request.table.actions), _LEAST_STEPS), _MOST_STEPS)
     report = after(short)
     # A forecast from so short a run can be a third of the need, so a budget cut to fit it would often be wasted.
-    if report.verdict == "inconclusive" and 2 * short < _MOST_STEPS and (report.forecast or 0) <= _WORTH_TRYING:
+    has_hope = report.forecast is None or report.may_pass_within(_WORTH_TRYING)
+    if report.verdict == "inconclusive" and 2 * short < _MOST_STEPS and has_hope:
         report = after(_MOST_STEPS)
     return after(None) if report.verdict == "inconclusive" and "learners" in request.include else report
 

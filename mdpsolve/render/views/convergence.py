@@ -45,6 +45,7 @@ def _facts(report: Comparison) -> Iterator[tuple[str, object]]:
         yield "settings", report.estimates.settings.described()
         yield "steps", report.steps
         yield "forecast", report.forecast
+        yield "forecast_is_lower_bound", report.forecast_is_lower_bound
         yield "diverged", int(report.diverged[-1].sum())
         yield "exact_error", report.exact_error
         yield "follows_curve", report.follows_curve
