@@ -6,8 +6,8 @@ import os
 import signal
 import subprocess
 import sys
-import tarfile
 import tempfile
+import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -55,9 +55,11 @@ class Outcome(NamedTuple):
 @contextmanager
 def released(commit: str = RELEASE) -> Iterator[Path]:
     """A folder with the project as it was at the commit."""
-    archive = subprocess.run(["git", "archive", commit], cwd=CHECKOUT, check=True, stdout=subprocess.PIPE).stdout
-    with tempfile.TemporaryDirectory() as folder, tarfile.open(fileobj=io.BytesIO(archive)) as files:
-        files.extractall(folder, filter="data")
+    archive = subprocess.run(
+        ["git", "archive", "--format=zip", commit], cwd=CHECKOUT, check=True, stdout=subprocess.PIPE
+    ).stdout
+    with tempfile.TemporaryDirectory() as folder, zipfile.ZipFile(io.BytesIO(archive)) as files:
+        files.extractall(folder)
         yield Path(folder)
 
 

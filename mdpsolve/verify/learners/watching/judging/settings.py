@@ -64,7 +64,7 @@ def examined(found: Identified) -> VerdictNotes:
             "traces", f"It decays its traces by {decay}, where gamma times lambda is {guess.gamma * lambdas[0]:.4g}."
         )
     has_traces = any(map(TRACE_NAMES.fullmatch, history.recording.ownership.own))
-    unused = [x for x in lambdas if x and not _among(x, [guess.gamma, sizes.first])]
+    unused = [x for x in lambdas if x and (gammas or x != guess.gamma)]  # it may call its discount so
     if unused and has_traces and guess.n == 1 and not guess.rule.tracing:
         notes.doubt("traces", f"It has traces and a lambda of {unused[0]:g}, but no error reaches an earlier step.")
     if sizes.clock and "visit" not in sizes.clock and sizes.last < _DEAD * sizes.first:
