@@ -85,13 +85,13 @@ _PATTERNS = {
     "runs": f"{_COUNT}?(runs|repetitions|repeats)",
     "display": "(is|do|should)?(render|verbos|plot|show|display|debug|save|visuali[sz]e|progress|print|animate"
     "|record).*",
-    "learning": "(is)?(train(ing)?|learn(ing)?|explor(e|ing))(mode)?|use(epsilon|exploration)",
+    "learning": "(is)?(train(ing)?|learn(ing)?|explor(e|ing))(mode|ornot|flag)?|use(epsilon|exploration)",
     "evaluating": "(is|force|use)?(greedy|deterministic|eval(uate|uation|uating)?|test(ing)?|exploit)(mode|only)?",
     "episode": "(i|cur|curr|current)?(episode|ep)(i|idx|index|no|number)?",
     "trajectory": "(episode)?(trajectory|traj|history|memory|transitions|experiences|rollout|buffer)|episodedata",
     "transition": "transition|experience|exp|sample|sars|sarsa",
     "rewards": "rewards",
-    "reward": f"{_NOW}?(r|rew|rwd|reward|recompens[ae])({_NOW}|{_NEXT})?|(next|new|immediate)reward",
+    "reward": f"({_NOW}|next|new|immediate)?(r|rew|rwd|reward|recompens[ae])({_NOW}|{_NEXT})?",
     "terminated": "(is|next)?(terminated|terminal|termination|term)(state)?",
     "truncated": "(is)?(truncated|truncation|trunc)",
     "done": "(is|episode)?(done|finished|end|ended|over|final|terminado)(flag)?|d|gameover",
@@ -129,9 +129,17 @@ def _exactly(word: str) -> str | None:
     return next((ours for ours, pattern in _PATTERNS.items() if re.fullmatch(pattern, word)), None)
 
 
+def words_in(name: str) -> list[str]:
+    """
+    >>> words_in("updateState_value")
+    ['update', 'state', 'value']
+    """
+    return [each.lower() for each in _WORDS.findall(name)]
+
+
 def _loosely(name: str) -> str | None:
     """A setting with a word too many, as `lr_rate`, or with a slip of the keys, as `eplison`."""
-    word = "".join(each for each in map(str.lower, _WORDS.findall(name)) if each not in _FILLERS)
+    word = "".join(each for each in words_in(name) if each not in _FILLERS)
     for right in _OFTEN_MISTYPED:
         differing = (Counter(word) - Counter(right)) + (Counter(right) - Counter(word))
         if word[:1] == right[0] and differing.total() <= 1 and right not in word:

@@ -468,3 +468,15 @@ def test_an_epsilon_may_fall_at_once_to_a_floor_beside_a_step_size_of_one_over_t
 
     report = ms.verify_learner(Agent, "q_learning", seed=seed)
     assert report, report
+
+
+@pytest.mark.parametrize("name", ["update_state_values", "stateValueEstimation"])
+def test_a_name_is_not_set_aside_for_letters_that_only_happen_to_spell_test_or_eval(name):
+    def train(env, gamma, values):
+        state = env.reset()
+        values[state] = gamma * env.step(0)[1]
+
+    train.__name__ = name
+    assert [*candidates({"__name__": __name__, name: train})] == [name]
+    train.__name__ = "run_tests"
+    assert not candidates({"__name__": __name__, "run_tests": train})

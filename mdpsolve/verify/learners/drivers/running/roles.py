@@ -9,7 +9,7 @@ from mdpsolve.verify.learners.drivers.bytecode import Code, code_of, methods, ve
 from mdpsolve.verify.learners.drivers.reading import CannotDrive, DrivingRequest
 from mdpsolve.verify.learners.drivers.running.moments import ENDINGS
 from mdpsolve.verify.learners.drivers.supplying.arguments import ABSENT, parameters_of
-from mdpsolve.verify.learners.harness.spellings import PLANNING_WORDS, coordinates_among, titles
+from mdpsolve.verify.learners.harness.spellings import PLANNING_WORDS, coordinates_among, titles, words_in
 
 _RATE = "(eps|epsilon|exploration|explorationrate|alpha|lr|learningrate|rates?|param(eter)?s|schedules?)"
 _DRAWS = {"random", "rand", "uniform", "choice", "binomial"}
@@ -29,12 +29,19 @@ _WORDS = {
     "decay": f"(decay|update|reduce|anneal|adjust|decrease|decrement|step){_RATE}"
     f"|{_RATE}(decay|update|step)|decay|anneal",
     "plan": f"(?!reset|clear).*({PLANNING_WORDS.pattern}).*",
-    "aside": ".*(test|eval|render|plot|show|print|save(?!sample|transition|step)|load|demo|visuali|watch|display).*",
     "setter": "(set|get|init|build|create|make|check|seed|to|from).*",
 }
 
 
+_ASIDE = re.compile(
+    r"(?<![a-z])(test|eval|demo)|render|plot|show|print|save(?!_(sample|transition|step))|load|visuali|watch|display"
+)
+"""Of words that are joined by underscores, since `update_state` has "test" in it, and `update_value` "eval"."""
+
+
 def is_named(role: str, name: str) -> bool:
+    if role == "aside":
+        return bool(_ASIDE.search("_".join(words_in(name))))
     return bool(re.fullmatch(_WORDS[role], name.lower().replace("_", "")))
 
 
