@@ -21,7 +21,7 @@ from mdpsolve.verify.learners.findings import Finding, LearnerReport
 from mdpsolve.verify.learners.grading.choice import verdict_on
 from mdpsolve.verify.learners.grading.definitions import Definitions
 from mdpsolve.verify.learners.grading.job import UNNAMED, Job
-from mdpsolve.verify.learners.grading.uncalled import LAKE, Call, training_calls, wants_an_environment
+from mdpsolve.verify.learners.grading.uncalled import Call, training_calls, wants_an_environment
 from mdpsolve.verify.learners.harness.spellings import algorithm_named
 from mdpsolve.verify.learners.harness.user_code import replaced
 from mdpsolve.verify.learners.programs.patience import Patience
@@ -44,7 +44,7 @@ class Submission:
         self._file, self._function, self._request = job
         request, self._driven = job.request, dict[str, LearnerReport]()
         patience = Patience(request.seconds, lambda: give_up(self._out_of_time()))
-        self._program = Program(job.file, scratch, patience)
+        self._program = Program(job.file, scratch, patience, request.algorithm)
         lambda_ = None
         if request.lambda_ is not None:
             lambda_ = Claim.of(request.subject, request.n, request.lambda_).settings[0].lambda_
@@ -98,8 +98,8 @@ class Submission:
             return bool(named) and not was_run and all(each.subject != named for each in reports.values())
 
         if any(map(is_unseen, self._program.source.defined)):
-            for call in training_calls(self._variables):
-                if is_unseen(call.name) and not call.is_on_our_lake:
+            for call in training_calls(self._program):
+                if is_unseen(call.name) and not call.lent:
                     reports |= self._decided_by(call, {"exploration"})  # its epsilon is what the run left of it
             has_no_limit = any(WRONG_UNDER_A_LIMIT in each.remarks for each in watched.values())
             called = self._definitions.among(is_unseen).items()
@@ -117,8 +117,8 @@ class Submission:
         if seen is not None and len(learners) <= (len(watched) if seen.verdict == "fail" else 0):
             return seen
         # A function that takes no environment brings its own, and is better judged on that.
-        is_self_contained = seen is None and not any(map(wants_an_environment, learners.values()))
-        if is_self_contained and (called := self._watched_in_our_calls(len(learners))) is not None:
+        is_self_contained = seen is None and not (learners and all(map(wants_an_environment, learners.values())))
+        if is_self_contained and (called := self._watched_in_our_calls(learners, may_lend=not learners)) is not None:
             return called
         driven = self._definitions.driven(learners, self._driven) if learners else None
         if seen is not None:
@@ -128,36 +128,41 @@ class Submission:
             return driven if driven is not None and is_sure else seen
         if driven is None:
             raise self._nothing_found()
-        is_settled = is_self_contained or driven.verdict != "inconclusive"
-        return driven if is_settled or (called := self._watched_in_our_calls(len(learners))) is None else called
+        is_open = driven.verdict == "inconclusive" and any(map(wants_an_environment, learners.values()))
+        called = self._watched_in_our_calls(learners, may_lend=True) if is_open else None
+        return driven if called is None else called
 
     def _decided_by(self, call: Call, doubtful: Set[str] = frozenset()) -> dict[str, LearnerReport]:
         """Without the failures whose codes are `doubtful`."""
         self._watcher.begin_again(is_our_call=True)
-        with replaced(vars(self._program.source), {"is_given_gym": call.is_on_our_lake}):
+        with replaced(vars(self._program.source), {"is_given_gym": bool(call.lent)}):
             self._program.attempt(call.make, call.text)
-        doubtful = doubtful | (_OF_AN_ENVIRONMENT if call.is_on_our_lake else set())
+        doubtful = doubtful | (_OF_AN_ENVIRONMENT if call.lent else set())
         seen = self._watcher.close().items()
         return {place: x for place, x in seen if x.verdict != "inconclusive" and doubtful.isdisjoint(x.codes)}
 
-    def _watched_in_our_calls(self, learners: int) -> LearnerReport | None:
-        """None also if it would pass, though some of its `learners` were not decided."""
+    def _watched_in_our_calls(self, learners: dict[str, object], may_lend: bool) -> LearnerReport | None:
+        """Those of its `learners` that this does not decide are driven. None if it decides none that counts."""
         algorithm, reports, calls = self._request.algorithm, dict[str, LearnerReport](), []
         has_missed_one = False
-        for call in training_calls(self._variables):
+        for call in training_calls(self._program):
+            if call.lent and not may_lend:
+                has_missed_one |= call.learns
+                continue
             if decided := self._decided_by(call):
                 reports |= decided
-                where = f", on {LAKE}" * call.is_on_our_lake
+                where = f", on {call.lent}" * bool(call.lent)
                 calls.append(f"The file trains nothing as it stands, so we called {call.text}{where}.")
             has_missed_one |= call.learns and not decided
-        if not reports:
+        is_partial = has_missed_one or len(reports) < len(learners)
+        if not reports or (algorithm and is_partial and all(x.subject != algorithm for x in reports.values())):
             return None
+        if is_partial and not algorithm and verdict_on(reports, None):
+            called = {*re.findall(r"\w+", " ".join((*calls, *reports)))}
+            if not (others := {name: each for name, each in learners.items() if not {*name.split(".")} <= called}):
+                return None
+            self._definitions.driven(others, reports)
         report = verdict_on(reports, algorithm)
-        is_partial = (has_missed_one or len(reports) < learners) and all(
-            each.subject != algorithm for each in reports.values()
-        )
-        if is_partial and (report.verdict == "pass" or algorithm):
-            return None
         return replace(report, remarks=(*calls, *report.remarks))
 
     def _assumptions(self) -> list[str]:
@@ -167,7 +172,7 @@ class Submission:
             version = "a version before 0.26, which shows no cut-off" if program.source.is_old_style else version
             found.append(f"It imports `gym`. We assumed {version}, and served it from Gymnasium.")
         found += [f"{old} is retired, so {new} took its place." for old, new in program.old_gym.served.items()]
-        answers = program.skipping.questions.answers
+        answers = program.questions.answers
         found += [f"It asks for {name}, and was given {value}." for name, value in answers.items()]
         found += ["We took it to be for pandas before 1.0, whose argmax gave a label."] * program.has_the_oldest_pandas
         if program.stand_ins.missing:
@@ -187,7 +192,7 @@ class Submission:
             self._program.run("__main__", is_done)
         watched, self._has_stepped = self._watcher.close(), self._watcher.has_seen_steps
         report = self._named(function) if function else self._watched_or_driven(watched if is_watched else {})
-        guesses = self._program.skipping.questions.guesses
+        guesses = self._program.questions.guesses
         if guesses and report.verdict == "fail" and _OF_A_SETTING.issuperset(report.codes):
             said = f"That may come of the value that we gave {listed(guesses)}."
             report = replace(report, verdict="inconclusive", reasons=(*report.reasons, said), codes=("adapter",))

@@ -22,6 +22,7 @@ from mdpsolve.verify.learners.harness.user_code import raised
 from mdpsolve.verify.learners.programs.old_gym import OldGym
 from mdpsolve.verify.learners.programs.patience import Patience
 from mdpsolve.verify.learners.programs.private_files import PrivateFiles
+from mdpsolve.verify.learners.programs.questions import Questions
 from mdpsolve.verify.learners.programs.skipping import HOOK, LeaveLoop, Skippable, Skipping
 from mdpsolve.verify.learners.programs.source import CodeCell, ProgramCode, called_name, cells_of
 from mdpsolve.verify.learners.programs.stand_ins import (
@@ -45,8 +46,11 @@ class Statement(NamedTuple):
 
 
 class Program:
-    def __init__(self, file: Path, scratch: Path, patience: Patience) -> None:
-        self.file, self.source, self.skipping = file, ProgramCode(), Skipping()
+    def __init__(self, file: Path, scratch: Path, patience: Patience, algorithm: str | None) -> None:
+        """`algorithm` is the one to answer with, if it asks which to run."""
+        self.file, self.source = file, ProgramCode()
+        self.questions = Questions(self.source.compared, algorithm)
+        self.skipping = Skipping(self.questions)
         self.step_marker = StepMarker()
         self.stand_ins, self.old_gym = StandIns(), OldGym(self.source)
         self.troubles: list[str] = []
@@ -162,7 +166,7 @@ class Program:
         self._libraries = [each for each in self._libraries if each != self.file.parent]
         self._files.enter()
         never_wait()
-        self.skipping.questions.install()
+        self.questions.install()
         self.old_gym.install()
         module = sys.modules[name] = ModuleType(name)
         module.__file__ = str(self._files.copy_of(self.file))

@@ -32,7 +32,7 @@ class LeaveLoop(BaseException):
 class Skipping:
     LeaveLoop = LeaveLoop
 
-    def __init__(self) -> None:
+    def __init__(self, questions: Questions) -> None:
         self.defined: Callable[[Any], Any] = lambda function: function
         """Each of the program's functions passes through this as it is defined."""
         self.is_watched: Callable[[FrameType], bool] = lambda _: False
@@ -41,7 +41,7 @@ class Skipping:
         self.wants_another: Callable[[], bool] = lambda: False
         self.around_a_round: Callable[[int], AbstractContextManager[object]] = lambda _: nullcontext()
         """Of a loop that may be planning, by its number from 0."""
-        self.questions = Questions()
+        self.questions = questions
         self._loops_left = 0
         self._cut_short: list[FrameType] = []
 
@@ -179,7 +179,8 @@ class Skippable(ast.NodeTransformer):
                 name = ast.unparse(target)
                 instead = f"{name} = {HOOK}.questions.answer({name!r}, {asked!r})"
                 guard = _at(node, f"try: pass\nexcept (IndexError, ValueError): {instead}")
-                guard.body = [node]  # type: ignore[attr-defined]
+                chosen = _at(node, f"{name} = {HOOK}.questions.or_chosen({name!r}, {name})")
+                guard.body = [node, chosen]  # type: ignore[attr-defined]
                 return guard
         is_docstring = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
         return _handled(node, "Exception", "objects") if self._forgives and not is_docstring else node

@@ -6,6 +6,7 @@ import linecache
 import re
 import textwrap
 import tokenize
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -16,6 +17,7 @@ from mdpsolve.errors import MDPError
 _TRANSPARENT_MAGICS = ("time", "timeit", "capture", "prun")
 _MAGIC = re.compile(r"(\s*)(?:(\w+\s*=\s*)?[!%?].*|[\w.]+\?\??|(pip3?|conda|apt|apt-get|cd|ls|pwd|print)\b.*)")
 _COUNT = re.compile(r"step|count|limit|time|move|iter|length|horizon|^[tijkn]\b", re.IGNORECASE)
+_RUNS = re.compile("(?<![a-z])(run|rep|repeat|repetition|seed|experiment|alpha|lambda|epsilon)s?(?![a-z])", re.I)
 _RUN = re.compile(r"""^%run +(?:-i +)?["']?([^"'\n]+\.(?:ipynb|py))""", re.MULTILINE)
 _TYPE_ALIAS = re.compile(r"^(\s*)type (\w+) *=.*[\w\]]\s*$")  # of Python 3.12
 _TIMED = re.compile(r"^(\s*)%(?:time|prun)\s+")
@@ -30,6 +32,8 @@ class CodeCell(NamedTuple):
 class WrittenLoop(NamedTuple):
     lines: range
     variables: tuple[str, ...]
+    begins_anew: bool = False
+    """It goes over runs or settings, and not over the episodes of one."""
 
 
 def _first_fault(lines: list[str]) -> int | None:
@@ -138,6 +142,8 @@ class ProgramCode:
     """It has its own plan for when these are missing."""
     unpacked: dict[str, list[tuple[str, ...]]] = field(default_factory=dict)
     """For each function, the names that its results are unpacked into."""
+    compared: defaultdict[str, list[object]] = field(default_factory=lambda: defaultdict(list))
+    """For each variable or attribute, the words and whole numbers that it is compared with."""
     imports_old_gym: bool = False
     is_given_gym: bool = False
     """We hand it an environment, so it need not import Gym to expect one."""
@@ -154,12 +160,17 @@ class ProgramCode:
         for node in ast.walk(tree):
             self.acts_on_a_count |= _acts_on_a_count(node)
             match node:
-                case ast.For(target=target, lineno=first, end_lineno=int(last)):
-                    loops.append(WrittenLoop(range(first + 1, last + 1), _names(target)))
+                case ast.For(target=target, iter=over, lineno=first, end_lineno=int(last)):
+                    begins_anew = bool(_RUNS.search(f"{ast.unparse(target)} {ast.unparse(over)}"))
+                    loops.append(WrittenLoop(range(first + 1, last + 1), _names(target), begins_anew))
                 case ast.While(lineno=first, end_lineno=int(last)):
                     loops.append(WrittenLoop(range(first, last + 1), ()))
                 case ast.Constant(value=float(number)) if 0 <= number <= 1:
                     self.fractions.add(number)
+                case ast.Compare(left=left, ops=[ast.Eq() | ast.In()], comparators=[right]):
+                    name = re.sub(r"\.\w+\(\)", "", ast.unparse(left)).rpartition(".")[2]  # without `.lower()`
+                    values = (getattr(each, "value", None) for each in getattr(right, "elts", [right]))
+                    self.compared[name] += [each for each in values if type(each) in (str, int)]
                 case ast.keyword(arg="new_step_api"):
                     self._is_for_gym_25 = True
                 case ast.FunctionDef() | ast.ClassDef():
@@ -213,10 +224,6 @@ class ProgramCode:
         text = "\n".join(map(ast.unparse, self.trees.values()))
         shuffles = re.search(r"reindex\(.*permutation.*\s?.*argmax\(", text) and ".index[" not in text
         return "import gymnasium" not in text and bool(shuffles or re.search(r"\.ix\[|\.set_value\(", text))
-
-    @property
-    def resets_with_info(self) -> bool:
-        return any(names[1:] in (("info",), ("_",)) for names in self.unpacked.get("reset", ()))
 
     @property
     def never_truncates(self) -> bool:

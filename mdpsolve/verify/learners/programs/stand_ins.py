@@ -66,7 +66,7 @@ _MOST_QUESTIONS = 100_000
 
 
 class _ProgressBar(Inert):
-    n = 0
+    n, _instances = 0, set[object]()
 
     def __init__(self, iterable: Iterable[Any] = (), *_: object, **__: object) -> None:
         self._iterable = iterable

@@ -205,6 +205,9 @@ class StepMarker(ast.NodeTransformer):
         self.generic_visit(node)
         nodes, taken = list(_own_nodes(node)), {_role(each.arg): each.arg for each in node.args.args}
         stores = [each for each in nodes if isinstance(each, ast.Subscript) and isinstance(each.ctx, ast.Store)]
+        keys = _words(*(each.slice for each in stores))
+        if unnamed := [x.arg for x in node.args.args if x.arg in keys and _role(x.arg) is None][:1]:
+            taken.setdefault("action", unnamed[0])
         if taken.keys() & {"state", "action", "reward", "next_action"} != {"state", "action"}:
             return node
         # Where an action is the room to go to, it names a row.
@@ -215,7 +218,8 @@ class StepMarker(ast.NodeTransformer):
         step = WrittenStep(taken["state"], taken["action"], ahead[0], False, True)
         variable = _reward_variable(node, [each for each in nodes if isinstance(each, ast.stmt)])
         payments = _Payments(variable, len(self.steps), node.body[0])
-        for each in node.body if "gamma" in map(_role, _words(node)) else ():
+        read = (ast.unparse(each) for each in ast.walk(node) if isinstance(each, ast.Name | ast.Attribute))
+        for each in node.body if "gamma" in map(_role, read) else ():
             payments.visit(each)
         if payments.count:
             node.body[:0] = [_statement(node.body[0], method, len(self.steps)) for method in ("enters", "departs")]

@@ -42,6 +42,8 @@ class Tracing(NamedTuple):
     decay: Callable[[float, float], float] = lambda gamma, lambda_: gamma * lambda_
     faintest: float = 0.0
     outlives_episodes: bool = False
+    averages: bool = False
+    """Each pair that an error reaches has a step size of its own, 1 over its visits."""
     cuts: Callable[["Replay", Transition], bool] = lambda *_: False
     """Whether the traces are dropped after this step."""
     judges_later: bool = False
@@ -237,7 +239,10 @@ class Replay:
         if (age == 0 and not tracing.outlives_episodes) or (is_cut and tracing.cuts_early):
             self._traces = {}
         traces, alpha = tracing.mark(self._traces, (step.state, step.action)), self.rule.size(self, step)
+        if tracing.averages:
+            self.notes.setdefault("visits", Counter())[step.state, step.action] += 1
         for state, action in traces if tracing.reaches_back else [(step.state, step.action)]:
+            alpha = 1 / self.notes["visits"][state, action] if tracing.averages else alpha
             self.own[state][action] = rules.sarsa_lambda(self.own[state][action], error, traces[state, action], alpha)
         if is_cut or (tracing.judges_later and tracing.cuts(self, step)):
             traces = {}

@@ -2,7 +2,7 @@
 
 import time
 from dataclasses import dataclass, field
-from types import FrameType
+from types import CodeType, FrameType
 
 from mdpsolve.verify.learners.grading.job import UNNAMED
 from mdpsolve.verify.learners.watching.judging.examination import Examination, LoopVerdict
@@ -23,6 +23,8 @@ class TrainingLoop:
     frames: list[FrameType] = field(default_factory=list)
     lines: dict[FrameType, int] = field(default_factory=dict)
     """Where those frames stood at the latest step."""
+    line: tuple[CodeType, int] | None = None
+    """That of its latest step."""
     switches: dict[Variable, float] = field(default_factory=dict)
     """As of its latest check."""
     error: str = ""

@@ -6,7 +6,7 @@ from enum import Enum
 from types import FrameType, FunctionType, MethodType
 
 from mdpsolve.verify.learners.harness.spellings import meaning
-from mdpsolve.verify.learners.programs.source import ProgramCode
+from mdpsolve.verify.learners.programs.source import ProgramCode, WrittenLoop
 
 _PASSING = ("state", "action", "next_state", "next_action", "display")
 
@@ -52,19 +52,23 @@ def site_of(frames: list[FrameType], source: ProgramCode, own_modules: set[str])
     return tuple(loop)
 
 
-def _loops(frames: list[FrameType], source: ProgramCode) -> list[tuple[FrameType, int]]:
-    """The frame and the first line of each loop that the program stands in, outermost first."""
+def _loops(frames: list[FrameType], source: ProgramCode) -> list[tuple[FrameType, WrittenLoop]]:
+    """Each that the program stands in, outermost first."""
     return [
-        (frame, loop.lines.start - 1)
+        (frame, loop)
         for frame in frames
         for loop in source.loops[frame.f_code.co_filename]
         if frame.f_lineno in loop.lines
     ]
 
 
-def outermost_loop(frames: list[FrameType], source: ProgramCode, depth: int) -> tuple[FrameType, int] | None:
-    """If it stands in just so many."""
-    return found[0] if len(found := _loops(frames, source)) == depth else None
+def episode_loop(frames: list[FrameType], source: ProgramCode, depth: int) -> tuple[FrameType, int] | None:
+    """The frame and the first line of the loop that lies so far out, if any others around it go over runs."""
+    found = _loops(frames, source)
+    if len(found) < depth or not all(loop.begins_anew for _, loop in found[:-depth]):
+        return None
+    frame, loop = found[-depth]
+    return frame, loop.lines.start - 1
 
 
 def innermost_loop(frames: list[FrameType], source: ProgramCode) -> tuple[FrameType, range] | None:

@@ -29,7 +29,6 @@ from mdpsolve.verify.learners.watching.recording.variables import Scope, write_b
 from mdpsolve.verify.learners.watching.recording.worlds import (
     StepResult,
     World,
-    is_library,
     observed,
     position,
     restarted,
@@ -37,8 +36,8 @@ from mdpsolve.verify.learners.watching.recording.worlds import (
 from mdpsolve.verify.learners.watching.runs import by_place
 from mdpsolve.verify.learners.watching.sites import (
     Site,
+    episode_loop,
     innermost_loop,
-    outermost_loop,
     site_of,
     training_frames,
     user_frames,
@@ -176,9 +175,9 @@ class ProgramWatcher:
             raise self._leave(site, frames, 1)
         if (loop := self._latest) and not loop.is_finished and loop.staging.recording.episodes < 200:
             self._look(loop)  # while the variables of the last step still stand
-        self._program.skipping.episode_loop = outermost_loop(frames, self._program.source, 1)
+        self._program.skipping.episode_loop = episode_loop(frames, self._program.source, 1)
         result = restarted(env, call, options, self._rng)
-        observation, info = observed(result, self._program.source.resets_with_info and not is_library(env))
+        observation, info = observed(env, result, self._program.source)
         state = None if observation is None else spliced(observation)
         is_placed = state == position(env)
         self._episodes.begin(env, OpenEpisode(state, info, options.get("seed"), site, is_placed=is_placed))
@@ -204,7 +203,7 @@ class ProgramWatcher:
             owned = ownership(frames, program.source)
             recording = Recording(place, self._own_modules(), owned)
             recording.ignored |= self._never_staged & {Ending.STAGED}
-            world = World(move.env, move.again, self._rng, program.source.never_truncates)
+            world = World(move.env, move.again, self._rng, program.source)
             staging = Staging(recording, world, self._rng, bool(program.source.called & owned.own & _SUBTLE_CALLS))
             staging.cuts_off = Ending.CUT_OFF not in self._never_staged
             runs.append(TrainingLoop(staging, Examination(staging, program.source, self._question)))
@@ -245,12 +244,17 @@ class ProgramWatcher:
 
     def step(self, move: StepCall) -> StepResult:
         self._program.patience.renew()
-        frames, episode = user_frames(self._program.source), self._episodes.of(move)
+        frames = user_frames(self._program.source)
+        if len(frames) == 1 and not innermost_loop(frames, self._program.source):
+            return move.outcome  # it shows or tests its environment
+        episode = self._episodes.of(move)
         loop = episode.loop = episode.loop or self._loop_at(frames, move)
+        if episode.has_ended and not loop.is_finished and loop.line != (frames[-1].f_code, frames[-1].f_lineno):
+            return move.outcome  # other code steps on after the episode, as to try the policy
         self._stepping = innermost_loop(frames, self._program.source) if not episode.age else self._stepping
         if not loop.is_finished:
             self._observe(loop, frames, episode.age % _LONGEST_EPISODE == 0)
-        episode.age += 1
+        episode.age, loop.line = episode.age + 1, (frames[-1].f_code, frames[-1].f_lineno)
         if loop.is_finished:
             return self._hurried(move, episode, frames)
         self._spent.clear()
@@ -261,7 +265,7 @@ class ProgramWatcher:
             if episode.reset_site:
                 staging.recording.resets.add(len(staging.recording.steps))
             else:
-                self._program.skipping.episode_loop = outermost_loop(frames, self._program.source, 2)
+                self._program.skipping.episode_loop = episode_loop(frames, self._program.source, 2)
             staging.recording.seeds.append(episode.seed)
             staging.note_mask(episode.state, episode.info)
         outcome = staging.tell(move, episode.state, episode.age == 1)

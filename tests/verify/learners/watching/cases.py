@@ -134,6 +134,18 @@ TABLES = {
         "q_learning: pass",
     ),
     "drawn_lazily": (one_step(table="collections.defaultdict(lambda: np.random.rand(4))"), "q_learning: pass"),
+    "drawn_lazily_for_monte_carlo": (
+        monte_carlo(before="if episode == 1: Q = collections.defaultdict(lambda: np.random.rand(4))"),
+        "mc_control: pass",
+    ),
+    "drawn_lazily_and_wrong": (
+        one_step(table="collections.defaultdict(lambda: np.random.rand(4))", target=BOOK),
+        "q_learning: fail (terminal-bootstrap)",
+    ),
+    "named_at_length": (
+        one_step(env=TAXI, state="s if not episode else s2").replace("Q", "Q_taxi"),
+        "the learner: fail (transition)",
+    ),
     "only_tried": (
         one_step(
             table="collections.defaultdict(lambda: collections.defaultdict(float))",
@@ -219,6 +231,10 @@ ALGORITHMS = {
 }
 
 UPDATES = {
+    "keeps_old_episodes": (
+        monte_carlo(before="path = earlier if episode > 1 else path; earlier = path", counts="True"),
+        "the learner: inconclusive (window)",
+    ),
     "undiscounted": (one_step(target="r + ahead * (not terminated)"), "q_learning: fail (discount)"),
     "unsubtracted": (one_step(update="Q[s][a] += alpha * target"), "q_learning: fail (arithmetic)"),
     "swapped": (one_step(update="Q[s][a] = alpha * Q[s][a] + (1 - alpha) * target"), "q_learning: fail (arithmetic)"),
@@ -330,6 +346,18 @@ ENDS = {
         "q_learning: fail (terminal-bootstrap)",
     ),
     "book_in_bins": (one_step(**BINNED, target=BOOK), "q_learning: fail (terminal-bootstrap)"),
+    "book_by_the_angle_alone": (
+        one_step(
+            **BINNED | {"setup": "bins = lambda x: (0, 0, 0, np.digitize(x[2], [-0.2095, 0, 0.2095]))"}, target=BOOK
+        ),
+        "q_learning: fail (terminal-bootstrap)",
+    ),
+    "wipes_the_terminal": (one_step(env=CLIFF, target=BOOK, after="if terminated: Q[s] = 0"), "q_learning: pass"),
+    "penalty_at_the_end": (
+        one_step(update="Q[s][a] = -375 if terminated else Q[s][a] + alpha * (target - Q[s][a])"),
+        "q_learning: fail (arithmetic)",
+    ),
+    "skips_some_ends": (one_step(shape="if terminated and episode % 2: break"), "q_learning: fail (last-step)"),
     "knows_terminals": (
         one_step(table=RANDOM_TABLE, target="r + gamma * ahead * (s2 not in (5, 7, 11, 12, 15))"),
         "q_learning: pass",
@@ -408,6 +436,25 @@ EXPLORATION = {
             after="epsilon = 0.1 + max_epsilon * 0.9 * 0.99**episode",
         ),
         "q_learning: fail (exploration)",
+    ),
+    "half_greedy_when_it_explores": (
+        one_step(
+            setup="epsilon = 1",
+            explores="random.random() < epsilon and random.random() < 0.5",
+            after="epsilon = 1 - episode / 20000",
+        ),
+        "q_learning: pass",
+    ),
+    "dies_at_once_on_taxi": (one_step(env=TAXI, shape="epsilon = 1e-4"), "q_learning: pass"),
+    "flees_into_a_hole": (
+        one_step(
+            env="gym.make('FrozenLake-v1', desc=['SHF', 'FFF', 'FFG'], is_slippery=False)", after="epsilon *= 0.97"
+        ),
+        "q_learning: pass",
+    ),
+    "greedy_once_it_gains": (
+        one_step(env=CLIFF, setup="del epsilon", explores="Q[s].max() <= 0"),
+        "q_learning: pass",
     ),
     "over_too_soon": (
         one_step(setup="epsilon = 1", after="epsilon -= 1e-6", episodes="10"),

@@ -35,7 +35,11 @@ _ENDS_AND_RUNS_ON = Mistake(
 )
 
 
-_SETS_TO_ZERO = Mistake("arithmetic", "sets the estimate to 0", lambda rule: replace(rule, move=lambda *_: 0))
+def _setting_to(value: float) -> Mistake:
+    return Mistake("arithmetic", f"sets the estimate to {value:g}", lambda rule: replace(rule, move=lambda *_: value))
+
+
+_SETS_TO_ZERO = _setting_to(0)
 
 
 def _time_limits(history: History, world: World) -> set[int]:
@@ -88,6 +92,9 @@ class Endings:
     def _explanation(self, kinds: Collection[Ending], likely: str) -> tuple[bool, Mistake | None]:
         """Whether these ends can be explained, and by which mistake, if it takes one."""
         known = [*known_mistakes(self._guess.algorithm, bool(self._history.masks)), _SETS_TO_ZERO]
+        last = (each.step for each in self._moments(self._guess, kinds) if self._fitting.is_judged(each))
+        values = {self._history.sides[0].after(step.time, step.state)[step.action] for step in last}
+        known += map(_setting_to, values if len(values) == 1 else ())
         known = [_ENDS_AND_RUNS_ON, *known] if Ending.CUT_OFF in self._history.recording.ignored else known
         known = sorted(known, key=lambda mistake: (mistake.code != likely, mistake.code not in ENDING_CODES))
         for shaped in (False, True):
@@ -102,8 +109,13 @@ class Endings:
         return example(self._fitting, self._guess, self._moments(self._guess, kinds))
 
     def _unexplained(self, kinds: Collection[Ending]) -> None:
-        said = "Its last update of an episode is neither the algorithm's nor that of a known bug."
-        self.notes.doubt("no-replay", said, *self._example(kinds))
+        misses = [*self._fitting.misses(self._guess, self._moments(self._guess, _REAL))]
+        written = {time for side in self._history.sides for time in side.written}
+        if len(misses) >= _FEWEST_ENDS and written.isdisjoint(x.moment.step.time for x in misses):
+            self.notes.fail("last-step", "It learns nothing from some of its terminal steps.", *self._example(_REAL))
+        else:
+            said = "Its last update of an episode is neither the algorithm's nor that of a known bug."
+            self.notes.doubt("no-replay", said, *self._example(kinds))
 
     def _fail(self, mistake: Mistake, kinds: Collection[Ending], *why: str) -> None:
         when = "It" if mistake.code in (*ENDING_CODES, "window") else "At the end of an episode, it"
@@ -146,6 +158,11 @@ class Endings:
         else:
             self.notes.remarks.append(RELIES_ON_ZERO_ROWS)
 
+    def _is_right_at_real_ends(self) -> bool:
+        """Then what it does at one that we staged, on a state that is live, never happens on its own environment."""
+        is_clear = not (self._is_strict or self._world.is_continuous or any(self._history.initial))
+        return is_clear and self._count(_REAL) > 2 * _FEWEST_ENDS and self._fits(_REAL)
+
     def _terminals(self) -> None:
         kinds = _STAGED if self._count(_STAGED) >= _FEWEST_ENDS else (*_STAGED, *_REAL)
         is_explained, mistake = self._explanation(kinds, "terminal-bootstrap")
@@ -156,6 +173,8 @@ class Endings:
             self.notes.wants_more = True
             if any(self._history.initial) or self._history.recording.has_flags:
                 self.notes.doubt("no-replay", "Too few of its episodes ended to see what it does at a terminal.")
+        elif not is_explained and kinds == _STAGED and self._is_right_at_real_ends():
+            self.notes.remarks.append(RELIES_ON_ZERO_ROWS)
         elif not is_explained:
             self._unexplained(kinds)
         elif mistake and mistake.code == "terminal-bootstrap":

@@ -12,13 +12,14 @@ from mdpsolve.verify.learners.choices.betting import refuted
 from mdpsolve.verify.learners.findings import Finding, LearnerReport, VerdictNotes
 from mdpsolve.verify.learners.grading.job import UNNAMED
 from mdpsolve.verify.learners.harness.recorder import RESEEDINGS, same_seed
+from mdpsolve.verify.learners.harness.spellings import titles
 from mdpsolve.verify.learners.programs.source import ProgramCode
 from mdpsolve.verify.learners.rules.wrong import RELIES_ON_ZERO_ROWS, STALE_TRACES
 from mdpsolve.verify.learners.watching.judging import settings, shaping
 from mdpsolve.verify.learners.watching.judging.endings import Endings, at_its_own_cap, from_a_terminal
 from mdpsolve.verify.learners.watching.judging.exploration import Exploration
-from mdpsolve.verify.learners.watching.judging.misplaced import has_stale_traces, misplacement
-from mdpsolve.verify.learners.watching.judging.planning import PlanningEvidence, should_plan
+from mdpsolve.verify.learners.watching.judging.misplaced import has_stale_traces, misplacement, relearns_old_episodes
+from mdpsolve.verify.learners.watching.judging.planning import WITH_A_BONUS, PlanningEvidence, should_plan
 from mdpsolve.verify.learners.watching.judging.search import Identified, RuleSearch
 from mdpsolve.verify.learners.watching.judging.wording import example
 from mdpsolve.verify.learners.watching.recording.own_dynamics import Walk
@@ -39,7 +40,6 @@ _PROLONGED = "It trains for too few episodes to be judged, so we let it play mor
 _OWN_DYNAMICS = (
     "Its loop works out the next state and the reward. We took that for its environment, and did not judge it."
 )
-_HELPER_WORDS = ("sum", "return", "count", "total", "trace", "elig", "polic", "prob", "reward", "model", "visit")
 
 
 class Expectations(NamedTuple):
@@ -114,8 +114,8 @@ class Examination:
         for number, searches in enumerate(zip(*stages, strict=True)):
             likely = histories if number == 0 else histories[: _LIKELIEST + (number == 1)]
             for history, search in zip(likely, searches, strict=False):
-                is_helper = any(word in history.tables[0].name.lower().rpartition(".")[2] for word in _HELPER_WORDS)
-                if not (is_helper and number > 1) and (found := search()) and _informative(found[0]) >= _FEWEST_UPDATES:
+                is_skipped = history.tables[0].is_a_helper and number > 1
+                if not is_skipped and (found := search()) and _informative(found[0]) >= _FEWEST_UPDATES:
                     return list(found)
         return []
 
@@ -174,6 +174,14 @@ class Examination:
             notes.fail("arithmetic", f"It keeps {history.name} as an array of integers, which cuts every update short.")
         elif has_stale_traces(history):
             notes.fail("traces", f"It {STALE_TRACES}.", _SECOND_BUG)
+        elif relearns_old_episodes(history):
+            said = "After an episode it also changes pairs that only earlier episodes visited."
+            note = (
+                notes.fail
+                if "mc" in titles(self._question.algorithm or " ".join(self._source.defined))
+                else notes.doubt
+            )
+            note("window", said, "Monte Carlo begins each with an empty list.")
         elif sum(map(len, history.log)) < 4 * _FEWEST_UPDATES:
             notes.doubt(
                 "no-replay", f"It made too few updates of {history.name} to tell its rule. Let it train longer."
@@ -239,7 +247,8 @@ class Examination:
         notes += exploration.examined() if exploration else VerdictNotes()
         if exploration and LEARNERS[found.guess.algorithm].backup is Backup.EXPECTATION and not found.mistake:
             notes += exploration.examine_expectation(found.guess.epsilon)
-        self._staging.is_brisk &= not (exploration and exploration.needs_longer_episodes)
+        if exploration and exploration.needs_longer_episodes:
+            self._staging.is_brisk, self._staging.needs_variety = False, True
         self._staging.is_drawn_out = bool(self._updates and exploration and exploration.needs_many_choices)
         self._is_greedy = exploration is not None and not exploration.ever_explores
         self.waits_for_greed = bool(self._updates and exploration and exploration.notes.wants_more)
@@ -256,6 +265,7 @@ class Examination:
             if len(history.live) == 1 < len(history.known):
                 notes.doubt("transition", "It learns about one state only, as if it never moved on.")
         notes.evidence.insert(0, f"{'Otherwise it' if notes.has_failed else 'It'} is {summary}.")
+        subject = UNNAMED if any(WITH_A_BONUS in each.reasons for each in notes.findings) else subject
         self.watched = LoopVerdict(
             notes.report(subject), self._recording.place, len(history.steps), history.tables[0].source.original
         )

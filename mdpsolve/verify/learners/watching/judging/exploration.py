@@ -93,6 +93,14 @@ def _choices(history: History, by_tried: bool) -> Iterator[WatchedChoice[int]]:
                     )
 
 
+def _is_uniform_below_zero(found: list[WatchedChoice[int]]) -> bool:
+    """A running maximum that starts at 0 keeps to its first action there."""
+    below = [choice for choice in found if not choice.is_positive]
+    return not refuted(
+        np.array([x.action == 0 for x in below], dtype=bool), np.array([1 / x.action_count for x in below])
+    )
+
+
 class Exploration:
     def __init__(self, history: History, staging: Staging, is_off_policy: bool) -> None:
         self._history, self._world, self._is_off_policy = history, staging.world, is_off_policy
@@ -103,7 +111,10 @@ class Exploration:
         found = list(_choices(history, by_tried=True))
         self.ever_explores = any(choice.action != choice.greedy for choice in found)
         # Where no real reward is negative, "if the row has a value above 0" is a fair way to ask if it is learnt.
-        if min(world.rewards) >= 0 and sum(choice.is_positive for choice in found) > len(found) / 4:
+        # With no epsilon, that may be all the exploring that it does, and an off-policy learner needs no other.
+        has_no_epsilon = is_off_policy and not history.recording.own_numbers("epsilon")
+        self._may_ask_if_learnt = min(world.rewards) >= 0 or (has_no_epsilon and _is_uniform_below_zero(found))
+        if self._may_ask_if_learnt and sum(choice.is_positive for choice in found) > len(found) / 4:
             found = [choice for choice in found if choice.is_positive]
         self._choices = WatchedChoice[Array](*np.array(found, dtype=int).reshape(-1, len(WatchedChoice._fields)).T)
         time, state, action, greedy, _, _, _, count, is_positive = map(np.asarray, self._choices)
@@ -127,6 +138,10 @@ class Exploration:
         chances = (self._clear.chances(epsilon, among_all).round(3).clip(1e-3, 0.999) for among_all in (True, False))
         return any(not refuted(self._explored[among], each[among]) for each in chances)
 
+    def _fits_throughout(self, epsilon: Array) -> bool:
+        """Too much exploring before we lowered its epsilon must not make up for too little after."""
+        return self._fits(epsilon) and self._fits(epsilon, self._choices.time < self._history.recording.hastened_at)
+
     def _trend(self) -> float:
         """The evidence that it explores more as time goes on, less the evidence that it explores less."""
         by_state: defaultdict[int, list[bool]] = defaultdict(list)
@@ -144,14 +159,22 @@ class Exploration:
         lowest, rewards = min(self._history.initial), self._world.rewards
         return lowest >= max(*rewards, 0) and (lowest > 0 or min(rewards) < 0)
 
+    @property
+    def _starts_above_its_costs(self) -> bool:
+        return not any(self._history.initial) and min(self._world.rewards) < 0 and 0 not in self._world.rewards
+
+    @property
+    def _each_step_costs(self) -> bool:
+        return all(step.real_reward < 0 for step in self._history.steps if step.ending is Ending.NONE)
+
     def _never_explores(self) -> None:
-        initial, rewards = self._history.initial, self._world.rewards
+        initial = self._history.initial
         self.summary = "no exploration"
         is_meant = max(initial) > 0 or not any(each.any() for each in self._declared())
-        pays_to_try = min(initial) == max(initial) == 0 and is_meant and min(rewards) < 0 and 0 not in rewards
+        pays_to_try = is_meant and self._starts_above_its_costs
         if self._is_optimistic() and is_meant:
             self.notes.remarks.append("It never explores at random. Its optimistic initial values do that job.")
-        elif pays_to_try and all(x.real_reward < 0 for x in self._history.steps if x.ending is Ending.NONE):
+        elif pays_to_try and self._each_step_costs:
             self.notes.remarks.append(_BY_ITS_COSTS)
         elif pays_to_try or min(initial) == max(initial) > 0:
             said = (
@@ -182,7 +205,7 @@ class Exploration:
             return "exploration", "It explores only at the first step of an episode, whatever its epsilon."
         is_negative = choices.is_positive == 0
         if (
-            min(self._world.rewards) < 0
+            not self._may_ask_if_learnt
             and not any(self._history.initial)
             and self._is_worse_in(is_negative, ~is_negative)
         ):
@@ -240,7 +263,7 @@ class Exploration:
     def _by_its_epsilon(self) -> bool:
         """Whether one of its own variables accounts for how it explores."""
         for epsilon, whole in zip(self._declared(), self._declared(np.arange(len(self._history.steps))), strict=True):
-            straight, inverted = self._fits(epsilon), self._fits(1 - epsilon)
+            straight, inverted = self._fits_throughout(epsilon), self._fits_throughout(1 - epsilon)
             if not (straight or inverted):
                 continue
             rates = epsilon if straight else 1 - epsilon
@@ -255,7 +278,7 @@ class Exploration:
             if rises and may_be_chance:
                 self.notes.wants_more = True
                 self.notes.doubt("own-exploration", "Its test of epsilon may be inverted. Let it train longer.")
-            elif (rises or (last > first and self._is_hastened)) and not (straight and inverted):
+            elif (rises or (last > first and self._is_hastened and not straight)) and not (straight and inverted):
                 how = "Its epsilon rises." if straight else INVERTED
                 self.notes.fail("exploration", f"{how} So it explores more and more as it learns.")
             elif not straight:
@@ -309,7 +332,9 @@ class Exploration:
                 notes.fail("exploration", INVERTED)
             elif clear < _NEVER or 0 < expected < 30:
                 self.summary = "too little exploration to see"
-                if clear >= _NEVER and self._is_optimistic():
+                if clear >= _NEVER and (
+                    self._is_optimistic() or (self._starts_above_its_costs and self._each_step_costs)
+                ):
                     notes.remarks.append("Its epsilon is too small to matter. Optimistic initial values do that job.")
                 else:
                     said = f"None of its {clear:,} clear choices explored, which is too few to judge."

@@ -260,7 +260,7 @@ class Fitting:
             yield from ((moment, memory) for moment in moments)
             return
         wanted, episodes = {moment.step.time: moment for moment in moments}, {x.step.episode for x in moments}
-        is_alone = math.isfinite(guess.n) and not (tracing and tracing.outlives_episodes)
+        is_alone = math.isfinite(guess.n) and not (tracing and (tracing.outlives_episodes or tracing.averages))
         for moment in self.moments(guess):
             if moment.step.time in wanted:
                 yield wanted[moment.step.time], memory

@@ -54,3 +54,15 @@ def has_stale_traces(history: History) -> bool:
         if (first.state, first.action) in (written := side.written.get(first.time, set())) and len(written) > 2:
             marks.append(len({side.after(first.time, s)[a] > side.before(first.time, s)[a] for s, a in written}) == 1)
     return len(marks) >= _FEWEST and all(marks)
+
+
+def relearns_old_episodes(history: History) -> bool:
+    """Whether it learns after every episode, and then mostly also about pairs that were not a part of it."""
+    if history.delay is not None or not (history.is_plain and history.is_direct) or history.has_evaluation:
+        return False
+    marks, earlier = [], set[tuple[int, int]]()
+    for episode in history.log[:-1]:
+        own = {(step.state, step.action) for step in episode}
+        marks += [not (earlier - own).isdisjoint(history.sides[0].written.get(episode[-1].time, ()))] * bool(earlier)
+        earlier |= own
+    return _is_usual(marks)

@@ -15,6 +15,7 @@ from mdpsolve.verify.learners.watching.judging.search import Identified
 from mdpsolve.verify.learners.watching.recording.recording import Ending, planning_moments
 
 DYNA_Q = "dyna_q"
+WITH_A_BONUS = "It seems to add a bonus to the rewards that it recalls, as Dyna-Q+ does, which we cannot verify."
 _FEWEST, _MOST, _FEWEST_PAIRS = 30, 300, 4
 
 Ends = Callable[[Transition], set[bool]]
@@ -47,6 +48,7 @@ def should_plan(found: Identified, claimed: str | None) -> bool:
 class PlanningEvidence:
     def __init__(self, found: Identified, never_cuts_off: bool) -> None:
         self._history, self._guess, self._never_cuts_off = found.fitting.history, found.guess, never_cuts_off
+        self._has_a_bonus = "sqrt" in self._history.recording.ownership.own
         self._plans = list(islice(_plans(found), _MOST))
 
     def _rightly(self, step: Transition) -> set[bool]:
@@ -120,6 +122,8 @@ class PlanningEvidence:
                 notes.fail("planning", f"It {text}.")
         elif mistake := next((each for way in ways for each in self._mistakes(way) if each[2]), None):
             notes.fail(mistake[0], f"It {mistake[1]}.")
+        elif self._has_a_bonus:
+            notes.doubt("planning", WITH_A_BONUS)
         else:
             notes.doubt("planning", "Its real steps are Q-learning's, but it plans by no rule that we know.")
         return notes

@@ -12,7 +12,7 @@ from mdpsolve.verify.learners.claims import Claim, simplest_first
 from mdpsolve.verify.learners.harness.recorder import Episode
 from mdpsolve.verify.learners.harness.spellings import titles
 from mdpsolve.verify.learners.rules.replay import Rule, given_alpha
-from mdpsolve.verify.learners.rules.right import best, ending_at_cut_offs, right_rules
+from mdpsolve.verify.learners.rules.right import average, best, ending_at_cut_offs, right_rules
 from mdpsolve.verify.learners.rules.wrong import CLIPPING, Mistake, mistakes
 from mdpsolve.verify.learners.watching.judging import shaping
 from mdpsolve.verify.learners.watching.judging.fitting import AFTER_THE_EPISODE, Fitting, Hypothesis, Moment, constant
@@ -40,7 +40,9 @@ class Identified(NamedTuple):
 @cache
 def forms(algorithm: str) -> list[Rule]:
     """Averaging comes first, as it is also a step size that falls by visit."""
-    return sorted(right_rules(Claim.of(algorithm)), key=lambda rule: rule.size is given_alpha)
+    usual = sorted(right_rules(Claim.of(algorithm)), key=lambda rule: rule.size is given_alpha)
+    traced = ((rule, rule.tracing) for rule in usual if rule.tracing and not rule.tracing.faintest)
+    return usual + [replace(rule, size=average, tracing=x._replace(averages=True), is_rare=True) for rule, x in traced]
 
 
 @cache

@@ -115,6 +115,6 @@ def described(found: Identified, algorithm: str) -> list[str]:
         f"n {guess.n}" if 1 < guess.n < math.inf else "",
         "updating after each episode" if guess.lag == AFTER_THE_EPISODE else "",
         f"lambda {guess.lambda_:g}" if guess.rule.tracing else "",
-        alpha if guess.has_a_step_size else "averaging its returns",
+        alpha if guess.has_a_step_size else "alpha 1/N" if guess.rule.tracing else "averaging its returns",
         f"gamma {guess.gamma:g}",
     ]

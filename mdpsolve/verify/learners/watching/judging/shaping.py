@@ -28,11 +28,16 @@ def _is_a_slip(history: History, steps: list[Transition], rewards: list[float]) 
     return max(ratios.count(-1), sum(abs(x - round(x)) < 1e-9 for x in powers)) > 0.4 * len(steps)
 
 
+def _summed_at_the_end(episode: Episode) -> Episode:
+    return paid_at_the_end([*episode[:-1], replace(episode[-1], reward=sum(step.reward for step in episode))])
+
+
 def logs(history: History) -> Iterator[list[Episode]]:
     """The history's own, then with each variable that is named like a reward and holds another, and the real ones."""
     yield history.log
     if history.delay is None and history.recording.pays_only_at_the_end:  # it may count on that
         yield list(map(paid_at_the_end, history.log))
+        yield list(map(_summed_at_the_end, history.log))
     steps = [step for episode in history.log for step in episode]
     seen = [[step.reward for step in steps]]
     for values in history.recording.numbers("reward").values():

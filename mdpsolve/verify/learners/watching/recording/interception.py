@@ -113,6 +113,8 @@ class Interception:
 
         @functools.wraps(method)
         def translated(env: Any, *given: Any, **options: Any) -> Any:
+            if not is_theirs and options.pop("return_info", False):  # as Gym 0.22 to 0.25 were asked for it
+                return method(env, *given, **options)
             if not (self._source.has_an_old_reset if method.__name__ == "reset" else self._source.is_old_style):
                 return method(env, *given, **options)
             caller = sys._getframe(1)

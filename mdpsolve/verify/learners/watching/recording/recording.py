@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
@@ -13,8 +14,9 @@ from mdpsolve.verify.learners.watching.recording.shadows import NUMBERS, Cell, C
 from mdpsolve.verify.learners.watching.recording.variables import Scope, Variable, reachable
 
 _SEARCHED_EPISODES, _SEARCHED_STEPS = 5, 50
-_HASTENED, _NEARLY_RANDOM = 0.3, 0.7
+_HASTENED, _NEARLY_RANDOM, _MOST_OVERRULINGS = 0.3, 0.7, 5
 _SETTINGS = ("alpha", "gamma", "epsilon", "lambda_", "n", "planning")
+_SHORT_FOR_LAMBDA = "l", "ld", "lb", "lm", "lmb", "lmd"
 _REWARD = re.compile(r"(?!.*(total|sum|cum|episod|ep_|avg|mean|best|max|min|all)).*rew.*", re.IGNORECASE)
 
 
@@ -59,7 +61,7 @@ def planning_moments(time: int) -> list[float]:
 
 
 def _role(name: str) -> str | None:
-    found = meaning(name)
+    found = "lambda_" if name in _SHORT_FOR_LAMBDA else meaning(name)
     return found if found in (*_SETTINGS, "reward") else "reward" if _REWARD.fullmatch(name) else None
 
 
@@ -89,6 +91,8 @@ class Recording:
         self.hastened_at = math.inf
         """The step from which we lowered its epsilon."""
         self._numbers: dict[Variable, dict[int, float]] = {}
+        self._overruled: Counter[Variable] = Counter()
+        """How often it put back, within an episode, an epsilon that we had lowered."""
 
     def numbers(self, role: str) -> dict[Variable, dict[int, float]]:
         """The variables that are named like alpha, say, with their values before each step."""
@@ -107,6 +111,11 @@ class Recording:
         now, named = len(self.steps), self.own_numbers("epsilon")
         high = [x for x, values in named.items() if values.get(now, 0) > _HASTENED]
         high = [x for x in high if next(iter(named[x].values())) > _NEARLY_RANDOM]
+        for variable in high if self.hastened_at < now and not self.steps[-1].is_first else ():
+            self._overruled[variable] += 1
+            if self._overruled[variable] == _MOST_OVERRULINGS:  # it never used ours, so those are not its values
+                self._numbers[variable] = {at: x for at, x in named[variable].items() if x != _HASTENED}
+        high = [x for x in high if self._overruled[x] < _MOST_OVERRULINGS]
         if slow := [x for x in high if named[x][now] < next(iter(named[x].values()))]:
             # If it is high again, its schedule works it out anew from where that starts.
             starts = [x for x in high if starts_a_schedule(x.names[-1]) and self.hastened_at < now]

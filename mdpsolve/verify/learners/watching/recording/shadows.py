@@ -9,6 +9,7 @@ from collections.abc import Hashable, Iterable, Iterator
 from contextlib import suppress
 from enum import Enum
 from itertools import compress, count
+from types import FunctionType, MethodType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -38,7 +39,7 @@ def spliced(key: Any) -> Cell:
         return tuple(key.ravel().tolist())
     if isinstance(key, tuple | list | dict):
         return tuple(atom for part in (key.values() if isinstance(key, dict) else key) for atom in spliced(part))
-    if hasattr(key, "__dict__") and not isinstance(key, Enum):
+    if hasattr(key, "__dict__") and not isinstance(key, Enum | FunctionType | MethodType):
         return (repr(vars(key)),)
     return (key if isinstance(key, Hashable) else repr(key),)
 

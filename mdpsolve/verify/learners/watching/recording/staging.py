@@ -5,6 +5,7 @@ which we steer, at a staged one, and at a cut-off.
 """
 
 import random
+from collections import Counter
 from numbers import Integral
 
 from gymnasium.wrappers.common import RecordEpisodeStatistics
@@ -18,7 +19,7 @@ _LENGTHS = (14, 9, 11, 3, 24, 2, 7, 5, 1, 6, 12)
 _ENDINGS = (Ending.STAGED, Ending.REAL, Ending.CUT_OFF)
 # Programs test for rewards such as 0, 1, -1, -10 and 20, so the noise has none of those. Some keep them as integers.
 _SIZES = (2, 3, 4, 6, 7, 8, 9, 11, 12, 13)
-_QUIET_STEPS, _COSTLY_STEPS, _LONG, _HIGHEST_CAP = 40, 160, 90, 1001
+_QUIET_STEPS, _COSTLY_STEPS, _LONG, _HIGHEST_CAP, _MOST_ESCAPES = 40, 160, 90, 1001, 8
 
 
 def _kind_of_end(outcome: StepResult) -> Ending:
@@ -38,20 +39,29 @@ class Staging:
         """Its exploration is in doubt, and it may have few episodes left in which to show many choices."""
         self.needs_gains = False
         """Under costs alone, the largest next value was always the 0 of an action that is never taken."""
+        self.needs_variety = False
+        """Under costs alone, the action that ends an episode soonest was greedy everywhere."""
         self.seeks_a_cap = False
         """Episodes go on until the program ends them itself, twice, or until it is seen to have no cap."""
         self.capped: list[int] = []
         """The last steps of those that it ended."""
         self._age, self._is_past_the_end, self._has_run_on = 0, False, False
+        self._was_paid = False
+        """At the latest step, which its environment did not say was the last."""
         self._live: dict[Cell | None, int] = {}
+        self._escapes: Counter[tuple[Cell | None, Cell]] = Counter()
 
-    def _noise(self, real: object, is_favoured: bool) -> float:
-        """At first all is a cost. That makes even a greedy learner try every action, and gives rows below 0."""
+    def _noise(self, real: object, is_favoured: bool, stays: bool) -> float:
+        """At first all is a cost. That makes even a greedy learner try every action, and gives rows below 0.
+
+        So is a step that `stays` where it was, or a greedy learner would show its choice in one state only.
+        """
         time = len(self.recording.steps)
         is_unending = not self.recording.has_flags or self._age > max(_LENGTHS)  # a gain would keep it from the goal
+        may_stall = (is_unending and not self.needs_variety) or (stays and len(self._live) > 1)
         is_cost = (
             time < _COSTLY_STEPS
-            or (is_unending and not self.needs_gains)
+            or (may_stall and not self.needs_gains)
             or self._rng.random() < (0.1 if is_favoured else 0.7)
         )
         noise = self._rng.choice(_SIZES) * (-1 if is_cost else 1)
@@ -82,10 +92,20 @@ class Staging:
         self.seeks_a_cap = False
         return None
 
-    def _ended(self, move: StepCall) -> tuple[StepResult, Ending]:
+    def _is_an_escape(self, move: StepCall, state: Cell | None) -> bool:
+        """From our costs, a learner may flee into the nearest hole in every episode, and then shows nothing more."""
+        after = spliced(move.outcome.observation)
+        if not move.outcome.terminated or move.state is not None or after == state or after in self._live:
+            return False
+        self._escapes[way := (state, spliced(move.action))] += 1
+        return bool(self.recording.resets) and self._escapes[way] > _MOST_ESCAPES and not self.world.is_continuous
+
+    def _ended(self, move: StepCall, state: Cell | None) -> tuple[StepResult, Ending]:
         if (self.seeks_a_cap or (self.is_drawn_out and self._age < _LONG)) and (going_on := self._unending(move)):
             return going_on, Ending.NONE
         outcome, planned = move.outcome, self._planned(move)
+        if planned is not Ending.REAL and self._is_an_escape(move, state):
+            outcome, self.world.unseen_steps = self.world.revived(outcome), -self._age  # its clock starts again too
         if self.world.is_continuous:
             outcome = self.world.sample()
         elif outcome.terminated:
@@ -118,7 +138,8 @@ class Staging:
         world.attach(move.env, move.again)
         world.actions.setdefault(action := spliced(move.action), move.action)
         world.rewards.add(float(move.outcome.reward))
-        recording.pays_only_at_the_end &= move.outcome.terminated or not move.outcome.reward
+        recording.pays_only_at_the_end &= is_first or not self._was_paid
+        self._was_paid = bool(move.outcome.reward) and not move.outcome.terminated
         self.recording.has_flags = move.form.terminated is not None
         if is_first:
             recording.episodes += 1
@@ -133,20 +154,19 @@ class Staging:
         # An episode that the program starts in a terminal shows nothing, and noise would spoil that terminal's row.
         stays = move.outcome.terminated and not move.outcome.reward and spliced(move.outcome.observation) == state
         is_idle = self._is_past_the_end or (is_first and stays and state not in self._live)
-        outcome, ending = (move.outcome, Ending.NONE) if self._is_past_the_end else self._ended(move)
-        real_reward = float(outcome.reward)
+        outcome, ending = (move.outcome, Ending.NONE) if self._is_past_the_end else self._ended(move, state)
+        real_reward, after = float(outcome.reward), spliced(outcome.observation)
         if not is_idle:
             self._live.setdefault(state, len(self._live))
             # A state that is only ever a terminal keeps its reward, by which some programs know it.
-            is_kept = ending is Ending.REAL and spliced(outcome.observation) not in self._live
+            is_kept = ending is Ending.REAL and after not in self._live
             # Each state favours another action, so that acting on the wrong state's values shows.
             is_favoured = [*world.actions][self._live[state] % len(world.actions)] == action
-            reward = outcome.reward if is_kept else self._noise(outcome.reward, is_favoured)
+            reward = outcome.reward if is_kept else self._noise(outcome.reward, is_favoured, after == state)
             terminated = ending in (Ending.REAL, Ending.STAGED)
             outcome = outcome._replace(reward=reward, terminated=terminated, truncated=ending is Ending.CUT_OFF)
         if ending is not Ending.NONE and any(isinstance(x, RecordEpisodeStatistics) for x in world.layers()):
             outcome = outcome._replace(info={"episode": {"r": 0.0, "l": self._age, "t": 0.0}} | outcome.info)
-        after = spliced(outcome.observation)
         self.note_mask(after, outcome.info)
         seen = WatchedStep(state, action, float(outcome.reward), after, ending, is_first, not is_idle)
         seen.length, seen.real_reward = self._age + world.unseen_steps, real_reward

@@ -4,6 +4,7 @@ import inspect
 import math
 import random
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property
@@ -14,6 +15,8 @@ import gymnasium
 import numpy as np
 from gymnasium.spaces import Box
 
+from mdpsolve.verify.learners.harness.spellings import meaning
+from mdpsolve.verify.learners.programs.source import ProgramCode
 from mdpsolve.verify.learners.watching.recording.shadows import Cell, spliced
 
 FEW_STARTS = 5
@@ -41,14 +44,20 @@ def _neighbours(
 
 
 def _twins(live: list[StepResult], ends: list[StepResult]) -> list[tuple[StepResult, StepResult]]:
-    """Terminals that lie just past the range of live observations, each with the nearest point inside it."""
+    """Terminals that lie just past the range of live observations, each with the nearest point inside it.
+
+    There are some along each axis, as a learner may tell a pole that fell and not a cart that left the track.
+    """
     if not all(isinstance(x.observation, np.ndarray) and x.observation.dtype.kind == "f" for x in live[:1] + ends):
         return []
     seen = np.array([outcome.observation for outcome in live])
     low, high, spread = seen.min(axis=0), seen.max(axis=0), seen.std(axis=0) + 1e-9
-    gaps = [(np.abs(end.observation.clip(low, high) - end.observation) / spread).max() for end in ends]
-    closest = sorted((gap, number) for number, gap in enumerate(gaps) if gap)[:_PAIRS]
-    return [(live[0]._replace(observation=ends[at].observation.clip(low, high)), ends[at]) for _, at in closest]
+    gaps = [np.abs(end.observation.clip(low, high) - end.observation) / spread for end in ends]
+    by_axis: defaultdict[int, list[StepResult]] = defaultdict(list)
+    for at in sorted((at for at, gap in enumerate(gaps) if gap.any()), key=lambda at: gaps[at].max()):
+        by_axis[gaps[at].argmax()].append(ends[at])
+    closest = [end for some in by_axis.values() for end in some[: max(_PAIRS // len(by_axis), 1)]]
+    return [(live[0]._replace(observation=end.observation.clip(low, high)), end) for end in closest]
 
 
 def is_library(env: object) -> bool:
@@ -68,10 +77,15 @@ def position(env: object) -> Cell | None:
     return None if found is None else spliced(found)
 
 
-def observed(result: Any, is_unpacked: bool = False) -> tuple[Any, Any]:
-    """The observation and the info in what `reset` gave. Only the program's own code shows an info that is no dict."""
-    has_info = isinstance(result, tuple) and len(result) == 2 and (is_unpacked or isinstance(result[1], dict | None))
-    return result if has_info else (result, None)
+def observed(env: object, result: Any, source: ProgramCode) -> tuple[Any, Any]:
+    """The observation and the info in what `reset` gave. An own environment may give more, as its callers show."""
+    if not isinstance(result, tuple):
+        return result, None
+    for names in () if is_library(env) else source.unpacked.get("reset", ()):
+        places = [at for at, name in enumerate(names) if meaning(name) in ("state", "next_state")]
+        if len(names) == len(result) and (len(places) == 1 or names[1:] in (("info",), ("_",))):
+            return result[places[0] if places else 0], result[-1]
+    return result if len(result) == 2 and isinstance(result[1], dict | None) else (result, None)
 
 
 def restarted(env: Any, reset: Callable[..., Any], options: dict[str, Any], rng: random.Random) -> Any:
@@ -87,10 +101,9 @@ def restarted(env: Any, reset: Callable[..., Any], options: dict[str, Any], rng:
 class World:
     """The environment of one training loop, which may make it anew for each episode."""
 
-    def __init__(self, env: Any, step: Callable[[Any], StepResult], rng: random.Random, never_truncates: bool) -> None:
-        """`never_truncates` is what the program's own `step` shows."""
+    def __init__(self, env: Any, step: Callable[[Any], StepResult], rng: random.Random, source: ProgramCode) -> None:
         self.attach(env, step)
-        self._never_truncates = never_truncates
+        self._source = source
         self._rng, self.is_library = rng, is_library(env)
         self.rewards: set[float] = set()
         """The real ones."""
@@ -123,9 +136,9 @@ class World:
     def has_a_limit(self) -> bool:
         return self.hides_a_limit or self.time_limit < math.inf
 
-    @property
+    @cached_property
     def never_cuts_off(self) -> bool:
-        return (self.is_library or self._never_truncates) and not self.has_a_limit
+        return (self.is_library or self._source.never_truncates) and not self.has_a_limit
 
     @property
     def time_limit(self) -> float:
@@ -134,10 +147,10 @@ class World:
 
     def revived(self, outcome: StepResult) -> StepResult:
         """The step as if it had led to a start, where it really ended the episode."""
-        observation, info = observed(self.env.reset()) if hasattr(self.env, "reset") else (None, None)
+        observation, info = observed(self.env, self.env.reset() if hasattr(self.env, "reset") else None, self._source)
         if observation is None:
             return outcome
-        return StepResult(observation, outcome.reward, False, False, info or outcome.info)
+        return StepResult(observation, outcome.reward, False, False, info if isinstance(info, dict) else outcome.info)
 
     @cached_property
     def _model(self) -> list[tuple[int, int, list[Any]]]:
@@ -201,11 +214,15 @@ class World:
         live: list[tuple[Any, StepResult]] = []
         ends: list[tuple[Any, StepResult]] = []
         space = self._inner.observation_space
-        jumps = space.is_bounded() and np.asarray(getattr(self._inner, "state", None)).shape == space.shape
+        is_placeable = np.asarray(getattr(self._inner, "state", None)).shape == space.shape
+        jumps, bounded = is_placeable and space.is_bounded(), np.flatnonzero(space.bounded_below & space.bounded_above)
         action = self.env.action_space.sample()
         for number in range(_SCOUTED_STEPS):
             if jumps and number % 10 == 0:
                 self._inner.state = np.array([self._rng.uniform(*x) for x in zip(space.low, space.high, strict=True)])
+            elif is_placeable and not jumps and len(bounded) and number % 10 == 0:
+                self._inner.state, axis = np.array(self._inner.state), self._rng.choice(bounded.tolist())
+                self._inner.state[axis] = self._rng.uniform(space.low[axis], space.high[axis])
             if self._rng.random() < 0.3:
                 action = self.env.action_space.sample()
             outcome = self._step(action)

@@ -78,15 +78,39 @@ def _occasions(steps: Sequence[WatchedStep], writes: dict[int, list[Cell]]) -> I
                 yield due, writes[time]
 
 
-def _matched(occasions: list[tuple[set[T], set[Cell]]]) -> dict[T, Cell]:
-    """For each thing, the key that is most often written with it, and of those the one most seldom without it."""
+def _counted(occasions: list[tuple[set[T], set[Cell]]]) -> tuple[dict[T, Counter[Cell]], Counter[Cell]]:
+    """How often each key is written with each thing, and how often in all."""
     together: defaultdict[T, Counter[Cell]] = defaultdict(Counter)
     alone: Counter[Cell] = Counter()
     for things, keys in occasions:
         alone.update(keys)
         for thing in things:
             together[thing].update(keys)
-    found = {}
+    return together, alone
+
+
+def _paired(occasions: list[tuple[set[Cell], set[Cell]]]) -> dict[Cell, Cell]:
+    """One to one, the closest pairs first. Monte Carlo writes its start's row with every state, more often than
+    that state's own, which an update may leave as it was.
+    """
+    (together, alone), seen = _counted(occasions), Counter(state for states, _ in occasions for state in states)
+    closeness = {
+        (state, row): count**2 / (seen[state] * alone[row])
+        for state, counts in together.items()
+        for row, count in counts.items()
+    }
+    found, taken = {}, set()
+    for state, row in sorted(closeness, key=lambda pair: -closeness[pair]):
+        if state not in found and row not in taken:
+            found[state] = row
+            taken.add(row)
+    matched = _matched(occasions)  # which leaves out what cannot be told apart
+    return {state: row for state, row in found.items() if state in matched}
+
+
+def _matched(occasions: list[tuple[set[T], set[Cell]]]) -> dict[T, Cell]:
+    """For each thing, the key that is most often written with it, and of those the one most seldom without it."""
+    (together, alone), found = _counted(occasions), {}
     for thing, counts in together.items():
         ranks = sorted(((count, -alone[key]), number) for number, (key, count) in enumerate(counts.items()))
         if len(ranks) == 1 or ranks[-1][0] != ranks[-2][0]:
@@ -114,7 +138,9 @@ def _under(split: Split, steps: Sequence[WatchedStep], occasions: list[Occasion]
         if plain.hits > _NEARLY_ALL or all({*map(split.row, cells)} == {due[0].state} for due, cells in occasions):
             return
     found = [({step.state or () for step in due}, {*map(split.row, cells)}) for due, cells in occasions]
-    rows = same_rows if are_same and _hits(occasions, split, same_rows, columns) == 0 else _matched(found)
+    rows = same_rows
+    if not are_same or _hits(occasions, split, same_rows, columns):
+        rows = max(_matched(found), _paired(found), key=lambda each: _hits(occasions, split, each, columns))
     if split.width and _hits(occasions, split, rows, columns) < _NEARLY_ALL:
         columns = _matched(
             [

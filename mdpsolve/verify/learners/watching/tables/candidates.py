@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,11 +11,13 @@ from typing import Any
 
 import numpy as np
 
-from mdpsolve.verify.learners.harness.spellings import meaning
+from mdpsolve.verify.learners.harness.spellings import meaning, words_in
 from mdpsolve.verify.learners.watching.recording.recording import Recording, TrackedContainer
 from mdpsolve.verify.learners.watching.recording.shadows import Cell, Change, Field, cells
 
-_FEWEST_WRITES = 5
+_FEWEST_WRITES, _FEWEST_ROWS = 5, 3
+_HELPERS = re.compile("sum|return|count|total|trace|elig|polic|prob|reward|model|visit", re.IGNORECASE)
+_COPIES = re.compile("old|prev|next|new|best|max|hist|diff|delta|err|row|state|act|idx|index", re.IGNORECASE)
 _WORD = re.compile(r"-?[\d.]+|[^\W\d_]+")
 
 
@@ -27,12 +29,26 @@ class CandidateTable:
     """From a cell of the container to one of this table, if it is one."""
 
     @cached_property
-    def changes(self) -> dict[float, list[Change]]:
-        found = {
+    def _all_changes(self) -> dict[float, list[Change]]:
+        return {
             moment: [Change(cell, old, new) for at, old, new in changes if (cell := self.renamed(at)) is not None]
-            for moment, changes in self.source.changes.items()
+            for moment, changes in sorted(self.source.changes.items())
         }
-        return {moment: changes for moment, changes in sorted(found.items()) if changes}
+
+    @cached_property
+    def drawn(self) -> dict[Cell, float]:
+        """If its rows are drawn at random when they are first used, the moment at which each cell appeared."""
+        new = [(moment, x) for moment, changes in self._all_changes.items() for x in changes if math.isnan(x.old)]
+        widths = Counter(Counter((moment, x.cell[:-1]) for moment, x in new).values())
+        is_by_rows = len(widths) == 1 and min(widths) > 1 and widths.total() >= _FEWEST_ROWS
+        is_drawn = is_by_rows and len({x.cell[:-1] for _, x in new}) == widths.total()
+        return {x.cell: at for at, x in new} if is_drawn and len({x.new for _, x in new}) > 0.9 * len(new) else {}
+
+    @cached_property
+    def changes(self) -> dict[float, list[Change]]:
+        """A row that was drawn is taken to have been there from the start."""
+        found = {at: [x for x in each if self.drawn.get(x.cell) != at] for at, each in self._all_changes.items()}
+        return {moment: changes for moment, changes in found.items() if changes}
 
     @cached_property
     def writes(self) -> dict[int, list[Cell]]:
@@ -69,8 +85,19 @@ class CandidateTable:
         return {name: value for at, value in found.items() if (name := self.renamed(at)) is not None}
 
     @property
+    def _word(self) -> str:
+        return self.name.rpartition(".")[2].partition("[")[0]
+
+    @property
+    def is_a_helper(self) -> bool:
+        """It is named for something that a learner keeps beside its values."""
+        return bool(_HELPERS.search(self._word))
+
+    @cached_property
     def is_well_named(self) -> bool:
-        return meaning(self.name.rpartition(".")[2].partition("[")[0]) in ("q", "v")
+        """As `Q` is, or `q_table_taxi`."""
+        begins_so = any(meaning(word) in ("q", "v") for word in words_in(self._word)[:1])
+        return meaning(self._word) in ("q", "v") or (begins_so and not (self.is_a_helper or _COPIES.search(self._word)))
 
     @property
     def holds_integers(self) -> bool:

@@ -85,6 +85,7 @@ class History:
         self.recording, self.steps, self.tables = recording, steps, tables
         self._where = where
         self.predicts, split = not where.split.width, where.split
+        self.is_direct = where.is_direct
         self.is_plain = where.hits > 0.9 and len({*where.rows.values()}) > 2
         """Its writes follow its steps so closely that it must be a table of states."""
         writes = writes_of(tables)
@@ -110,7 +111,7 @@ class History:
         self.sides = [TableHistory(table, place, self.shape, self.known) for table in tables]
         self.strays = {time for time, x in enumerate(steps) if not x.is_judged or x.action not in where.columns}
         """The steps that show nothing, not even a choice."""
-        self.unjudged = {*self.strays}
+        self.unjudged = self.strays | self._drawn_and_updated()
         self._actions = {action: positions[column] for action, column in where.columns.items()}
         # An episode that changes nothing is one of evaluation, though a very short one may do so by chance.
         learning = episodes_of(steps)
@@ -121,6 +122,17 @@ class History:
             learning = [each for each in learning if each not in idle]
         self.live = {self._states[step.state] for step in steps if step.is_judged}
         self.log = [self._episode(number, times) for number, times in enumerate(learning)]
+
+    def _drawn_and_updated(self) -> set[int]:
+        """The steps after which an entry may have been both, so that its value before is unknown."""
+        where, found = self._where, set()
+        drawn = {(where.split.row(cell), moment) for table in self.tables for cell, moment in table.drawn.items()}
+        for episode in episodes_of(self.steps) if drawn else ():
+            for time in episode[-1:] if self.delay is None else episode:
+                first = episode.start if self.delay is None else max(episode.start, time - self.delay)
+                if any((where.rows.get(x.state or ()), time) in drawn for x in self.steps[first : time + 1]):
+                    found.add(time)
+        return found
 
     def brought_up_to_date(self) -> "History":
         tables, where = [replace(table) for table in self.tables], self._where

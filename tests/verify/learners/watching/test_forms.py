@@ -1,0 +1,141 @@
+"""Environments, settings and calls in the forms that courses hand out."""
+
+import pytest
+
+from tests.verify.learners.watching.programs import IMPORTS, monte_carlo, one_step, script, verdicts, verified
+
+CARDS = """
+def step(state, action):
+    if action and state[1] < 4:
+        return 0, (state[0], state[1] + random.randint(1, 2))
+    return (1 if state[1] > state[0] else -1), None
+
+def play(Q, seen, state):
+    seen[state] += 1
+    epsilon = 10 / (10 + seen[state])
+    return random.randrange(2) if random.random() < epsilon else int(Q[state].argmax())
+
+def totals():
+    Q, N, seen = np.zeros((4, 6, 2)), np.zeros((4, 6, 2)), collections.Counter()
+    for episode in range(10**6):
+        state, path = (random.randrange(4), random.randrange(3)), []
+        while state:
+            action = play(Q, seen, state)
+            new_r, new_s = step(state, action)
+            path.append((state + (action,), new_r))
+            state = new_s
+        for pair, _ in path:
+            N[pair] += 1
+            Q[pair] += (sum(r for _, r in path) - Q[pair]) / N[pair]
+
+def traces():
+    for l in (0.0, 0.5):
+        Q, N, seen = np.zeros((4, 6, 2)), np.zeros((4, 6, 2)), collections.Counter()
+        for episode in range(10**4):
+            state, E = (random.randrange(4), random.randrange(3)), np.zeros((4, 6, 2))
+            action = play(Q, seen, state)
+            while state:
+                new_r, new_s = step(state, action)
+                following = new_s and play(Q, seen, new_s)
+                N[state][action] += 1
+                E[state][action] += 1
+                Q += (new_r + (Q[new_s][following] if new_s else 0) - Q[state][action]) * E / np.maximum(N, 1)
+                E *= l
+                state, action = new_s, following
+totals()
+traces()
+"""
+
+
+def test_a_card_game_may_sum_its_rewards_and_give_each_traced_pair_its_own_step_size(tmp_path):
+    report = verified(tmp_path, IMPORTS + CARDS)
+    assert verdicts(report) == {"totals": "mc_control: pass", "traces": "sarsa_lambda: pass"}
+
+
+MAZE = """
+def left(place): return max(place - 1, 0)
+def right(place): return place + 1
+
+class Maze:
+    def reset(self):
+        self.time = self.place = 0
+        return self.time, self.place, 0, False
+    def step(self, action):
+        self.time, self.place = self.time + 1, action(self.place)
+        return self.time, self.place, -1, self.place == 5
+
+def train(maze, alpha=0.2, gamma=0.9, epsilon=0.3):
+    Q = {(place, move): 0.0 for place in range(6) for move in (left, right)}
+    for episode in range(10**4):
+        time, state, reward, done = maze.reset()
+        while not done:
+            action = max((left, right), key=lambda move: Q[state, move])
+            action = random.choice((left, right)) if random.random() < epsilon else action
+            time, next_state, reward, done = maze.step(action)
+            ahead = AHEAD(Q[next_state, left], Q[next_state, right])
+            Q[state, action] += alpha * (reward + gamma * ahead * (not done) - Q[state, action])
+            state = next_state
+"""
+
+
+@pytest.mark.parametrize(("ahead", "code"), [("max", ""), ("min", "backup")])
+def test_a_function_is_given_the_environment_that_its_file_defines(tmp_path, ahead, code):
+    report = verified(tmp_path, IMPORTS + MAZE.replace("AHEAD", ahead))
+    assert report.code == code
+    assert "we called train(maze=Maze())." in str(report)
+
+
+def test_a_step_that_only_tests_the_environment_is_left_as_it_is(tmp_path):
+    test = "env = gym.make('CliffWalking-v1')\nenv.reset()\nassert env.step(0)[1] == -1\n"
+    report = verified(tmp_path, script({"train": one_step()}, test))
+    assert report and "AssertionError" not in str(report)
+
+
+def test_an_old_reset_may_be_asked_for_its_info(tmp_path):
+    code = one_step(reset="env.reset(return_info=True)", shape="truncated = False")
+    assert verified(
+        tmp_path,
+        script({"train": code.replace(" truncated, info =", " info =")}, "import gym\n").replace(
+            "terminated or truncated", "terminated"
+        ),
+    )
+
+
+def test_monte_carlo_that_never_empties_its_episode_fails(tmp_path):
+    code = monte_carlo(before="path = earlier if episode > 1 else path; earlier = path")
+    assert verified(tmp_path, script({"train": code}), "mc_control").code == "window"
+
+
+def test_monte_carlo_may_number_its_states_and_try_its_policy_past_the_end(tmp_path):
+    code = monte_carlo(env="gym.make('FrozenLake-v1', is_slippery=False)").replace(
+        "path.append((s, a, r))", "path.append((s + 20, a, r))"
+    )
+    code = code.replace("Q[s].argmax()", "Q[s + 20].argmax()") + "        for _ in range(3): env.step(0)\n"
+    assert verified(tmp_path, script({"train": code}), "mc_control")
+
+
+@pytest.mark.parametrize(
+    "asking",
+    [
+        "mode = input('train or test? ')",
+        "import sys\nchosen_mode = sys.argv[1]\nmode = chosen_mode",
+        "import argparse\np = argparse.ArgumentParser()\np.add_argument('--mode', default='test')\n"
+        "p.add_argument('--slippery', action=argparse.BooleanOptionalAction, required=True)\n"
+        "mode = p.parse_args().mode",
+    ],
+)
+def test_a_program_that_asks_whether_to_train_is_told_to(tmp_path, asking):
+    choice = "\nif mode == 'test':\n    pass\nelif mode == 'train':\n    learn(0.5)\n"
+    report = verified(tmp_path, IMPORTS + one_step().replace("NAME", "learn") + asking + choice)
+    assert report and "alpha 0.5" in str(report) and "was given train" in str(report)
+
+
+def test_each_of_many_short_runs_may_be_prolonged(tmp_path):
+    code = one_step(episodes="3").replace("NAME", "learn")
+    assert verified(tmp_path, IMPORTS + code + "for run in range(50):\n    learn()\n")
+
+
+def test_a_class_that_makes_its_own_environment_is_watched_on_it(tmp_path):
+    code = one_step(env="gym.make('Taxi-v4')", setup="epsilon = 0").replace("NAME(", "train(self, ")
+    report = verified(tmp_path, IMPORTS + "class Agent:" + code.replace("\n", "\n    "))
+    assert report and "we called Agent().train()." in str(report)
