@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any, TypeAlias
 
 import sympy as sp
+from sympy.functions.elementary.piecewise import ExprCondPair
 
 from mdpsolve.algebra.symbolic import assembly
 from mdpsolve.bellman.blackboard import Blackboard
@@ -24,6 +25,9 @@ _ASSEMBLERS: dict[type, Callable[[list[Any]], sp.Basic]] = {
     sp.Mul: assembly.multiply,
     sp.Max: partial(assembly.extreme, sp.Max),
     sp.Min: partial(assembly.extreme, sp.Min),
+    sp.Piecewise: lambda pieces: sp.Piecewise(*pieces, evaluate=False),
+    ExprCondPair: lambda piece: ExprCondPair(*piece),
+    sp.Eq: lambda sides: sp.Eq(*sides, evaluate=False),
 }
 
 

@@ -4,7 +4,8 @@
     v_pi(s) = sum of pi(a|s) * q_pi(s, a)        expectation
     v_*(s)  = max of q_*(s, a)                   optimality
 
-Nothing is evaluated, so terms keep their order and a self-loop does not cancel.
+Terms keep their order, and a self-loop does not cancel. Only plain numbers are worked out: SymPy reasons wrongly about
+`(-1 + 3)/2` or `0*v` as they stand, and would call a true equation false.
 """
 
 from collections.abc import Callable, Hashable, Iterable, Mapping
@@ -51,14 +52,19 @@ class Equations(tuple[sp.Eq, ...], Displayed):
 
 
 def _total(terms: Iterable[sp.Expr]) -> sp.Expr:
-    return assembly.add([term for term in terms if term is not sp.S.Zero])
+    kept = [term for term in terms if term is not sp.S.Zero]
+    return sp.Add(*kept) if all(term.is_Rational for term in kept) else assembly.add(kept)
 
 
 def _times(factor: sp.Expr, value: sp.Expr) -> sp.Expr:
-    return value if factor is sp.S.One or value is sp.S.Zero else assembly.multiply([factor, value])
+    if factor is sp.S.Zero or value is sp.S.Zero or (factor.is_Rational and value.is_Rational):
+        return factor * value
+    return value if factor is sp.S.One else assembly.multiply([factor, value])
 
 
 def _extreme(kind: type[sp.Max], choices: list[sp.Expr]) -> sp.Expr:
+    if all(choice.is_Rational for choice in choices):
+        return max(choices) if kind is sp.Max else min(choices)
     return choices[0] if len(choices) == 1 else assembly.extreme(kind, choices)
 
 

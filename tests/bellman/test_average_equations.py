@@ -48,3 +48,10 @@ def test_the_long_run_is_typeset_in_a_style():
         "h^*(s) = max{stay: 1 - g^*(s) + h^*(s), cash: 0.5 - g^*(s) + h^*(end) if g^*(end) = g^*(s)}",
         "h^*(end) = 0",
     ]
+
+
+def test_an_equation_whose_actions_have_conditions_survives_pickling():
+    rows = [("s", "a", "x", "1/2", 1), ("s", "a", "y", "1/2", 0), ("s", "b", "x", 1, 0)]
+    equations = ms.bellman_equations(model_of([*rows, *((s, "stay", s, 1, 1) for s in "xy")]), criterion="average")
+    assert any(equation.has(sp.Piecewise) for equation in equations)
+    assert pickle.loads(pickle.dumps(equations)) == equations

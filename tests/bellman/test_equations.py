@@ -84,3 +84,16 @@ def test_the_matrix_form_holds_for_the_evaluated_values():
 def test_an_unknown_form_is_refused():
     with pytest.raises(ms.MDPError, match="form is 'V'"):
         ms.bellman_equations(machine(), gamma=1, form="V")
+
+
+@pytest.mark.parametrize("discount", [0, "1/2", 1])
+@pytest.mark.parametrize("policy", [None, "uniform"])
+def test_a_true_equation_is_true_where_a_term_holds_only_numbers(policy, discount):
+    rows = [("s", "a", "t", "3/10", -1), ("s", "a", "end", "7/10", -1), ("t", "a", "end", 1, 2), ("t", "b", "s", 1, 0)]
+    mdp = ms.from_table(rows, terminals={"end": 3})
+    result = ms.evaluate(mdp, policy, discount) if policy else ms.solve(mdp, discount)
+    for form in "vq":
+        equations = ms.bellman_equations(mdp, policy, discount, form)
+        known = dict(zip(equations.unknowns, numbers(result, form), strict=True))
+        assert all(each.subs(known) and each.xreplace(known) for each in equations)
+        assert not policy or sp.linsolve(list(equations), equations.unknowns) == {tuple(known.values())}
