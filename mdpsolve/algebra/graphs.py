@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from mdpsolve.algebra.sparse import Array, Sparse
+from mdpsolve.algebra.sparse import Array, Sparse, marking
 
 _MOST_NODES_FOR_A_CLOSURE = 48
 _LARGEST_PLAIN_SEARCH = 400
@@ -41,6 +41,17 @@ def strong_components(matrix: Sparse) -> Array:
     pattern.sum_duplicates()  # the search assumes that no row repeats a column
     # SciPy numbers them as its depth-first search finishes them, which is such an order.
     return np.asarray(csgraph.connected_components(pattern, connection="strong")[1])
+
+
+def largest_component(matrix: Sparse) -> int:
+    """The number of its nodes."""
+    return int(np.bincount(strong_components(matrix)).max(initial=0))
+
+
+def in_closed_components(component: Array, tails: Array, heads: Array) -> Array:
+    """Marks the nodes of the components that none of the edges leaves."""
+    left = component[tails]
+    return np.asarray(~marking(left[left != component[heads]], len(component))[component])
 
 
 def breadth_first(matrix: Sparse, usable: Array, origins: Array) -> Array:

@@ -16,8 +16,8 @@ import numpy as np
 import sympy as sp
 
 from mdpsolve import progress
-from mdpsolve.algebra.graphs import strong_components
-from mdpsolve.algebra.sparse import Array, Sparse, groups_of, marking
+from mdpsolve.algebra.graphs import in_closed_components, strong_components
+from mdpsolve.algebra.sparse import Array, Sparse, groups_of
 from mdpsolve.bellman.blackboard import Blackboard
 from mdpsolve.bellman.equation import Equation, Origin
 from mdpsolve.bellman.formulas import Formula, Product, as_expression
@@ -30,7 +30,7 @@ def _closed_states(table: Table, taken: Array) -> tuple[Array, int]:
     pair, size = groups_of(table.first_outcome), len(table.states)
     source, target = table.owner[pair[taken[pair]]], table.successor[taken[pair]]
     component = strong_components(Sparse.summing(source, target, np.ones(len(source)), (size, size)))
-    closed = ~marking(component[source][component[source] != component[target]], size)[component]
+    closed = in_closed_components(component, source, target)
     return closed, len(set(component[closed].tolist()))
 
 

@@ -35,3 +35,7 @@ def triangular_form(coupling: Sparse) -> tuple[Array, list[Segment]]:
         for low, high in pairwise(cuts)
     ]
     return np.argsort(component, kind="stable"), segments
+
+
+def has_a_large_block(coupling: Sparse) -> bool:
+    return any(segment.large for segment in triangular_form(coupling)[1])

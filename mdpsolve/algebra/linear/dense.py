@@ -18,8 +18,12 @@ def dense_matrix(diagonal: Array, coupling: Sparse) -> fmpz_mat:
     return matrix
 
 
-def solve_densely(system: System) -> Vector:
-    constant = fmpz_mat(system.size, 1, list(map(int, system.constant)))
-    solution = cast(fmpq_mat, dense_matrix(system.diagonal, system.coupling).solve(constant))
+def solve_for_columns(system: System, constants: fmpz_mat) -> tuple[Array, mpz]:
+    """With these in place of the system's own constant: the numerators row by row, and their denominator."""
+    solution = cast(fmpq_mat, dense_matrix(system.diagonal, system.coupling).solve(constants))
     numerators, denominator = solution.numer_denom()
-    return Vector(objects(mpz(int(entry)) for entry in numerators.entries()), mpz(int(denominator)))
+    return objects(mpz(int(entry)) for entry in numerators.entries()), mpz(int(denominator))
+
+
+def solve_densely(system: System) -> Vector:
+    return Vector(*solve_for_columns(system, fmpz_mat(system.size, 1, list(map(int, system.constant)))))

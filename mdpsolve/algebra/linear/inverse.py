@@ -9,15 +9,14 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any, TypeAlias, cast
+from typing import Any, TypeAlias
 
 import numpy as np
-from flint import fmpq_mat
 from gmpy2 import mpq, mpz
 
 from mdpsolve import progress
-from mdpsolve.algebra.linear.blocks import triangular_form
-from mdpsolve.algebra.linear.dense import dense_matrix
+from mdpsolve.algebra.linear.blocks import has_a_large_block
+from mdpsolve.algebra.linear.dense import dense_matrix, solve_for_columns
 from mdpsolve.algebra.linear.elimination import Equation, eliminate
 from mdpsolve.algebra.linear.floating import IllConditionedError
 from mdpsolve.algebra.linear.lifting import Division
@@ -75,13 +74,13 @@ def _coupled_inverse(system: System) -> tuple[Array, mpz]:
     with suppress(IllConditionedError, np.linalg.LinAlgError):
         return _by_division(system)
     scales = dense_matrix(system.diagonal, system.coupling.with_entries(0 * system.coupling.entry))
-    aboves, below = cast(fmpq_mat, dense_matrix(system.diagonal, system.coupling).solve(scales)).numer_denom()
-    return objects(mpz(int(x)) for x in aboves.entries()).reshape(system.size, -1), mpz(int(below))
+    aboves, below = solve_for_columns(system, scales)
+    return aboves.reshape(system.size, -1), below
 
 
 def inverse_rows(system: System, *, symbolic: bool) -> Sequence[Mapping[int, Entry]]:
     """The inverse of the matrix whose rows are divided by their diagonal. Zeros may be left out."""
-    if not symbolic and any(segment.large for segment in triangular_form(system.coupling)[1]):
+    if not symbolic and has_a_large_block(system.coupling):
         aboves, below = _coupled_inverse(system)
         return [{k: Quotient(x, below) for k, x in enumerate(row) if x} for row in aboves.tolist()]
     units = objects(_Row({row: diagonal}) for row, diagonal in enumerate(system.diagonal))

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from gmpy2 import mpz
 
-from mdpsolve.algebra.graphs import strong_components
+from mdpsolve.algebra.graphs import largest_component
 from mdpsolve.algebra.linear.fraction_free import solve_without_fractions
 from mdpsolve.algebra.linear.system import System, Vector
 from mdpsolve.algebra.sparse import objects
@@ -36,8 +36,9 @@ def _whole_rows(system: System, field: FunctionField) -> list[list[Any]] | None:
 
 def solve_packed(system: System, field: FunctionField) -> Vector | None:
     """Polynomials over the determinant. None if the system is too loosely coupled, or has too many symbols, to gain."""
-    largest = np.bincount(strong_components(system.coupling)).max(initial=0)
-    if largest < max(_LEAST_BLOCK, system.size / 2) or not (rows := _whole_rows(system, field)):
+    if largest_component(system.coupling) < max(_LEAST_BLOCK, system.size / 2) or not (
+        rows := _whole_rows(system, field)
+    ):
         return None
     # A minor takes one entry from each row, and at most one of the constants.
     degrees = [np.array([each.degrees() for each in row], dtype=int).clip(0) for row in rows]

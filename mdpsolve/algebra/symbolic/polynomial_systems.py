@@ -8,8 +8,8 @@ import numpy as np
 from flint import fmpz_poly
 from gmpy2 import lcm
 
-from mdpsolve.algebra.graphs import strong_components
-from mdpsolve.algebra.linear.blocks import triangular_form
+from mdpsolve.algebra.graphs import largest_component
+from mdpsolve.algebra.linear.blocks import has_a_large_block
 from mdpsolve.algebra.linear.elimination import FillInError
 from mdpsolve.algebra.linear.fraction_free import solve_without_fractions
 from mdpsolve.algebra.linear.solve import solve_exactly
@@ -34,25 +34,17 @@ def solve_polynomial(system: System, ring: PolynomialRing) -> Vector:
         return _by_coefficient(system)
     small, links = system.size <= _ALWAYS_DENSE, np.count_nonzero(system.coupling.row != system.coupling.column)
     # Many separate blocks may share their factors, which a determinant would repeat.
-    if links <= _FEW_LINKS * system.size and (small or 2 * _largest_block(system) > system.size):
+    if links <= _FEW_LINKS * system.size and (small or 2 * largest_component(system.coupling) > system.size):
         with suppress(FillInError):
             return solve_without_fractions(system, _FEW_UPDATES * system.size)
     coupled = system.size <= _LARGEST_DENSE and len(entry) > 2.5 * system.size
-    if degree == 1 and (small or (coupled and _has_a_large_block(system))):
+    if degree == 1 and (small or (coupled and has_a_large_block(system.coupling))):
         _latest[ring], solution = Pencil.solving(system, _latest.get(ring))
         return solution
     diagonal, entry, constant = (objects(map(ring.as_function, values)) for values in (diagonal, entry, constant))
     solved = solve_exactly(System(diagonal, system.coupling.with_entries(entry), constant), symbolic=True)
     aboves, belows = zip(*(ring.split(ring.fractions.element(value)) for value in solved.scaled), strict=True)
     return over_common_denominator(aboves, belows)
-
-
-def _largest_block(system: System) -> int:
-    return int(np.bincount(strong_components(system.coupling)).max())
-
-
-def _has_a_large_block(system: System) -> bool:
-    return any(segment.large for segment in triangular_form(system.coupling)[1])
 
 
 def _by_coefficient(system: System) -> Vector:

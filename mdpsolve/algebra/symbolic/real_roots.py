@@ -23,7 +23,8 @@ _HALF, _SPARE_BITS = fmpq(1, 2), 64
 _LONG, _SMALL_PRIMES = 80, (3, 7, 11, 13, 17, 19, 23, 29, 31, 37, 41, 43)
 
 
-def _sign(number: fmpq | arb) -> int:
+def signum(number: fmpz | fmpq | arb) -> int:
+    """0 also for a ball that holds 0."""
     return int(number > 0) - int(number < 0)
 
 
@@ -44,7 +45,7 @@ def ball_around(low: fmpq, high: fmpq) -> tuple[int, arb]:
 def sign_throughout(polynomial: fmpz_poly, bits: int, ball: arb) -> int:
     """0 if the ball is too wide to tell."""
     with ctx.workprec(bits):
-        return _sign(polynomial(ball))
+        return signum(polynomial(ball))
 
 
 def may_vanish_between(polynomial: fmpz_poly, low: fmpq, high: fmpq) -> bool:
@@ -121,7 +122,7 @@ class Real(Enclosed):
     def __init__(self, minimal: fmpz_poly, low: fmpq, high: fmpq) -> None:
         self.minimal = minimal if minimal.leading_coefficient() > 0 else -minimal
         self.low, self.high = low, high
-        self._slope = 1 if low == high else _sign(self.minimal(high))
+        self._slope = 1 if low == high else signum(self.minimal(high))
         self._parts = 4
 
     @classmethod
@@ -156,7 +157,7 @@ class Real(Enclosed):
         self.__dict__.pop("_ball", None)
 
     def _cut_at(self, point: fmpq) -> None:
-        if _sign(self.minimal(point)) == self._slope:
+        if signum(self.minimal(point)) == self._slope:
             self.high = point
         else:
             self.low = point
@@ -166,7 +167,7 @@ class Real(Enclosed):
         return ball_around(self.low, self.high)
 
     def _evident_sign(self, polynomial: fmpz_poly) -> int:
-        return _sign(polynomial(self.low)) if self.is_rational else sign_throughout(polynomial, *self._ball)
+        return signum(polynomial(self.low)) if self.is_rational else sign_throughout(polynomial, *self._ball)
 
     def sign_of(self, polynomial: fmpz_poly, side: int = 0) -> int:
         """The polynomial's sign here or, for a side of 1 or -1, just to the right or the left."""
@@ -236,7 +237,7 @@ def _middle(low: fmpq, high: fmpq) -> fmpq:
     if low < 0 < high:
         return fmpq(0)
     near, far = sorted(abs(end).floor().bit_length() for end in (low, high))
-    return fmpq(2) ** ((near + far) // 2) * _sign(low + high) if far > near + 2 else (low + high) / 2
+    return fmpq(2) ** ((near + far) // 2) * signum(low + high) if far > near + 2 else (low + high) / 2
 
 
 def _is_plainly_irreducible(polynomial: fmpz_poly) -> bool:

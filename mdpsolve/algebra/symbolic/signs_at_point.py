@@ -7,7 +7,7 @@ import numpy as np
 from mdpsolve.algebra.linear.system import Scalar, Vector
 from mdpsolve.algebra.sparse import Array
 from mdpsolve.algebra.symbolic.polynomials import as_polynomial
-from mdpsolve.algebra.symbolic.real_roots import Real
+from mdpsolve.algebra.symbolic.real_roots import Real, signum
 from mdpsolve.algebra.symbolic.root_search import next_root
 from mdpsolve.algebra.symbolic.sketches import Sketch
 
@@ -37,8 +37,7 @@ class SignsAtPoint:
     def sign(self, number: Scalar) -> int:
         polynomial = as_polynomial(number)
         if self.point is None:
-            leading = polynomial.leading_coefficient() * (-1) ** (polynomial.degree() % 2)
-            return int(leading > 0) - int(leading < 0)
+            return signum(polynomial.leading_coefficient() * (-1) ** (polynomial.degree() % 2))
         return self.point.sign_of(polynomial, self._side)
 
     def __call__(self, numbers: Vector) -> Array:

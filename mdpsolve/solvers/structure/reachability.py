@@ -11,7 +11,7 @@ from itertools import chain, count, repeat
 import numpy as np
 
 from mdpsolve import progress
-from mdpsolve.algebra.graphs import Graph, breadth_first, strong_components
+from mdpsolve.algebra.graphs import Graph, breadth_first, in_closed_components, strong_components
 from mdpsolve.algebra.sparse import Array, Sparse, marking, members_of, run_starts
 from mdpsolve.model.rows import STOP, Rows
 
@@ -37,9 +37,8 @@ def sharing_a_component(component: Array, states: Array) -> Array:
 
 def closed_states(rows: Rows, pairs: Array) -> Array:
     """The states of the components that none of the pairs leaves."""
-    component = components(rows, pairs)
-    leaving = pairs[rows.weights.row] & (component[rows.source] != component[rows.weights.column])
-    return ~sharing_a_component(component, marking(rows.source[leaving], rows.state_count))
+    taken = pairs[rows.weights.row]
+    return in_closed_components(components(rows, pairs), rows.source[taken], rows.weights.column[taken])
 
 
 def nearest_first(rows: Rows, pairs: Array, targets: Array) -> Array:
