@@ -17,7 +17,6 @@ from .formats.gymnasium.reader import from_gymnasium as from_gymnasium
 from .formats.makers.dicts import from_dict as from_dict
 from .formats.makers.functions import from_function as from_function
 from .formats.makers.grid import gridworld as gridworld
-from .formats.notes import ReadingNote as ReadingNote
 from .formats.tables.in_memory import from_table as from_table
 from .learning.api import learn as learn
 from .learning.curves.api import learning_curve as learning_curve
@@ -30,6 +29,8 @@ from .learning.experience.replaying import ReplayedEstimates as ReplayedEstimate
 from .learning.experience.replaying import replay as replay
 from .learning.experience.sampling import sample as sample
 from .model.mdp import MDP as MDP
+from .notes import DomainNote as DomainNote
+from .notes import ReadingNote as ReadingNote
 from .render.drawing.api import Picture as Picture
 from .render.drawing.api import draw as draw
 from .render.explaining.api import Explanation as Explanation

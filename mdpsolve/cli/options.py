@@ -17,13 +17,13 @@ from mdpsolve.cli import payments
 from mdpsolve.errors import MDPError, did_you_mean, quoted
 from mdpsolve.formats.files import load, load_policy
 from mdpsolve.formats.kinds import can
-from mdpsolve.formats.notes import ReadingNote, TimeLimitNote
 from mdpsolve.model.draft import UNSET
 from mdpsolve.model.mdp import MDP, table_of
 from mdpsolve.model.numbers.meaning import discount
 from mdpsolve.model.numbers.written import Writing
 from mdpsolve.model.policies import NAMED_POLICIES
 from mdpsolve.model.spelling import by_text
+from mdpsolve.notes import ReadingNote, TimeLimitNote
 from mdpsolve.render.text.progress_line import show_progress
 
 _for_reading = partial(Option, rich_help_panel="Reading the model")

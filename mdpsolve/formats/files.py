@@ -13,7 +13,6 @@ from mdpsolve.errors import MDPError, did_you_mean, quoted
 from mdpsolve.formats.bundled import COMPUTED, bundled_files, computed
 from mdpsolve.formats.collector import without_collecting
 from mdpsolve.formats.kinds import function_for
-from mdpsolve.formats.notes import note
 from mdpsolve.formats.overrides import override
 from mdpsolve.formats.text_files import File, PathLike, as_path, read_file, write_text
 from mdpsolve.model.build import build
@@ -22,6 +21,7 @@ from mdpsolve.model.mdp import MDP, table_of
 from mdpsolve.model.numbers.meaning import Number, NumberLike, is_symbolic
 from mdpsolve.model.numbers.text import exact_text
 from mdpsolve.model.table import Table
+from mdpsolve.notes import note
 
 _GYMNASIUM = "gym:"
 _USES = {

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TextIO
 
 from mdpsolve.errors import MDPError, listed, quoted
-from mdpsolve.formats.notes import note
+from mdpsolve.notes import note
 
 PathLike = str | os.PathLike[str]
 

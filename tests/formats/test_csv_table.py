@@ -184,7 +184,7 @@ def test_the_index_that_pandas_adds_is_passed_over(tmp_path):
     assert loaded(tmp_path, "Unnamed: 0,state,next_state\n0,s,t\n") == model_of([("s", None, "t", 1, 0)])
 
 
-@pytest.mark.filterwarnings("ignore::mdpsolve.formats.notes.ReadingNote")
+@pytest.mark.filterwarnings("ignore::mdpsolve.notes.ReadingNote")
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252", "utf-16", "utf-32"])
 def test_a_short_file_keeps_its_accents(tmp_path, encoding):
     for label in ACCENTED.split():

@@ -17,7 +17,7 @@ from tests.formats.test_storm import DRN
 from tests.formats.test_workbooks import FIX, PAID_RUN, REWARDS, TABLE
 from tests.support import model_of
 
-pytestmark = pytest.mark.filterwarnings("ignore::mdpsolve.formats.notes.ReadingNote")
+pytestmark = pytest.mark.filterwarnings("ignore::mdpsolve.notes.ReadingNote")
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "300"))
 WORDS = (

@@ -3,6 +3,7 @@
 import json
 import pickle
 import random
+import warnings
 from contextlib import suppress
 from functools import partial
 from itertools import product
@@ -70,6 +71,7 @@ def test_a_point_outside_the_domain_is_refused_before_the_condition_divides_by_z
         ms.optimality_conditions(mdp, {"s": "try"}, gamma=1).subs(p, 0)
 
 
+@pytest.mark.filterwarnings("error::mdpsolve.DomainNote")
 def test_an_edge_on_which_nothing_can_go_wrong_stays_in():
     mdp = ms.from_table([("s", "try", "s", "1-p", -1), ("s", "try", "g", "p", -1), ("s", "quit", "g", 1, -2)])
     assert ms.optimality_conditions(mdp, {"s": "quit"}, gamma=1) == (p <= R(1, 2))
@@ -79,7 +81,8 @@ def test_an_edge_on_which_nothing_can_go_wrong_stays_in():
 def test_solve_states_the_domain_of_an_answer_that_assumptions_settle():
     assert ms.solve(TRIES.subs({p: sp.Symbol("p", positive=True)}), 1).domain is sp.true
     chance = sp.Symbol("p", nonnegative=True)
-    best = ms.solve(TRIES.subs({p: chance}), 1)
+    with pytest.warns(ms.DomainNote, match="where p > 0"):
+        best = ms.solve(TRIES.subs({p: chance}), 1)
     assert (best.policy, best.domain) == ({"s": "quit"}, chance > 0)
 
 
@@ -98,7 +101,11 @@ def test_solve_states_the_domain_of_an_answer_that_assumptions_settle():
     ],
 )
 def test_every_output_states_the_domain(ask):
-    result = ask(TRIES, {"s": "try"})
+    with warnings.catch_warnings(record=True, action="always") as notes:
+        result = ask(TRIES, {"s": "try"})
+    said = {(note.category, note.filename, str(note.message).partition(",")[0]) for note in notes}
+    # Conditions carry their domain, and a formula cannot.
+    assert hasattr(result, "condition") or said == {(ms.DomainNote, __file__, "these formulas hold where p > 0")}
     assert result.domain == sp.sympify(json.loads(ms.to_json(result))["domain"]) == (p > 0)
     assert "where p > 0" in str(ms.to_table(result))
     assert ms.to_csv(result).splitlines()[1].startswith("p > 0,")

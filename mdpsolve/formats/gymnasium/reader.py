@@ -22,10 +22,10 @@ from mdpsolve.formats.gymnasium.checks import (
     try_out,
 )
 from mdpsolve.formats.gymnasium.wrappers import holder_of_table, numbered_alike, time_limit_of
-from mdpsolve.formats.notes import TimeLimitNote, note
 from mdpsolve.model.draft import Draft
 from mdpsolve.model.mdp import MDP
 from mdpsolve.model.numbers.meaning import NumberLike
+from mdpsolve.notes import TimeLimitNote, note
 
 _FORM = "P[state][action] must list (probability, next_state, reward, terminated)."
 

@@ -8,10 +8,10 @@ import numpy as np
 
 from mdpsolve.algebra.sparse import Array, groups_of, marking, objects, spans_of
 from mdpsolve.formats.columns import Memo
-from mdpsolve.formats.notes import note
 from mdpsolve.formats.storm.question import action_labels, asked
 from mdpsolve.model.columns import Coded, numbered
 from mdpsolve.model.draft import Draft
+from mdpsolve.notes import note
 
 
 def _of_choices(entries: Sequence[str | None], choice: Array) -> Coded:

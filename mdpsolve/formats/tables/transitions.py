@@ -16,7 +16,6 @@ from mdpsolve import progress
 from mdpsolve.algebra.sparse import Array, objects, spans_of
 from mdpsolve.errors import listed, quoted
 from mdpsolve.formats.columns import Coder
-from mdpsolve.formats.notes import note
 from mdpsolve.formats.tables.cells import (
     ROWS_AT_ONCE,
     Batch,
@@ -34,6 +33,7 @@ from mdpsolve.model.columns import Coded
 from mdpsolve.model.draft import Draft
 from mdpsolve.model.numbers.parser import DECIMAL
 from mdpsolve.model.spelling import near_miss, synonym_of
+from mdpsolve.notes import note
 
 HEADER = "state,action,next_state,probability,reward"
 _ENDS = ("state", "next_state")

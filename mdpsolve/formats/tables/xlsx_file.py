@@ -4,7 +4,6 @@ from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from typing import Any
 
 from mdpsolve.errors import MDPError, listed, quoted
-from mdpsolve.formats.notes import note
 from mdpsolve.formats.tables import payments, policies, transitions
 from mdpsolve.formats.tables.cells import MOST_ROWS_ABOVE_HEADER, ROWS_AT_ONCE, Batch, HeaderTest, Listing, text_of
 from mdpsolve.formats.tables.matrices import read_matrices
@@ -12,6 +11,7 @@ from mdpsolve.formats.tables.workbook import Sheet, read_sheets
 from mdpsolve.formats.text_files import File
 from mdpsolve.model.draft import Draft
 from mdpsolve.model.spelling import near_miss, synonym_of
+from mdpsolve.notes import note
 
 
 def _batches(sheet: Sheet, first: int, width: int) -> Iterator[Batch]:

@@ -30,7 +30,7 @@ from mdpsolve.solvers.results.provided import Provided
 from mdpsolve.solvers.results.values import UnboundedValues, Value, Values, as_sympy
 from mdpsolve.solvers.structure.loops import describe_loop
 from mdpsolve.solvers.structure.reachability import head_for
-from mdpsolve.solvers.structure.vanishing import Positive, Vanishing, all_above_zero
+from mdpsolve.solvers.structure.vanishing import Positive, Vanishing, all_above_zero, domain_of_formulas
 
 
 class _Comparer:
@@ -287,5 +287,5 @@ def settled_solution(question: Question) -> Solution | None:
     tight = np.array([sign == 0 for sign, _, _ in verdicts], dtype=bool)
     first = rows.first_marked(tight)
     # Where every loop loses, any policy of tight actions ends wherever the one that gave the values does.
-    domain = all_above_zero(_needed_above_zero(question, chances))
+    domain = domain_of_formulas(_needed_above_zero(question, chances))
     return Solution(table, question.discount, None, values, choices=Choices(first, tight), domain=domain)

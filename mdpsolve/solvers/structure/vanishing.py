@@ -18,6 +18,7 @@ from mdpsolve.algebra.graphs import strong_components
 from mdpsolve.algebra.sparse import Array, Sparse, groups_of, marking
 from mdpsolve.model.numbers.meaning import is_symbolic, to_sympy
 from mdpsolve.model.table import Table
+from mdpsolve.notes import DomainNote, note
 
 Positive = Collection[sp.Expr]
 """The probabilities that are taken to be above 0."""
@@ -105,6 +106,18 @@ def all_above_zero(positive: Positive) -> sp.Basic:
     return cast(sp.Basic, sp.And(*map(above_zero, positive)))
 
 
+def domain_of_formulas(positive: Positive) -> sp.Basic:
+    """A formula that is taken out of its result cannot carry this domain, so the caller is warned of it."""
+    domain = all_above_zero(positive)
+    if domain is not sp.true:
+        note(
+            f"these formulas hold where {domain}, and subs may give a wrong number elsewhere. "
+            "For a probability of 0, set its symbols in the model with mdp.subs, and ask again.",
+            DomainNote,
+        )
+    return domain
+
+
 def domain_of_totals(table: Table, chances: Array, *, are_finite: bool, ends: Array | None = None) -> sp.Basic:
     """For undiscounted sums under a policy, which stop at the `ends` or else in its closed classes.
 
@@ -112,11 +125,11 @@ def domain_of_totals(table: Table, chances: Array, *, are_finite: bool, ends: Ar
     """
     moves = Vanishing(table, chances)
     if not are_finite:
-        return all_above_zero(moves.doubtful)
-    return all_above_zero(moves.fewest(lambda sure: moves.reaches(sure, moves.closed if ends is None else ends)))
+        return domain_of_formulas(moves.doubtful)
+    return domain_of_formulas(moves.fewest(lambda sure: moves.reaches(sure, moves.closed if ends is None else ends)))
 
 
 def domain_of_averages(table: Table, chances: Array) -> sp.Basic:
     """For a policy's gain and bias, and its shares of time."""
     moves = Vanishing(table, chances)
-    return all_above_zero(moves.fewest(moves.keeps_its_classes))
+    return domain_of_formulas(moves.fewest(moves.keeps_its_classes))

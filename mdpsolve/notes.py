@@ -1,10 +1,10 @@
-"""What a reader has to say about a model that it did accept."""
+"""The warnings: what there is to say about a model that was accepted, or an answer that was given."""
 
 import inspect
 import warnings
 from pathlib import Path
 
-_PACKAGE = str(Path(__file__).parents[1])
+_PACKAGE = str(Path(__file__).parent)
 
 
 class ReadingNote(UserWarning):
@@ -15,8 +15,12 @@ class TimeLimitNote(ReadingNote):
     """An environment cuts its episodes short, and the model does not."""
 
 
-def note(message: str, kind: type[ReadingNote] = ReadingNote) -> None:
-    """Warn, naming the line of the user's code that asked for the model."""
+class DomainNote(UserWarning):
+    """A result's formulas hold only in its `domain`. They are plain SymPy, whose `subs` does not know of that."""
+
+
+def note(message: str, kind: type[UserWarning] = ReadingNote) -> None:
+    """Warn, naming the line of the user's code that made the call."""
     frame, level = inspect.currentframe(), 1
     while frame and frame.f_code.co_filename.startswith(_PACKAGE):
         frame, level = frame.f_back, level + 1
