@@ -184,6 +184,23 @@ def test_states_are_named_by_their_variables_and_a_real_constant_may_stay_a_symb
     assert outcomes == {"(!sunk, x=0)": drift, "(!sunk, x=2)": 1 - drift}
 
 
+def test_names_hold_negative_large_and_boolean_values_of_many_states(tmp_path):
+    peer("stormpy")
+    text = """dtmc
+module m
+  odd : bool; x : [-1..1] init -1; y : [0..1]; big : [0..1000000]; top : bool;
+  [] big < 990000 -> 1/2 : (odd'=!odd) & (x'=-x) + 1/4 : (y'=1-y) + 1/4 : (big'=big+10000) & (top'=big>=500000);
+  [] big = 990000 -> (x'=x);
+endmodule"""
+    names = {
+        f"({'!odd, ' * (x < 0)}{'!top, ' * (big <= 500000)}x={x}, y={y}, big={big})"
+        for x in (-1, 1)
+        for y in (0, 1)
+        for big in range(0, 10**6, 10**4)
+    }
+    assert set(loaded(tmp_path, text, "m.prism").states) == names
+
+
 @pytest.mark.parametrize(
     ("text", "constants", "message"),
     [

@@ -94,22 +94,22 @@ def _build(program: Any, goal: Any, with_rewards: bool) -> Any:
     return stormpy.build_model[numbers](program, options=options)
 
 
-def _state_names(built: Any) -> list[str]:
-    """As Storm prints them, as in (!done, x=1, y=2), where a boolean that is true is left out. Its way is slow."""
+def _variables(built: Any) -> dict[str, str | bytes | list[str]]:
+    """What `state_names` takes, in the order in which Storm prints them."""
     valuations, columns = built.state_valuations, {}
     for variable in valuations.get_all_variables():
-        name = variable.name
         if variable.has_boolean_type():
-            column = columns[name] = [f"!{name}, "] * built.nr_states
-            for state in valuations.get_boolean_values(variable):
-                column[state] = ""
+            values = valuations.get_boolean_values(variable).store_as_string()
             valuations.write_bool_value(0, variable, False)  # so that the first state shows the order of them all
         else:
             values = valuations.get_values_states(variable)
-            columns[name] = list(map({value: f"{name}={value}, " for value in set(values)}.__getitem__, values))
+            try:
+                values = bytes(values)  # most fit, and then travel far more quickly
+            except (TypeError, ValueError):
+                values = _texts(values)
+        columns[variable.name] = values
     order = (part.strip().removeprefix("!").partition("=")[0] for part in valuations.to_string(0)[1:-1].split("&"))
-    parts = zip(*(columns[name] for name in order if name), strict=True)
-    return [f"({name[:-2]})" for name in map("".join, parts)] or ["()"]
+    return {name: columns[name] for name in order if name}
 
 
 def _choice_names(built: Any, unnamed: str) -> list[str]:
@@ -139,12 +139,12 @@ def _outcomes(matrix: Any) -> dict[str, Any]:
 
 
 def _columns(built: Any, reward: str | None, unnamed: str) -> dict[str, Any]:
-    """The fields of `Explored`, but for the targets."""
+    """The fields of `Explored`, but for the targets, and with the variables in place of the states."""
     matrix, structures = built.transition_matrix, built.reward_models
     paid = structures.get(reward) if reward is not None else next(iter(structures.values()), None)
     has_choices = built.is_nondeterministic_model
     return {
-        "states": _state_names(built),
+        "variables": _variables(built),
         "initial": list(built.initial_states),
         "deadlocks": list(built.labeling.get_states("deadlock")),
         "first_choice": array("q", built.nondeterministic_choice_indices if has_choices else range(matrix.nr_rows + 1)),

@@ -20,6 +20,7 @@ from mdpsolve.formats.storm.deadlocks import without_deadlocks
 from mdpsolve.formats.storm.drn_writer import UNNAMED
 from mdpsolve.formats.storm.explored import Explored
 from mdpsolve.formats.storm.question import PROBABILITY
+from mdpsolve.formats.storm.state_names import state_names
 from mdpsolve.formats.text_files import File, kind_of
 from mdpsolve.model.draft import Draft
 from mdpsolve.model.numbers.meaning import is_symbolic, named
@@ -86,7 +87,8 @@ def _explored(request: dict[str, Any], name: str) -> Explored:
     (output := Path(request["output"])).unlink(missing_ok=True)
     _run_storm(request, name)
     with output.open("rb") as file:
-        return Explored(**pickle.load(file))  # written just now, by our own program
+        columns = pickle.load(file)  # written just now, by our own program
+    return Explored(state_names(columns.pop("variables")), **columns)
 
 
 def read(
