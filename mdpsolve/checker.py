@@ -214,9 +214,29 @@ def check_horizon(model: Model, gamma: Fraction, certificate: Any) -> None:
         model, now = following, then
 
 
+@lru_cache(maxsize=16)
+def without_common_factor(first: int, second: int) -> tuple[int, int]:
+    common = gcd(first, second)
+    return first // common, second // common
+
+
+@lru_cache(maxsize=16)
+def product(first: Fraction | int, second: int) -> Fraction | int:
+    """Long products take most of the time, and a state's actions ask for the same ones."""
+    return first * second
+
+
+def excess(lead: Fraction, lead_scale: int, time: Fraction, rate: Fraction | int, rate_scale: int) -> Fraction:
+    """A positive multiple of  lead / lead_scale - time * rate / rate_scale."""
+    ours, theirs = without_common_factor(lead_scale, rate_scale)
+    return lead * theirs - time * product(rate, ours)
+
+
 def check_long_run(model: Model, certificate: Any) -> None:
     """P g = g,  r + P h = t g + h  and  P w = t h + w. Each equation breaks the ties of the one before."""
-    g, h, own, bound = (model.values(certificate, key) for key in ("gain", "bias", "policy_term", "bound_term"))
+    g, h, own = (model.values(certificate, key) for key in ("gain", "bias", "policy_term"))
+    are_alike = certificate.get("bound_term") == certificate["policy_term"]
+    bound = own if are_alike else model.values(certificate, "bound_term")
     policy, claimed = model.decisions(certificate)
     model.require_ends(h, "", "the bias is not the terminal's value")
     for state in model.ends:
@@ -233,16 +253,14 @@ def check_long_run(model: Model, certificate: Any) -> None:
         tight, chosen = [], field(policy, state, str)
         for action, outcomes in actions.items():
             place, time = f"state {state!r}, action {action!r}", duration(state, action)
-            gaps = (
-                g.change(state, outcomes),
-                (h.backup(outcomes, Fraction(1)) - h.scaled[state]) * g.scale - time * (g.scaled[state] * h.scale),
-            )
+            lead = h.backup(outcomes, Fraction(1)) - h.scaled[state]
+            gaps = g.change(state, outcomes), excess(lead, h.scale, time, g.scaled[state], g.scale)
             require((gaps[0] or gaps[1]) <= 0, place, "it has a better gain, or the same gain and a better bias")
             if not any(gaps):
                 tight.append(action)
-                due = time * h.scaled[state]
-                require(bound.change(state, outcomes) * h.scale <= due * bound.scale, place, "it may improve the bias")
-                attains = action != chosen or own.change(state, outcomes) * h.scale == due * own.scale
+                due = time, h.scaled[state], h.scale
+                require(excess(bound.change(state, outcomes), bound.scale, *due) <= 0, place, "it may improve the bias")
+                attains = action != chosen or excess(own.change(state, outcomes), own.scale, *due) == 0
                 require(attains, place, "the policy may miss the bias")
         require(chosen in tight, f"state {state!r}", "the policy's action does not have this gain and bias")
         require(field(claimed, state, list) == tight, f"state {state!r}", f"the optimal actions are {tight}")

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 from itertools import pairwise
 from typing import Any
 
@@ -94,14 +95,15 @@ def _total_as_json(solution: Solution) -> dict[str, Any]:
 
 def _long_run_as_json(best: LongRun) -> dict[str, Any]:
     table, witness = best.table, find_long_run_witness(best)
+    term = cache(lambda values: _by_state(table, by_state(table, values, ("w", ""))))  # the two are mostly one
     fields = {
         "version": 2,
         "criterion": "average",
         "gain": _by_state(table, best.gain),
         "bias": _by_state(table, best.bias),
         **_decisions_as_json(replace(best, choices=Choices(best.choices.policy, witness.optimal))),
-        "policy_term": _by_state(table, by_state(table, witness.of_policy, ("w", ""))),
-        "bound_term": _by_state(table, by_state(table, witness.of_bound, ("w", ""))),
+        "policy_term": term(witness.of_policy),
+        "bound_term": term(witness.of_bound),
     }
     if best.durations is not None:
         fields["durations"] = durations_as_json(table, best.durations)

@@ -29,10 +29,16 @@ class LongRunWitness(NamedTuple):
 def find_long_run_witness(best: LongRun) -> LongRunWitness:
     question = Question.of(MDP.wrapping(best.table), 1, also=() if best.durations is None else best.durations)
     rows, times, policy = question.rows, times_of(question), best.choices.policy
-    bound, choices = best_long_run(rows, INTEGERS.signs, free_choice(rows, policy), times)
+    own = Series(rows, policy, times)
+
+    def series_of(other: Array) -> Series:
+        return own if np.array_equal(other, policy) else Series(rows, other, times)
+
+    bound, choices = best_long_run(rows, INTEGERS.signs, free_choice(rows, policy), times, series_of)
     rank, taken = np.zeros(rows.state_count, dtype=int), rows.pairs_of(policy)
     if times:
         order = nearest_first(rows, taken, rows.terminal | rows.states_of(taken & taking_time(times)))
         rank[order] = np.arange(len(order))
-    terms = (question.values(series.third, series.third) for series in (Series(rows, policy, times), bound))
-    return LongRunWitness(choices.optimal, next(terms), next(terms), rank)
+    of_policy = question.values(own.third, own.third)
+    of_bound = of_policy if bound is own else question.values(bound.third, bound.third)
+    return LongRunWitness(choices.optimal, of_policy, of_bound, rank)
