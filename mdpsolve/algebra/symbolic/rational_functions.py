@@ -19,6 +19,8 @@ from mdpsolve.errors import MDPError
 Terms = Iterable[tuple[tuple[int, ...], int]]
 """A polynomial as the powers and the coefficient of each term."""
 
+_FRACTIONS = int, mpq
+
 MOST_TERMS = 50_000
 _MOST_TERM_PRODUCTS = 10**8
 
@@ -74,10 +76,15 @@ class Key:
 
 
 def factored(polynomial: Any) -> tuple[int, list[tuple[Any, int]]]:
-    """A sign, and each irreducible factor with its power.
-
-    It goes by way of fractions, because python-flint overflows as it sorts integer factors with long coefficients.
-    """
+    """A sign, and each irreducible factor with its power. Their leading coefficients are positive."""
+    if 1 in (degrees := polynomial.degrees()):
+        # a * x + b can shed only what a and b share.
+        place = degrees.index(1)
+        shared = polynomial.derivative(place).gcd(polynomial.subs({place: 0}))
+        (sign, factors), rest = factored(shared), polynomial / shared
+        own = 1 if rest.leading_coefficient() > 0 else -1
+        return sign * own, [*factors, (rest * own, 1)]
+    # It goes by way of fractions, because python-flint overflows as it sorts integer factors with long coefficients.
     content, factors = fmpq_mpoly(polynomial).factor()
     whole = polynomial.context().from_dict
     return int(content > 0) - int(content < 0), [(whole({x: c.p for x, c in f.terms()}), int(k)) for f, k in factors]
@@ -207,7 +214,7 @@ class RationalFunction:
         return RationalFunction(self.field, above / cancelled, _times(own, other.below / cancelled))
 
     def __mul__(self, value: Scalar) -> RationalFunction:
-        if isinstance(value, int | mpq) and value:
+        if isinstance(value, _FRACTIONS) and value:
             return self._scaled(int(value.numerator), int(value.denominator))
         other = self.field.element(value)
         if self.below.is_one() and other.below.is_one():
@@ -220,6 +227,8 @@ class RationalFunction:
         """By a fraction other than 0, which needs no gcd of polynomials."""
         if above == below:
             return self
+        if below == 1 and self.below.is_one():
+            return RationalFunction(self.field, self.above * above, self.below)
         first, second = self.above.content().gcd(below), self.below.content().gcd(above)
         if first == second == 1:
             return RationalFunction(self.field, self.above * above, self.below * below)
@@ -237,16 +246,19 @@ class RationalFunction:
         return -self + self.field.element(value)
 
     def __truediv__(self, value: Scalar) -> RationalFunction:
-        return self * (1 / self.field.element(value))
+        return self * self.field.element(value)._inverse()
 
     __floordiv__ = __truediv__
 
     def __rtruediv__(self, value: Scalar) -> RationalFunction:
-        if not self:
-            raise ZeroDivisionError
-        return RationalFunction(self.field, self.below, self.above) * self.field.element(value)
+        return self._inverse() * value
 
     __rfloordiv__ = __rtruediv__
+
+    def _inverse(self) -> RationalFunction:
+        if not self:
+            raise ZeroDivisionError
+        return RationalFunction(self.field, self.below, self.above)
 
     def gcd(self, other: RationalFunction) -> RationalFunction:
         """Of the numerators."""

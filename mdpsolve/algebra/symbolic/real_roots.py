@@ -214,11 +214,7 @@ class Real(Enclosed):
 
 
 def _isolated(irreducible: fmpz_poly, low: fmpq, high: fmpq) -> Iterator[Real]:
-    """Its roots above `low`, up to and including `high`."""
-    if irreducible.degree() == 1:
-        root = Real.rational(-irreducible[0], irreducible[1])
-        yield from [root] * (low < root.low <= high)
-        return
+    """Its roots between the bounds. Its degree is 2 or more, so none is a fraction."""
     intervals = [(low, high, variations(irreducible, low, high))]
     while intervals:
         low, high, most = intervals.pop()
@@ -270,6 +266,10 @@ def roots(polynomial: fmpz_poly, low: fmpq | None = None, high: fmpq | None = No
     """The distinct real roots, or those above `low` up to `high`, in no particular order."""
     if low is not None and high is not None and not may_vanish_between(polynomial, low, high):
         return
-    for factor in _factors(polynomial):
+    for factor in [polynomial] if polynomial.degree() == 1 else _factors(polynomial):
+        if factor.degree() == 1:
+            root = Real.rational(-factor[0], factor[1])
+            yield from [root] * ((low is None or low < root.low) and (high is None or root.low <= high))
+            continue
         bound = root_bound(factor)
         yield from _isolated(factor, -bound if low is None else low, bound if high is None else high)
