@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise, starmap
+from itertools import islice, pairwise, starmap
 from typing import Any
 
 import numpy as np
@@ -171,6 +171,11 @@ class Sparse:
             return None
         first, kind = alike((self.column[at].tobytes(), self.entry[at].tobytes()) for at in spans_of(self.start))
         return (self.take(first), first, kind) if len(first) < self.height else None
+
+    def as_dicts(self) -> list[dict[int, Any]]:
+        """The entries of each row, by their column."""
+        entries = zip(self.column.tolist(), self.entry.tolist(), strict=True)
+        return [dict(islice(entries, length)) for length in self.lengths.tolist()]
 
     def with_entries(self, entry: Array) -> Sparse:
         return Sparse(self.start, self.column, entry, self.width)

@@ -3,7 +3,6 @@
 import json
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
-from functools import cache
 from itertools import pairwise
 from typing import Any
 
@@ -21,6 +20,7 @@ from mdpsolve.solvers.criteria.long_run_witness import find_long_run_witness
 from mdpsolve.solvers.criteria.witness import find_witness
 from mdpsolve.solvers.results.answers import Choices, Evaluation, LongRun, Solution
 from mdpsolve.solvers.results.lazy import by_state
+from mdpsolve.solvers.results.values import Values
 
 
 def model_as_json(table: Table) -> dict[str, Any]:
@@ -95,15 +95,18 @@ def _total_as_json(solution: Solution) -> dict[str, Any]:
 
 def _long_run_as_json(best: LongRun) -> dict[str, Any]:
     table, witness = best.table, find_long_run_witness(best)
-    term = cache(lambda values: _by_state(table, by_state(table, values, ("w", ""))))  # the two are mostly one
+
+    def term(values: Values) -> dict[str, str]:
+        return _by_state(table, by_state(table, values, ("w", "")))
+
     fields = {
         "version": 2,
         "criterion": "average",
         "gain": _by_state(table, best.gain),
         "bias": _by_state(table, best.bias),
         **_decisions_as_json(replace(best, choices=Choices(best.choices.policy, witness.optimal))),
-        "policy_term": term(witness.of_policy),
-        "bound_term": term(witness.of_bound),
+        "policy_term": (own := term(witness.of_policy)),
+        "bound_term": own if witness.of_bound is witness.of_policy else term(witness.of_bound),
     }
     if best.durations is not None:
         fields["durations"] = durations_as_json(table, best.durations)

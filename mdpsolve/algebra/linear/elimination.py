@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
 from typing import Any, Self
 
 from gmpy2 import mpq
@@ -30,10 +29,7 @@ class Equation:
 
     @classmethod
     def all_of(cls, system: System) -> list[Self]:
-        column, entry = system.coupling.column.tolist(), system.coupling.entry.tolist()
-        entries = zip(column, entry, strict=True)
-        terms = (dict(islice(entries, length)) for length in system.coupling.lengths.tolist())
-        return list(map(cls, system.diagonal, system.constant, terms))
+        return list(map(cls, system.diagonal, system.constant, system.coupling.as_dicts()))
 
 
 def pivots(equations: list[Equation], most_updates: float) -> Iterator[tuple[int, set[int]]]:

@@ -9,6 +9,7 @@ into the system, so a bad guess costs time and nothing else.
 import math
 import random
 from abc import ABC, abstractmethod
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -21,12 +22,15 @@ from mdpsolve.algebra.linear.floating import IllConditionedError, Inverse, ampli
 from mdpsolve.algebra.linear.recognition import denominator_of
 from mdpsolve.algebra.linear.remainders import Remainder
 from mdpsolve.algebra.linear.system import System, Vector
+from mdpsolve.algebra.linear.tearing import from_a_few
 from mdpsolve.algebra.sparse import Array, bits, objects
 
 _FIRST_ATTEMPT_BITS = 192
 _SPARE_BITS = 96
 # With fewer unknowns, an attempt to recognise the digits costs as much as finding them did.
 _MANY_UNKNOWNS = 1000
+# With more digits than this for each entry of a row, its equation gives an unknown more quickly than those digits do.
+_BITS_PER_ENTRY = 1500
 # A random combination of the unknowns loses a factor 2 of their denominator half the time; all of these rarely do.
 _PROBE_COUNT = 8
 _PROBE_WEIGHTS = np.frombuffer(random.Random(0).randbytes(4099), dtype=np.uint8).astype(np.int64) % 63 + 1
@@ -58,16 +62,15 @@ class Expansion(ABC):
         """The integers with these columns of digits, in the order in which `extend` finds them."""
 
     @abstractmethod
-    def numerators(self, denominator: Any) -> Array:
-        """The solution times its denominator."""
+    def numerators(self, denominator: Any, chosen: Array | None = None) -> Array:
+        """The solution times its denominator: for some unknowns, or for all."""
 
-    def unknowns(self, digit_count: int) -> Array:
-        """The first digits of every unknown, joined."""
-        parts = [
-            self.join(np.array([digit[batch] for digit in self.digits[:digit_count]]))
-            for batch in progress.batches("joining digits", self.system.size, 1 + 400_000 // digit_count)
-        ]
-        return np.concatenate(parts)
+    def unknowns(self, digit_count: int, chosen: Array | None) -> Array:
+        """The first digits of each, joined."""
+        count = self.system.size if chosen is None else len(chosen)
+        batches = progress.batches("joining digits", count, 1 + 400_000 // digit_count)
+        places = (batch if chosen is None else chosen[batch] for batch in batches)
+        return np.concatenate([self.join(np.array([each[at] for each in self.digits[:digit_count]])) for at in places])
 
     def denominator(self, attempt: int) -> Any:
         """The likely common denominator, or None if the digits so far show none."""
@@ -139,9 +142,9 @@ class Division(Expansion):
             total += objects(mpz.from_bytes(row.tobytes(), "little") for row in layout) << (first * self._shift)
         return total
 
-    def numerators(self, denominator: Any) -> Array:
+    def numerators(self, denominator: Any, chosen: Array | None = None) -> Array:
         places = min(self.places, (denominator.bit_length() + 16) // self._shift + 1)
-        numerators, cut = self.unknowns(self._whole_places + places), places * self._shift
+        numerators, cut = self.unknowns(self._whole_places + places, chosen), places * self._shift
         half = mpz(1) << (cut - 1)
         for batch in progress.batches("scaling", len(numerators), 256):
             numerators[batch] = (numerators[batch] * denominator + half) >> cut
@@ -196,10 +199,17 @@ class Residues(Expansion):
             base = base * base
         return np.asarray(parts[0])
 
-    def numerators(self, denominator: Any) -> Array:
+    def numerators(self, denominator: Any, chosen: Array | None = None) -> Array:
         modulus = self.base**self.places
         half = modulus // 2
-        return np.asarray((self.unknowns(self.places) * denominator + half) % modulus - half)
+        return np.asarray((self.unknowns(self.places, chosen) * denominator + half) % modulus - half)
+
+
+def _numerators(expansion: Expansion, denominator: Any) -> Array:
+    system, length = expansion.system, len(expansion.digits) * expansion.base.bit_length()
+    if length * system.size > _BITS_PER_ENTRY * (len(system.coupling.entry) + system.size):
+        return from_a_few(system, denominator, partial(expansion.numerators, denominator))
+    return expansion.numerators(denominator)
 
 
 def lift(expansion: Expansion) -> Vector:
@@ -216,7 +226,7 @@ def lift(expansion: Expansion) -> Vector:
             expansion.extend()
         denominator = expansion.denominator(attempt)
         if denominator is not None:
-            numerators = expansion.numerators(denominator)
+            numerators = _numerators(expansion, denominator)
             if np.array_equal(system.apply(numerators), system.constant * denominator):
                 return Vector(numerators, denominator)
         # Residues are exact, so they only ever meet unlucky probes. Guessed digits may have drifted.

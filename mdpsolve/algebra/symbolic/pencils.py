@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import random
 from collections.abc import Iterator, Sequence
-from itertools import chain, count, pairwise
+from itertools import chain, count
 
 import numpy as np
 from flint import fmpq_mat, fmpq_poly, fmpz, fmpz_mat, fmpz_mod_poly_ctx, fmpz_poly
@@ -45,8 +45,7 @@ def _shortest_recurrence(terms: Sequence[fmpz]) -> fmpz_poly:
 
 
 def _rows_of(system: System) -> list[dict[int, fmpz_poly]]:
-    column, entry = system.coupling.column.tolist(), (-system.coupling.entry).tolist()
-    rows = [dict(zip(column[a:b], entry[a:b], strict=True)) for a, b in pairwise(system.coupling.start.tolist())]
+    rows = system.coupling.with_entries(-system.coupling.entry).as_dicts()
     for own, (row, diagonal) in enumerate(zip(rows, system.diagonal, strict=True)):
         row[own] = row.get(own, 0) + diagonal
     return rows

@@ -17,6 +17,7 @@ from mdpsolve.algebra.linear.recognition import denominator_of
 from mdpsolve.algebra.linear.relays import Bypass
 from mdpsolve.algebra.linear.solve import solve_exactly
 from mdpsolve.algebra.linear.system import System
+from mdpsolve.algebra.linear.tearing import from_a_few
 from mdpsolve.algebra.linear.updates import updated
 from mdpsolve.algebra.sparse import Sparse, objects
 
@@ -71,6 +72,16 @@ def test_lifting_finds_the_solution(expansion, shape):
     for seed in range(5):
         system = random_system(seed, [30], **shape).without_self_terms()
         assert fractions(lift(expansion(system))) == by_flint(system)
+
+
+@pytest.mark.parametrize("sizes", [[1], [60], [20, 1, 1, 30]], ids=str)
+def test_a_few_unknowns_give_back_all_of_a_planted_solution(sizes):
+    rng, system, asked = random.Random(0), random_system(0, sizes), []
+    planted = objects(rng.randint(-(10**50), 10**50) for _ in range(system.size))
+    system = System(system.diagonal, system.coupling, system.apply(planted))
+    found = from_a_few(system, 7, lambda chosen: asked.extend(chosen) or 7 * planted[chosen])
+    assert found.tolist() == (7 * planted).tolist()
+    assert len(asked) <= system.size / 2
 
 
 def test_lifting_finds_a_small_factor_that_only_one_unknown_has():
