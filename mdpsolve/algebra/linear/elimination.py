@@ -1,6 +1,6 @@
 """Sparse Gaussian elimination over any exact field: rationals, or rational functions of symbols."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -32,18 +32,22 @@ class Equation:
         return list(map(cls, system.diagonal, system.constant, system.coupling.as_dicts()))
 
 
-def pivots(equations: list[Equation], most_updates: float) -> Iterator[tuple[int, set[int]]]:
+def pivots(
+    equations: list[Equation], most_updates: float, late: Collection[int] = ()
+) -> Iterator[tuple[int, set[int]]]:
     """Each unknown with the rows that have it, which the caller is to rid of it.
 
-    Those come first whose removal updates few entries (Markowitz's rule).
+    Those come first whose removal updates few entries (Markowitz's rule). The `late` ones wait for all others.
     """
     users: list[set[int]] = [set() for _ in equations]
     for row, equation in enumerate(equations):
         for unknown in equation.terms:
             users[unknown].add(row)
 
-    waiting, limit = list(range(len(equations))), _ALWAYS_CHEAP
-    while waiting:
+    waiting, limit = [unknown for unknown in range(len(equations)) if unknown not in late], _ALWAYS_CHEAP
+    while waiting or late:
+        if not waiting:
+            waiting, late = sorted(late), ()
         progress.report("eliminating", len(equations) - len(waiting), len(equations))
         costly = []
         for pivot in waiting:

@@ -4,6 +4,7 @@ Every entry stays a minor of the matrix, so each division is exact. A row that a
 scaled, and that waits until the row is next used.
 """
 
+from collections.abc import Collection
 from typing import Any
 
 from mdpsolve.algebra.linear.elimination import Equation, pivots
@@ -11,12 +12,14 @@ from mdpsolve.algebra.linear.system import System, Vector
 from mdpsolve.algebra.sparse import objects
 
 
-def solve_without_fractions(system: System, most_updates: float = float("inf")) -> Vector:
-    """The denominator is the determinant."""
+def solve_without_fractions(
+    system: System, most_updates: float = float("inf"), long_rows: Collection[int] = ()
+) -> Vector:
+    """The denominator is the determinant. Long rows come last, as every minor after them is long too."""
     equations, order = Equation.all_of(system.without_self_terms()), []
     last: Any = 1
     divisors = [last] * len(equations)
-    for pivot, users in pivots(equations, most_updates):
+    for pivot, users in pivots(equations, most_updates, long_rows):
         source, divisor = equations[pivot], divisors[pivot]
         if divisor is not last:
             source.diagonal, source.constant = source.diagonal * last // divisor, source.constant * last // divisor

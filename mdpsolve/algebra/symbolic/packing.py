@@ -58,7 +58,8 @@ def solve_packed(system: System, field: FunctionField) -> Vector | None:
     packed = [[mpz(int(each(*point))) for each in row] for row in rows]
     constant, diagonal = (objects(row[k] for row in packed) for k in (0, 1))
     coupling = system.coupling.with_entries(objects(each for row in packed for each in row[2:]))
-    solved = solve_without_fractions(System(diagonal, coupling, constant))
+    long_rows = {k for k, most in enumerate(in_matrix) if most[order[1:]].any()}
+    solved = solve_without_fractions(System(diagonal, coupling, constant), long_rows=long_rows)
 
     powers = sorted(product(*map(range, lengths)), key=lambda each: [each[k] for k in order[::-1]])
     half = 1 << 8 * width - 1
