@@ -18,6 +18,7 @@ SECTIONS = {
     "verify": "Verdicts",
     "render": "Tables, LaTeX and pictures",
     "errors": "Errors",
+    "notes": "Warnings",
 }
 """The reference's heading for each layer of the package."""
 
