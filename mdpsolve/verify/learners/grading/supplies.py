@@ -13,7 +13,7 @@ import numpy as np
 
 from mdpsolve.verify.learners.drivers.bytecode import methods
 from mdpsolve.verify.learners.drivers.supplying.arguments import parameters_of
-from mdpsolve.verify.learners.harness.spellings import meaning, words_in
+from mdpsolve.verify.learners.harness.spellings import meaning, starts_a_schedule, words_in
 from mdpsolve.verify.learners.programs.questions import OF_A_SCHEDULE, USUAL
 from mdpsolve.verify.learners.programs.running import Program
 
@@ -89,7 +89,7 @@ class Supplies:
     def _by_meaning(self, name: str, ours: str | None) -> Supply | None:
         """The file's one variable of that meaning, as `ALPHA` is for `learning_rate`."""
         alike = [each for each in self._variables if ours and meaning(each) == ours and ours not in _PASSING]
-        alike = [x for x in alike if callable(self._variables[x]) <= (ours == "policy")]
+        alike = [x for x in alike if not starts_a_schedule(x) and callable(self._variables[x]) <= (ours == "policy")]
         return _given(alike[0], self._variables[alike[0]]) if len(alike) == 1 and name != alike[0] else None
 
     def _value(self, parameter: Parameter) -> Supply | None:

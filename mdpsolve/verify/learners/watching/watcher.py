@@ -24,10 +24,10 @@ from mdpsolve.verify.learners.watching.recording.own_dynamics import OwnDynamics
 from mdpsolve.verify.learners.watching.recording.ownership import ownership
 from mdpsolve.verify.learners.watching.recording.recording import Ending, Recording, planning_moments
 from mdpsolve.verify.learners.watching.recording.shadows import spliced
+from mdpsolve.verify.learners.watching.recording.signatures import StepResult
 from mdpsolve.verify.learners.watching.recording.staging import Staging
 from mdpsolve.verify.learners.watching.recording.variables import Scope, write_back
 from mdpsolve.verify.learners.watching.recording.worlds import (
-    StepResult,
     World,
     observed,
     position,
@@ -227,7 +227,8 @@ class ProgramWatcher:
             self._program.patience.seconds = min(self._program.patience.seconds, _PATIENCE_AFTER)
         self._program.patience.renew()
 
-    def _observe(self, loop: TrainingLoop, frames: list[FrameType], may_check: bool) -> None:
+    def _observe(self, loop: TrainingLoop, frames: list[FrameType], age: int) -> None:
+        """Before a step, of which its episode has had so many."""
         before, self._latest = self._latest, loop
         if before and before is not loop and not before.is_finished:
             self._look(before)
@@ -236,10 +237,10 @@ class ProgramWatcher:
         steps = len(loop.staging.recording.steps)
         is_slow = loop.staging.is_brisk and time.process_time() - loop.began > _LONGEST_BRISK_LOOK
         is_last = steps > _MOST_STEPS or is_slow or time.process_time() - loop.began > self._seconds
-        if is_last or (may_check and steps >= loop.next_check):
+        if is_last or (age % _LONGEST_EPISODE == 0 and steps >= loop.next_check):
             self._check(loop, is_last)
         if loop.examination.waits_for_greed and not loop.is_finished:
-            loop.staging.recording.hasten(self._scopes(loop.frames))
+            loop.staging.recording.hasten(self._scopes(loop.frames), is_first=not age)
             write_back(frames)
 
     def step(self, move: StepCall) -> StepResult:
@@ -253,7 +254,7 @@ class ProgramWatcher:
             return move.outcome  # other code steps on after the episode, as to try the policy
         self._stepping = innermost_loop(frames, self._program.source) if not episode.age else self._stepping
         if not loop.is_finished:
-            self._observe(loop, frames, episode.age % _LONGEST_EPISODE == 0)
+            self._observe(loop, frames, episode.age)
         episode.age, loop.line = episode.age + 1, (frames[-1].f_code, frames[-1].f_lineno)
         if loop.is_finished:
             return self._hurried(move, episode, frames)

@@ -21,6 +21,12 @@ BINNED = {
 }
 
 
+def edged(angle):
+    """The pole falls at 12 degrees, 0.2094395, and the track ends at 2.4."""
+    setup = f"bins = lambda x: (0, 0, np.digitize(x[0], [-2.4, 2.4]), np.digitize(x[2], [-{angle}, 0, {angle}]))"
+    return BINNED | {"setup": setup}
+
+
 def pairs(table):
     row = "[Q.get((s, b), 0.0) for b in range(4)]"
     return {
@@ -348,8 +354,13 @@ ENDS = {
     "book_in_bins": (one_step(**BINNED, target=BOOK), "q_learning: fail (terminal-bootstrap)"),
     "book_by_the_angle_alone": (
         one_step(
-            **BINNED | {"setup": "bins = lambda x: (0, 0, 0, np.digitize(x[2], [-0.2095, 0, 0.2095]))"}, target=BOOK
+            **BINNED | {"setup": "bins = lambda x: (0, 0, 0, np.digitize(x[2], [-0.20944, 0, 0.20944]))"}, target=BOOK
         ),
+        "q_learning: fail (terminal-bootstrap)",
+    ),
+    "book_in_bins_that_end_with_the_episode": (one_step(**edged(0.20944), target=BOOK), "q_learning: pass"),
+    "book_in_bins_that_end_just_later": (
+        one_step(**edged(0.2095), target=BOOK),
         "q_learning: fail (terminal-bootstrap)",
     ),
     "wipes_the_terminal": (one_step(env=CLIFF, target=BOOK, after="if terminated: Q[s] = 0"), "q_learning: pass"),
@@ -486,6 +497,10 @@ WITHOUT_EPSILON = {
             explores="False",
             greedy="np.argmax(Q[s] + 2 * np.sqrt(np.log(N[s].sum()) / N[s]))",
         ),
+        "q_learning: pass",
+    ),
+    "softmax_beside_an_epsilon": (
+        one_step(env=TAXI, explores="epsilon < 0", greedy="random.choices(range(6), np.exp(Q[s]))[0]"),
         "q_learning: pass",
     ),
     "noisy": (

@@ -150,7 +150,7 @@ class Endings:
             self._fail(mistake, _STAGED)
         elif not is_harmless:
             self._unexplained(_REAL)
-        elif self._world.is_continuous and not (self._world.has_twins and len(real) > 2 * _FEWEST_ENDS):
+        elif self._world.is_continuous and not (self._world.samples.has_twins and len(real) > 2 * _FEWEST_ENDS):
             said = (
                 "It bootstraps past a terminal step, which is right only if no terminal shares a bin with a live state."
             )

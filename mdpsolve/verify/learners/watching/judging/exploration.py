@@ -289,7 +289,7 @@ class Exploration:
 
     def _by_its_actions(self) -> None:
         clear, trend = self._clear, self._trend()
-        if self._is_subtle and not any(True for _ in self._declared()):
+        if self._is_subtle and not any(map(np.ptp, self._declared())):
             trend = min(trend, 0)  # a bonus or a softmax explores more as our noise draws its values together
         quarter = 4 * np.arange(len(clear)) // len(clear)
         first, last, mean = (min(epsilon_of(clear.where(x)), 1) for x in (quarter == 0, quarter == 3, quarter >= 0))
@@ -303,7 +303,7 @@ class Exploration:
         self._describe(first, max(last, min(first, _DEAD)), f"about {first:.2g}")
         if declared := [float(each.mean()) for each in self._declared()]:
             said = f"It explores with a chance of about {mean:.2g}, though its epsilon is {declared[0]:.3g}."
-            is_too_often = self._history.delay == 0 and mean >= max(declared) + _WIDE_MISS
+            is_too_often = self._history.delay == 0 and not self._is_subtle and mean >= max(declared) + _WIDE_MISS
             # One that divides its epsilon by a count explores seldom too, but most at first.
             is_too_seldom = mean < min(declared) / 20 and self._explored[: len(clear) // 10].sum() < 3
             if self.falls or not (is_too_often or is_too_seldom):

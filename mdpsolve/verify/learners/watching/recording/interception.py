@@ -21,8 +21,8 @@ from mdpsolve.verify.learners.harness.old_style import four_values
 from mdpsolve.verify.learners.programs.old_gym import DiscreteEnv
 from mdpsolve.verify.learners.programs.source import ProgramCode
 from mdpsolve.verify.learners.watching.recording.shadows import Cell, spliced
-from mdpsolve.verify.learners.watching.recording.signatures import RESETS, Form, form_of, step_parameters
-from mdpsolve.verify.learners.watching.recording.worlds import StepResult, is_library, position
+from mdpsolve.verify.learners.watching.recording.signatures import RESETS, Form, StepResult, form_of, step_parameters
+from mdpsolve.verify.learners.watching.recording.worlds import is_library, position
 
 Method = Callable[..., Any]
 _WATCHING = str(Path(__file__).parents[1])

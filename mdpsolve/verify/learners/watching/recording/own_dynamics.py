@@ -10,8 +10,7 @@ from typing import Any, NoReturn
 from mdpsolve.verify.learners.programs.written_steps import WrittenStep
 from mdpsolve.verify.learners.watching.recording.interception import Interception, Listener, StepCall
 from mdpsolve.verify.learners.watching.recording.shadows import Cell, spliced
-from mdpsolve.verify.learners.watching.recording.signatures import Form
-from mdpsolve.verify.learners.watching.recording.worlds import StepResult
+from mdpsolve.verify.learners.watching.recording.signatures import Form, StepResult
 
 _FORM = Form(observation=0, reward=1, terminated=None)
 

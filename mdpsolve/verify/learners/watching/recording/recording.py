@@ -106,12 +106,12 @@ class Recording:
         """Those that no code reads, so that the learner may have been meant to."""
         return [name for name in self.numbers(role) if name.names[0] not in self.ownership.read]
 
-    def hasten(self, scopes: Sequence[Scope]) -> None:
+    def hasten(self, scopes: Sequence[Scope], is_first: bool) -> None:
         """An epsilon that falls from near 1 may take many thousand episodes to let a greedy choice show."""
         now, named = len(self.steps), self.own_numbers("epsilon")
         high = [x for x, values in named.items() if values.get(now, 0) > _HASTENED]
         high = [x for x in high if next(iter(named[x].values())) > _NEARLY_RANDOM]
-        for variable in high if self.hastened_at < now and not self.steps[-1].is_first else ():
+        for variable in high if self.hastened_at < now and not is_first else ():
             self._overruled[variable] += 1
             if self._overruled[variable] == _MOST_OVERRULINGS:  # it never used ours, so those are not its values
                 self._numbers[variable] = {at: x for at, x in named[variable].items() if x != _HASTENED}

@@ -10,7 +10,6 @@ import numpy as np
 
 from mdpsolve.verify.learners.harness.spellings import coordinates_among, meaning
 from mdpsolve.verify.learners.programs.source import ProgramCode
-from mdpsolve.verify.learners.watching.recording.worlds import StepResult
 
 _STEPS = re.compile(
     r"(env_?|take_?|make_?|do_?|apply_?|perform_?|execute_?)?(step|move|act|action)|transition|interact"
@@ -18,6 +17,14 @@ _STEPS = re.compile(
     re.IGNORECASE,
 )
 RESETS = re.compile(r"(env_?)?(reset|restart)(_?(env|environment|game|state|episode))?", re.IGNORECASE)
+
+
+class StepResult(NamedTuple):
+    observation: Any
+    reward: Any
+    terminated: bool
+    truncated: bool
+    info: Any
 
 
 class Form(NamedTuple):

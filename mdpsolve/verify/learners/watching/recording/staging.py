@@ -13,7 +13,8 @@ from gymnasium.wrappers.common import RecordEpisodeStatistics
 from mdpsolve.verify.learners.watching.recording.interception import StepCall
 from mdpsolve.verify.learners.watching.recording.recording import Ending, Recording, WatchedStep
 from mdpsolve.verify.learners.watching.recording.shadows import Cell, spliced
-from mdpsolve.verify.learners.watching.recording.worlds import StepResult, World
+from mdpsolve.verify.learners.watching.recording.signatures import StepResult
+from mdpsolve.verify.learners.watching.recording.worlds import World
 
 _LENGTHS = (14, 9, 11, 3, 24, 2, 7, 5, 1, 6, 12)
 _ENDINGS = (Ending.STAGED, Ending.REAL, Ending.CUT_OFF)

@@ -4,12 +4,11 @@ import inspect
 import math
 import random
 import re
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property
 from itertools import cycle
-from typing import Any, NamedTuple
+from typing import Any
 
 import gymnasium
 import numpy as np
@@ -17,47 +16,14 @@ from gymnasium.spaces import Box
 
 from mdpsolve.verify.learners.harness.spellings import meaning
 from mdpsolve.verify.learners.programs.source import ProgramCode
+from mdpsolve.verify.learners.watching.recording.scouting import Samples, Scout
 from mdpsolve.verify.learners.watching.recording.shadows import Cell, spliced
+from mdpsolve.verify.learners.watching.recording.signatures import StepResult
 
 FEW_STARTS = 5
-_LONGEST_SEARCH, _SCOUTED_STEPS, _SAMPLES, _PAIRS = 600, 2500, 4, 6
+_LONGEST_SEARCH = 600
 _POSITIONS = "observe", "get_state", "current_state", "state"
 _LIMIT = re.compile(r"max_?(ep|step|t\b|time|move|len|iter)|limit|horizon|time_?out", re.IGNORECASE)
-
-
-class StepResult(NamedTuple):
-    observation: Any
-    reward: Any
-    terminated: bool
-    truncated: bool
-    info: Any
-
-
-def _neighbours(
-    live: list[tuple[Any, StepResult]], ends: list[tuple[Any, StepResult]]
-) -> list[tuple[StepResult, StepResult]]:
-    """The live and terminal outcomes whose places are closest."""
-    places = np.array([place for place, _ in live], dtype=float)
-    distances = [(np.abs(places - place) / (places.std(axis=0) + 1e-9)).max(axis=1) for place, _ in ends]
-    closest = sorted(range(len(ends)), key=lambda end: distances[end].min())[:_PAIRS]
-    return [(live[distances[end].argmin()][1], ends[end][1]) for end in closest]
-
-
-def _twins(live: list[StepResult], ends: list[StepResult]) -> list[tuple[StepResult, StepResult]]:
-    """Terminals that lie just past the range of live observations, each with the nearest point inside it.
-
-    There are some along each axis, as a learner may tell a pole that fell and not a cart that left the track.
-    """
-    if not all(isinstance(x.observation, np.ndarray) and x.observation.dtype.kind == "f" for x in live[:1] + ends):
-        return []
-    seen = np.array([outcome.observation for outcome in live])
-    low, high, spread = seen.min(axis=0), seen.max(axis=0), seen.std(axis=0) + 1e-9
-    gaps = [np.abs(end.observation.clip(low, high) - end.observation) / spread for end in ends]
-    by_axis: defaultdict[int, list[StepResult]] = defaultdict(list)
-    for at in sorted((at for at, gap in enumerate(gaps) if gap.any()), key=lambda at: gaps[at].max()):
-        by_axis[gaps[at].argmax()].append(ends[at])
-    closest = [end for some in by_axis.values() for end in some[: max(_PAIRS // len(by_axis), 1)]]
-    return [(live[0]._replace(observation=end.observation.clip(low, high)), end) for end in closest]
 
 
 def is_library(env: object) -> bool:
@@ -108,8 +74,6 @@ class World:
         self.rewards: set[float] = set()
         """The real ones."""
         self.actions: dict[Cell, Any] = {}
-        self.has_twins = False
-        """Each terminal is shown beside a live twin, which shares its bin unless an edge runs between."""
         self.passed: set[Cell] = set()
         """The states from which an episode went on, in the steps that we took unseen."""
         self.unseen_steps = 0
@@ -209,44 +173,20 @@ class World:
         return self.is_library and isinstance(space, Box) and space.dtype is not None and space.dtype.kind == "f"
 
     @cached_property
-    def _samples(self) -> tuple[list[StepResult], list[StepResult]]:
-        """A few live outcomes and a few terminal ones. Some of the two are as close as could be found."""
-        live: list[tuple[Any, StepResult]] = []
-        ends: list[tuple[Any, StepResult]] = []
-        space = self._inner.observation_space
-        is_placeable = np.asarray(getattr(self._inner, "state", None)).shape == space.shape
-        jumps, bounded = is_placeable and space.is_bounded(), np.flatnonzero(space.bounded_below & space.bounded_above)
-        action = self.env.action_space.sample()
-        for number in range(_SCOUTED_STEPS):
-            if jumps and number % 10 == 0:
-                self._inner.state = np.array([self._rng.uniform(*x) for x in zip(space.low, space.high, strict=True)])
-            elif is_placeable and not jumps and len(bounded) and number % 10 == 0:
-                self._inner.state, axis = np.array(self._inner.state), self._rng.choice(bounded.tolist())
-                self._inner.state[axis] = self._rng.uniform(space.low[axis], space.high[axis])
-            if self._rng.random() < 0.3:
-                action = self.env.action_space.sample()
-            outcome = self._step(action)
-            place = np.ravel(getattr(self._inner, "state", number))
-            (ends if outcome.terminated else live).append((place, outcome))
-            if outcome.terminated or outcome.truncated:
-                self.env.reset()
-        self.env.reset()
-        self.rewards.update(float(outcome.reward) for _, outcome in live + ends)
-        others = [outcome for _, outcome in self._rng.sample(live, _SAMPLES)]
-        pairs = [] if jumps else _twins([outcome for _, outcome in live], [outcome for _, outcome in ends])
-        self.has_twins = bool(pairs)
-        pairs = pairs or _neighbours(live, ends)
-        chosen = others + [near for near, _ in pairs]
-        return [outcome._replace(truncated=False) for outcome in chosen], [end for _, end in pairs]
+    def samples(self) -> Samples:
+        """Of an environment whose observations are continuous."""
+        found = Scout(self.env, self._step, self._rng).samples()
+        self.rewards |= found.rewards
+        return found
 
     def sample(self) -> StepResult:
         """Continuous observations never come twice, so a few stand for all."""
-        return self._rng.choice(self._samples[0])
+        return self._rng.choice(self.samples.live)
 
     def terminal(self) -> StepResult | None:
         """Walk on unseen until the episode ends by itself. Failing that, where the walk stopped."""
         if self.is_continuous:
-            return self._rng.choice(self._samples[1]) if self._samples[1] else None
+            return self._rng.choice(self.samples.ends) if self.samples.ends else None
         if self._failed_searches > 2 or (self._model and not self._last_moves):
             return None
         outcome, actions = None, list(self.actions.values())
