@@ -34,7 +34,8 @@ class Definitions:
     def learners(self) -> dict[str, object]:
         found = candidates(self._variables)
         for module in [] if found else self._program.modules[1:]:  # the file may be only the loop for an agent
-            found |= {name: x for name, x in candidates(vars(module)).items() if self._variables.get(name) is x}
+            imported = {*map(id, self._variables.values())}
+            found |= {name: x for name, x in candidates(vars(module)).items() if id(x) in imported}
         return found or ({"train": train} if callable(train := self._variables.get("train")) else {})
 
     def _identified(self, name: str, learner: object) -> LearnerReport:

@@ -3,7 +3,7 @@
 import importlib
 import sys
 from collections.abc import Sequence
-from importlib.machinery import ModuleSpec
+from importlib.machinery import ModuleSpec, PathFinder
 from types import ModuleType
 from typing import Any, cast
 
@@ -111,17 +111,20 @@ class OldGym:
         setattr(gymnasium.Env, "__getattr__", _forwarded)  # noqa: B010
         gymnasium.register("NChain-v0", cast(registration.EnvCreator, _chain), max_episode_steps=1000)
 
-    def find_spec(self, name: str, *_: object) -> ModuleSpec | None:
-        return ModuleSpec(name, self) if name.partition(".")[0] == "gym" else None  # type: ignore[arg-type]
+    def find_spec(self, name: str, path: Sequence[str] | None = None, _: object = None) -> ModuleSpec | None:
+        is_retired = name.startswith("gymnasium.wrappers.") and not PathFinder.find_spec(name, path)
+        return ModuleSpec(name, self) if is_retired or name.partition(".")[0] == "gym" else None  # type: ignore[arg-type]
 
     def create_module(self, _: ModuleSpec) -> None:
         """Python's blank one will do."""
 
     def exec_module(self, module: ModuleType) -> None:
-        self._source.imports_old_gym = True
+        self._source.imports_old_gym |= not module.__name__.startswith("gymnasium")
         if module.__name__ == "gym.envs.toy_text.discrete":
             vars(module).update(DiscreteEnv=DiscreteEnv)
-        elif module.__name__.startswith("gym.wrappers."):  # each wrapper once had a module of its own
+        elif module.__name__.startswith(
+            ("gym.wrappers.", "gymnasium.wrappers.")
+        ):  # each wrapper once had a module of its own
             vars(module).update(__getattr__=lambda name: getattr(gymnasium.wrappers, name))
         else:
             sys.modules[module.__name__] = importlib.import_module(module.__name__.replace("gym", "gymnasium", 1))

@@ -27,9 +27,9 @@ from mdpsolve.verify.learners.programs.skipping import HOOK, LeaveLoop, Skippabl
 from mdpsolve.verify.learners.programs.source import CodeCell, ProgramCode, called_name, cells_of
 from mdpsolve.verify.learners.programs.stand_ins import (
     NOTEBOOK_PREFIX,
-    PLOTTING,
     StandIns,
     export,
+    is_never_loaded,
     never_wait,
     restore_old_pandas,
     restore_oldest_pandas,
@@ -143,7 +143,7 @@ class Program:
                 raise
             self.stand_ins.missing.append(error.name)
             return self._import(name, *others, **options)
-        if name in PLOTTING and sys._getframe(1).f_code.co_filename in self.source:
+        if is_never_loaded(name) and sys._getframe(1).f_code.co_filename in self.source:
             export(module, self.source.undefined - sys._getframe(1).f_globals.keys())
         if name == "pandas" and sys._getframe(1).f_code.co_filename in self.source:
             restore_old_pandas(module)

@@ -50,6 +50,14 @@ class Skipping:
         """NumPy once let `int` and `float` take an array of one number."""
         return value.item() if isinstance(value, np.ndarray) and value.size == 1 else value
 
+    @staticmethod
+    def ragged(items: Any) -> Any:
+        """`np.array` once made an array of objects from rows of unlike shapes."""
+        try:
+            return np.array(items)
+        except ValueError:
+            return np.array(items, dtype=object)
+
     def leave(self, loops: int, frames: list[FrameType]) -> BaseException:
         self._loops_left, self._cut_short = loops, frames
         return LeaveLoop()
@@ -87,6 +95,11 @@ def _at(place: ast.stmt, code: str) -> ast.stmt:
     for node in ast.walk(added):
         ast.copy_location(node, place)
     return added
+
+
+def _hooked(method: str, call: ast.Call) -> ast.Call:
+    hook = ast.Attribute(ast.Name(HOOK, ast.Load()), method, ast.Load())
+    return ast.fix_missing_locations(ast.copy_location(ast.Call(hook, call.args, []), call))
 
 
 def _handled(statement: ast.stmt, error: str, reraises: str) -> ast.stmt:
@@ -136,8 +149,9 @@ class Skippable(ast.NodeTransformer):
     def visit_Call(self, node: ast.Call) -> ast.AST:
         self.generic_visit(node)
         if isinstance(node.func, ast.Name) and node.func.id in ("int", "float") and len(node.args) == 1:
-            unboxed = ast.Attribute(ast.Name(HOOK, ast.Load()), "unboxed", ast.Load())
-            node.args = [ast.fix_missing_locations(ast.copy_location(ast.Call(unboxed, node.args, []), node))]
+            node.args = [_hooked("unboxed", node)]
+        elif ast.unparse(node.func) in ("np.array", "numpy.array") and len(node.args) == 1 and not node.keywords:
+            return _hooked("ragged", node)
         return node
 
     def visit_AugAssign(self, node: ast.AugAssign) -> ast.AST:

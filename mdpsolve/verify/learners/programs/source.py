@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from mdpsolve.errors import MDPError
 
@@ -112,13 +112,13 @@ def _acts_on_a_count(node: ast.AST) -> bool:
     return any(_COUNT.search(test) and "%" not in test for test in tests)
 
 
-def _cuts(step: ast.FunctionDef) -> Iterator[str]:
-    """What it may return as `truncated`."""
+def _flags(step: ast.FunctionDef, place: int) -> Iterator[str]:
+    """What it may return at this place, before its info."""
     assigned = [node for node in ast.walk(step) if isinstance(node, ast.Assign)]
     for node in ast.walk(step):
         match node:
-            case ast.Return(value=ast.Tuple(elts=[_, _, _, flag, _])):
-                name = ast.unparse(flag)
+            case ast.Return(value=ast.Tuple(elts=parts)) if len(parts) > place + 1:
+                name = ast.unparse(flag := parts[place])
                 values = [x.value for x in assigned if any(name in _names(target) for target in x.targets)]
                 yield from map(ast.unparse, values or [flag])
             case ast.Return(value=ast.Call() | ast.Name() as other):
@@ -225,12 +225,11 @@ class ProgramCode:
         shuffles = re.search(r"reindex\(.*permutation.*\s?.*argmax\(", text) and ".index[" not in text
         return "import gymnasium" not in text and bool(shuffles or re.search(r"\.ix\[|\.set_value\(", text))
 
-    @property
-    def never_truncates(self) -> bool:
-        """It has an environment of its own, whose `step` always says False for `truncated`."""
+    def never_says(self, flag: Literal["terminated", "truncated"]) -> bool:
+        """It has an environment of its own, whose `step` always gives False for that."""
         nodes = (node for tree in self.trees.values() for node in ast.walk(tree))
-        said = [x for node in nodes if isinstance(node, ast.FunctionDef) and node.name == "step" for x in _cuts(node)]
-        return {*said} == {"False"}
+        steps = [node for node in nodes if isinstance(node, ast.FunctionDef) and node.name == "step"]
+        return {x for step in steps for x in _flags(step, 2 if flag == "terminated" else 3)} == {"False"}
 
     def share_a_loop(self, file_name: str, *lines: int) -> bool:
         return any(all(line in loop.lines for line in lines) for loop in self.loops[file_name])

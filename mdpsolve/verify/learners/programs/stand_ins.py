@@ -61,7 +61,6 @@ _RETIRED_IN_NUMPY = {
 }
 NOTEBOOK_PREFIX = re.compile(r"^ipynb\.fs\.(full|defs)\.")
 """The package `ipynb` imports a notebook under this, and `import_ipynb` under its bare name."""
-PLOTTING = "pylab", "matplotlib.pylab", "matplotlib.pyplot"
 _MOST_QUESTIONS = 100_000
 
 
@@ -97,6 +96,10 @@ class _StandIn(ModuleType):
         return self if self.__name__ == "tqdm" and name in ("auto", "notebook", "autonotebook") else Inert()
 
 
+def is_never_loaded(module: str) -> bool:
+    return module.partition(".")[0] in _NEVER_LOADED
+
+
 class StandIns:
     """An importer. `missing` names the packages that it has been asked to play because they are not installed."""
 
@@ -104,7 +107,7 @@ class StandIns:
         self.missing: list[str] = []
 
     def find_spec(self, name: str, *_: object) -> ModuleSpec | None:
-        plays = name.partition(".")[0] in _NEVER_LOADED or any(f"{name}.".startswith(f"{x}.") for x in self.missing)
+        plays = is_never_loaded(name) or any(f"{name}.".startswith(f"{x}.") for x in self.missing)
         plays &= not NOTEBOOK_PREFIX.match(name)
         return ModuleSpec(name, self, is_package=True) if plays else None  # type: ignore[arg-type]
 
@@ -116,7 +119,7 @@ class StandIns:
 
 
 def export(plotting: ModuleType, names: Set[str]) -> None:
-    """What `from pylab import *` gives: these names, of which those of NumPy must work."""
+    """What `import *` takes from a stand-in: these names. From `pylab`, those of NumPy must work."""
     for source in (np, np.linalg, np.random) if plotting.__name__.endswith("pylab") else ():
         vars(plotting).update({name: getattr(source, name) for name in names & {*source.__all__}})
     vars(plotting).update(__all__=sorted(names - {"np", "numpy"}))

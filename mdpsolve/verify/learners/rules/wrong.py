@@ -223,6 +223,12 @@ def _seeing(code: str, text: str, fields: Callable[[Transition], dict[str, Any]]
     return Mistake(code, text, lambda rule: replace(rule, ahead=lambda r, s: rule.ahead(r, replace(s, **fields(s)))))
 
 
+def _weighted_as_before(replay: Replay, step: Transition) -> float:
+    own, ahead = replay.row(step.state), replay.row(step.next_state)
+    epsilon, greedy = replay.rule.epsilon(replay, step), min(own.index(max(own)), len(ahead) - 1)
+    return epsilon * statistics.fmean(ahead) + (1 - epsilon) * ahead[greedy]
+
+
 def _backups(claim: Claim) -> Iterator[Mistake]:
     yield _seeing("backup", "bootstraps from the state that it left", lambda step: {"next_state": step.state})
     if claim.predicts:
@@ -255,6 +261,7 @@ def _backups(claim: Claim) -> Iterator[Mistake]:
             "do not divide epsilon among the actions": lambda g, e: [e + (1 - e) * x / sum(g) for x in g],
         }
         aheads |= {f"an expectation whose weights {text}": right.expected(each) for text, each in weights.items()}
+        aheads["an expectation whose weights are those of the state that it left"] = _weighted_as_before
     yield from _table("backup", "ahead", aheads, "backs up {}")
 
 

@@ -237,6 +237,10 @@ ALGORITHMS = {
 }
 
 UPDATES = {
+    "weights_of_the_old_state": (
+        one_step(ahead="epsilon * Q[s2].mean() + (1 - epsilon) * Q[s2][Q[s].argmax()]"),
+        "expected_sarsa: fail (backup)",
+    ),
     "keeps_old_episodes": (
         monte_carlo(before="path = earlier if episode > 1 else path; earlier = path", counts="True"),
         "the learner: inconclusive (window)",
@@ -455,6 +459,10 @@ EXPLORATION = {
             after="epsilon = 1 - episode / 20000",
         ),
         "q_learning: pass",
+    ),
+    "greedy_with_costs_of_its_own": (
+        one_step(explores="False", setup="del epsilon", shape="r = r or (-10 if terminated else -0.01)"),
+        "q_learning: inconclusive (own-exploration)",
     ),
     "dies_at_once_on_taxi": (one_step(env=TAXI, shape="epsilon = 1e-4"), "q_learning: pass"),
     "flees_into_a_hole": (

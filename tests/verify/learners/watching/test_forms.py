@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.verify.learners.watching import cases
 from tests.verify.learners.watching.programs import IMPORTS, monte_carlo, one_step, script, verdicts, verified
 
 CARDS = """
@@ -139,3 +140,44 @@ def test_a_class_that_makes_its_own_environment_is_watched_on_it(tmp_path):
     code = one_step(env="gym.make('Taxi-v4')", setup="epsilon = 0").replace("NAME(", "train(self, ")
     report = verified(tmp_path, IMPORTS + "class Agent:" + code.replace("\n", "\n    "))
     assert report and "we called Agent().train()." in str(report)
+
+
+def test_traces_are_not_passed_on_a_lambda_of_0(tmp_path):
+    report = verified(tmp_path, script({"train": cases.traces().replace("0.7", "0")}), "sarsa_lambda")
+    assert (report.verdict, report.code) == ("inconclusive", "traces")
+
+
+def test_a_task_that_never_ends_needs_no_terminal(tmp_path):
+    ring = """
+class Ring:
+    def reset(self):
+        self.at = 0
+        return 0
+    def step(self, action):
+        self.at = (self.at + action) % 5
+        return self.at, float(self.at == 3), False, {}
+env, Q, alpha, gamma, epsilon = Ring(), np.zeros((5, 3)), 0.1, 0.9, 0.3
+for episode in range(1000):
+    s = env.reset()
+    for _ in range(30):
+        a = random.randrange(3) if random.random() < epsilon else Q[s].argmax()
+        s2, r, done, _ = env.step(a)
+        Q[s, a] += alpha * (r + gamma * Q[s2].max() - Q[s, a])
+        s = s2
+"""
+    assert verified(tmp_path, IMPORTS + ring, "q_learning")
+
+
+def test_retired_modules_windows_and_ragged_arrays_do_not_stand_in_the_way(tmp_path):
+    start = """
+from tkinter import *
+from gymnasium.wrappers.record_episode_statistics import RecordEpisodeStatistics
+Canvas.circle = np.array([((0, 1), 2)]).shape
+"""
+    report = verified(tmp_path, script({"train": one_step(env=f"RecordEpisodeStatistics({cases.TAXI})")}, start))
+    assert report and "It raises" not in str(report) and "ran without" not in str(report)
+
+
+def test_a_learner_whose_writes_follow_no_step_is_not_hidden_by_one_that_passes(tmp_path):
+    report = verified(tmp_path, script({"right": one_step(), "smeared": one_step(update="Q += alpha * target")}))
+    assert verdicts(report) == {"right": "q_learning: pass", "smeared": "the learner: inconclusive (no-replay)"}

@@ -197,8 +197,8 @@ class Examination:
         )
         return is_last or len(history.steps) > 20 * _FEWEST_UPDATES or history.steps is not self._recording.steps
 
-    def _fails(self, finding: Finding, subject: str, table: CandidateTable) -> bool:
-        """With a bug that leaves nothing else to be judged."""
+    def _concludes(self, finding: Finding, subject: str, table: CandidateTable) -> bool:
+        """With a finding that leaves nothing else to be judged."""
         steps = len(self._recording.steps)
         self.watched = LoopVerdict(finding.report(subject), self._recording.place, steps, table.source.original)
         return True
@@ -207,7 +207,17 @@ class Examination:
         tables = (table for table, *others in candidates(self._recording) if table.is_well_named and not others)
         for table in tables:
             if finding := misplacement(table, self._recording.steps, self._staging.world):
-                return self._fails(finding, UNNAMED, table)
+                return self._concludes(finding, UNNAMED, table)
+        return False
+
+    def _is_unread(self) -> bool:
+        """A table that we cannot match to the steps is still a learner's, and another's pass must not stand for it."""
+        actions = len({step.action for step in self._recording.steps})
+        for table, *others in candidates(self._recording):
+            cells = {cell for written in table.writes.values() for cell in written}
+            if table.is_well_named and not others and len(cells) > 2 * actions and len(table.writes) > _FEWEST_UPDATES:
+                said = f"It changes `{table.name}` in entries that we could not match to its steps."
+                return self._concludes(Finding("no-replay", said, verdict="inconclusive"), UNNAMED, table)
         return False
 
     def is_settled(self, is_last: bool) -> bool:
@@ -223,11 +233,11 @@ class Examination:
                 likely = [x for x in likely if not x.is_a_row]
                 # Where we cannot end its episodes, Monte Carlo may have had too few to learn from.
                 is_early = not self._recording.has_flags and 1 < self._recording.episodes < _FEWEST_UPDATES
-                return self._unknown(likely[0], is_last) if likely else not is_early
+                return self._unknown(likely[0], is_last) if likely else self._is_unread() or not is_early
             if (found := fits[0]).shown and found.mistake:
                 steps = example(found.fitting, replace(found.guess, rule=found.right), found.shown)
                 finding = Finding(found.mistake.code, f"It {found.mistake.text}.", *steps, _SECOND_BUG)
-                return self._fails(finding, found.guess.algorithm, found.fitting.history.tables[0])
+                return self._concludes(finding, found.guess.algorithm, found.fitting.history.tables[0])
             found, history, notes = fits[0], fits[0].fitting.history, self._on_updates(fits[0])
             # Until it explores, Q-learning and SARSA make the same updates.
             is_early = len(history.steps) < _LONGEST_DOUBT
@@ -243,7 +253,8 @@ class Examination:
             notes.remarks = [each for each in notes.remarks if each != RELIES_ON_ZERO_ROWS or not notes.has_failed]
         is_off_policy = LEARNERS[found.guess.algorithm].off_policy
         prediction = settings.prediction(found, self._question.algorithm)
-        exploration = None if history.predicts or prediction else Exploration(history, self._staging, is_off_policy)
+        is_shaped, has_choices = shaping.REMARK in notes.remarks, not (history.predicts or prediction)
+        exploration = Exploration(history, self._staging, is_off_policy, is_shaped) if has_choices else None
         notes += exploration.examined() if exploration else VerdictNotes()
         if exploration and LEARNERS[found.guess.algorithm].backup is Backup.EXPECTATION and not found.mistake:
             notes += exploration.examine_expectation(found.guess.epsilon)

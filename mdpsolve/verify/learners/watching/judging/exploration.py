@@ -102,7 +102,8 @@ def _is_uniform_below_zero(found: list[WatchedChoice[int]]) -> bool:
 
 
 class Exploration:
-    def __init__(self, history: History, staging: Staging, is_off_policy: bool) -> None:
+    def __init__(self, history: History, staging: Staging, is_off_policy: bool, is_shaped: bool) -> None:
+        self._is_shaped = is_shaped
         self._history, self._world, self._is_off_policy = history, staging.world, is_off_policy
         self._is_subtle, world = staging.is_subtle, staging.world
         self.needs_longer_episodes = self.needs_many_choices = False
@@ -172,11 +173,12 @@ class Exploration:
         self.summary = "no exploration"
         is_meant = max(initial) > 0 or not any(each.any() for each in self._declared())
         pays_to_try = is_meant and self._starts_above_its_costs
+        may_add_costs = self._is_shaped and is_meant and not any(initial)  # where our rewards hid the need
         if self._is_optimistic() and is_meant:
             self.notes.remarks.append("It never explores at random. Its optimistic initial values do that job.")
         elif pays_to_try and self._each_step_costs:
             self.notes.remarks.append(_BY_ITS_COSTS)
-        elif pays_to_try or min(initial) == max(initial) > 0:
+        elif pays_to_try or min(initial) == max(initial) > 0 or may_add_costs:
             said = (
                 f"It never explores at random, and its initial values of {initial[0]:g} may be too low to do that job."
             )
@@ -324,7 +326,7 @@ class Exploration:
     def examined(self) -> VerdictNotes:
         notes, count = self.notes, len(self._explored)
         if not self.ever_explores:
-            expected = max((float(each.sum()) for each in self._declared()), default=0)
+            expected = min((float(each.sum()) for each in self._declared() if each.any()), default=0)
             is_inverted = any(each[-1] < each[0] > 0.9 for each in self._declared() if count)
             clear = sum(1 for _ in _choices(self._history, by_tried=False))
             notes.wants_more = clear < _LONG_LOOK and not (is_inverted and expected >= _SURELY_SOME)

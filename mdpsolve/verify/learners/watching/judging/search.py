@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache, cached_property
-from itertools import islice, product, takewhile
+from itertools import accumulate, islice, product, takewhile
 from typing import NamedTuple
 
 from mdpsolve.learning.algorithms import LEARNERS, Backup, Learner, Return
@@ -136,6 +136,9 @@ class RuleSearch:
     def _epsilons(self) -> list[Callable[[int], float]]:
         series = [each for each in self.history.recording.numbers("epsilon").values() if each]
         found = [lambda time, x=x: x.get(time, next(iter(x.values()))) for x in series]
+        # A function may work out 1/k for itself, and keep it in no variable that lasts.
+        episodes = list(accumulate(step.is_first for step in self.history.steps))
+        found += [lambda time, k=k: 1 / (episodes[min(time, len(episodes) - 1)] + k) for k in (0, 1)] * (not found)
         return [*found, *(lambda _, x=x: x for x in self._fractions[:_MOST_GUESSES] if x)]
 
     def _hypotheses(self, gamma: float, algorithm: str, thorough: bool = True) -> Iterator[Hypothesis]:
@@ -204,7 +207,7 @@ class RuleSearch:
                         if wrong.rule.gamma(gamma) != gamma and gamma not in declared(self.history, "gamma"):
                             continue  # another gamma is a mistake only beside one of its own
                         # Where a choice is hidden at every step, no step size can be measured.
-                        alphas = self._alphas or (self._fractions if wrong.rule.hides_every_step else [])
+                        alphas = self._alphas or [x for x in self._fractions if x and wrong.rule.hides_every_step]
                         found = opening.fitted(wrong, alphas) and self._sizes[fitting].fitted(wrong, alphas)
                         if found and self._is_meant(found) and not self._may_be_a_max(fitting, found, mistake):
                             return self._blamed(fitting, found, guess.rule, mistake)

@@ -65,6 +65,8 @@ def examined(found: Identified) -> VerdictNotes:
         notes.fail(
             "traces", f"It decays its traces by {decay}, where gamma times lambda is {guess.gamma * lambdas[0]:.4g}."
         )
+    if guess.rule.tracing and not guess.lambda_:
+        notes.doubt("traces", "Its lambda is 0, so its traces could not be judged. Let it train with another.")
     has_traces = any(map(TRACE_NAMES.fullmatch, history.recording.ownership.own))
     unused = [x for x in lambdas if x and (gammas or x != guess.gamma)]  # it may call its discount so
     if unused and has_traces and guess.n == 1 and not guess.rule.tracing:

@@ -102,7 +102,7 @@ class World:
 
     @cached_property
     def never_cuts_off(self) -> bool:
-        return (self.is_library or self._source.never_truncates) and not self.has_a_limit
+        return (self.is_library or self._source.never_says("truncated")) and not self.has_a_limit
 
     @property
     def time_limit(self) -> float:
@@ -163,9 +163,9 @@ class World:
                 found.setdefault(reward, []).append((state, action))
         return cycle(found.values())
 
-    @property
+    @cached_property
     def may_end(self) -> bool:
-        return not self._model or bool(self._last_moves)
+        return bool(self._last_moves) if self._model else self.is_library or not self._source.never_says("terminated")
 
     @cached_property
     def is_continuous(self) -> bool:

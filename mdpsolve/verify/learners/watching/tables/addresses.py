@@ -4,8 +4,9 @@ Most programs index by the observation itself. Others number, round or bin it fi
 which of them are written when.
 """
 
+import re
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import NamedTuple, TypeVar
 
 from mdpsolve.verify.learners.watching.recording.recording import WatchedStep
@@ -13,6 +14,7 @@ from mdpsolve.verify.learners.watching.recording.shadows import Cell
 from mdpsolve.verify.learners.watching.tables.candidates import CandidateTable
 
 T = TypeVar("T", bound=Hashable)
+_NUMBER = re.compile(r"(?<![\w.])-?\d+\.?\d*")
 _FEWEST_HITS, _NEARLY_ALL = 0.5, 0.9
 
 
@@ -118,6 +120,14 @@ def _matched(occasions: list[tuple[set[T], set[Cell]]]) -> dict[T, Cell]:
     return found
 
 
+def _by_their_text(states: Iterable[Cell], rows: set[Cell]) -> dict[Cell, Cell]:
+    """For a table whose keys are `str(state)`."""
+    read = {
+        tuple(map(float, _NUMBER.findall(row[0]))): row for row in rows if len(row) == 1 and isinstance(row[0], str)
+    }
+    return {state: read[state] for state in states if state in read}
+
+
 def _hits(occasions: list[Occasion], split: Split, rows: dict[Cell, Cell], columns: dict[Cell, Cell]) -> float:
     hits = total = 0
     for due, written in occasions:
@@ -140,7 +150,8 @@ def _under(split: Split, steps: Sequence[WatchedStep], occasions: list[Occasion]
     found = [({step.state or () for step in due}, {*map(split.row, cells)}) for due, cells in occasions]
     rows = same_rows
     if not are_same or _hits(occasions, split, same_rows, columns):
-        rows = max(_matched(found), _paired(found), key=lambda each: _hits(occasions, split, each, columns))
+        readings = _by_their_text(same_rows, {*map(split.row, written)}), _matched(found), _paired(found)
+        rows = max(readings, key=lambda each: _hits(occasions, split, each, columns))
     if split.width and _hits(occasions, split, rows, columns) < _NEARLY_ALL:
         columns = _matched(
             [
