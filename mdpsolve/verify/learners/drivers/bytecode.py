@@ -9,8 +9,11 @@ from itertools import islice, pairwise
 from types import CodeType, FunctionType
 from typing import Any
 
+from mdpsolve.verify.learners.drivers.collaborators import collaborators
 from mdpsolve.verify.learners.harness.spellings import meaning
 from mdpsolve.verify.learners.harness.user_code import is_users
+
+_DRAWS = {"random", "rand", "uniform", "choice", "binomial"}
 
 
 def plain(function: Any) -> Any:
@@ -58,16 +61,25 @@ def loops(code: CodeType) -> list[range]:
     return [range(each.argval, each.offset + 1) for each in jumps if each.argval < each.offset]
 
 
+def handed_to(owner: type) -> list[type]:
+    """The classes of the objects that its constructor must be given, and of those that they need in turn."""
+    found = [owner]
+    for kind in found:
+        needed = {each: None for function in versions(kind, "__init__") for each in collaborators(function).values()}
+        found += [each for each in needed if each not in found]
+    return found[1:]
+
+
 @lru_cache(64)
 def _parts(owner: type) -> list[type]:
-    """The classes, other than environments, of which its constructor makes one. A table may update itself."""
+    """The classes, other than environments, of which its constructor makes or takes one. A table may update itself."""
     named = (
         function.__globals__.get(each.argval)
         for function in versions(owner, "__init__")
         for each in _instructions(function.__code__)
         if each.opname == "LOAD_GLOBAL"
     )
-    return [
+    return handed_to(owner) + [
         each for each in named if inspect.isclass(each) and not issubclass(owner, each) and not hasattr(each, "step")
     ]
 
@@ -192,6 +204,16 @@ class Code:
     def changes_something(self) -> bool:
         stores = any(each.opname in ("STORE_ATTR", "STORE_SUBSCR") for each in self._all)
         return stores or not {"append", "clear", "fill", "pop"}.isdisjoint(self.attributes_read)
+
+    @property
+    def only_assigns(self) -> bool:
+        """It works nothing out, and asks its object for nothing."""
+        reckons = any(each.opname.startswith("BINARY_") for each in self._all)
+        return not (reckons or self.uses("self", self.attributes_read))
+
+    @property
+    def draws(self) -> bool:
+        return not _DRAWS.isdisjoint(self.read)
 
     @property
     def drops_a_result(self) -> bool:

@@ -7,14 +7,17 @@ from enum import Enum
 from types import FunctionType
 from typing import Any
 
-from mdpsolve.verify.learners.drivers.bytecode import Code, code_of, methods, plain, versions
+from mdpsolve.verify.learners.drivers.bytecode import Code, code_of, handed_to, methods, plain, versions
 from mdpsolve.verify.learners.drivers.running.calls import Looped
 from mdpsolve.verify.learners.drivers.running.roles import is_named
 from mdpsolve.verify.learners.drivers.supplying.arguments import ABSENT, parameters_of
 from mdpsolve.verify.learners.drivers.supplying.modes import POLICY_SWITCH, modes
 from mdpsolve.verify.learners.harness.spellings import meaning, titles
+from mdpsolve.verify.learners.harness.step_parts import part_named
 
-_NOT_TABULAR = re.compile("approx|deep|dqn|linear|neural|network", re.IGNORECASE)
+_NOT_TABULAR = re.compile(
+    "approx|deep|dqn|linear(?!.?(decay|eps))|neural|network|actor.?critic|gradient", re.IGNORECASE
+)
 
 
 def _mentions(code: Code, *meanings: str) -> bool:
@@ -31,7 +34,7 @@ def _learning_methods(owner: type) -> set[FunctionType]:
     """Those that learn from what is played, with all that they call."""
     found = set()
     for method in methods(owner).values():
-        code, takes = code_of(method, owner=owner), {meaning(name) for name in parameters_of(method)}
+        code, takes = code_of(method, owner=owner), {part_named(name) for name in parameters_of(method)}
         is_fed = code.plays or takes & {"reward", "rewards", "transition", "trajectory", "episode"}
         updates = "reward" in takes and code.changes_something and _mentions(code, "q")  # its rates may be `a` and `g`
         if updates or (learns(code) and (is_fed or _mentions(code, "reward", "rewards"))):
@@ -65,6 +68,18 @@ def _classes(own: Mapping[str, Any]) -> dict[str, type]:
     return {name: own[name] for name in learning if not is_redundant(name)}
 
 
+def _with_trainers(classes: dict[str, type]) -> dict[str, Any]:
+    """A class that is handed one of these agents is no further learner. If it plays, it holds that agent's loop."""
+    users = {name: each for name, each in classes.items() if not {*handed_to(each)}.isdisjoint(classes.values())}
+    found: dict[str, Any] = {name: each for name, each in classes.items() if name not in users}
+    for name, agent in [*found.items()]:
+        own = [each for each in users.values() if agent in handed_to(each)]
+        trainers = [each for each in own if code_of(*_learning_methods(each), alone=True).plays]
+        if len(own) == 1:  # one that does not play is itself the agent, around a table that updates itself
+            found[name] = Looped(agent, own[0]) if trainers else own[0]
+    return found
+
+
 def _takes_an_agent(function: FunctionType) -> bool:
     return "agent" in map(meaning, parameters_of(function))
 
@@ -85,6 +100,15 @@ def _is_completed(function: Any, functions: Mapping[str, Any]) -> bool:
     return lacks(function) and any(plain(function) in code_of(each).functions for each in callers)
 
 
+def _players(own: Mapping[str, Any]) -> dict[str, Any]:
+    """`mc_evaluation` is no trial run if no other function learns, and it has a table of state values."""
+    found = {name: each for name, each in own.items() if not inspect.isclass(each) and code_of(each).plays}
+    found = {name: each for name, each in found.items() if not _NOT_TABULAR.search(name)}
+    usual = {name: each for name, each in found.items() if not is_named("aside", name)}
+    predicting = {name: each for name, each in found.items() if "eval" in name and _mentions(code_of(each), "v")}
+    return usual if any(learns(code_of(each)) for each in usual.values()) else usual | predicting
+
+
 def candidates(namespace: Mapping[str, Any]) -> dict[str, Any]:
     """The classes and functions that look like learners, by name, each ready for `verify_learner`.
 
@@ -97,14 +121,9 @@ def candidates(namespace: Mapping[str, Any]) -> dict[str, Any]:
         and getattr(each, "__module__", None) == namespace.get("__name__")
         and getattr(each, "__name__", None) in (name, "<lambda>")
     }
-    classes: dict[str, Any] = _classes(own)
-    players = {
-        name: each
-        for name, each in own.items()
-        if not inspect.isclass(each) and code_of(each).plays and not is_named("aside", name)
-    }
+    classes, players = _with_trainers(_classes(own)), _players(own)
     loops = [each for each in players.values() if _takes_an_agent(each)]
-    if len(classes) == 1:
+    if len(classes) == 1 and all(map(inspect.isclass, classes.values())):
         [(name, owner)] = classes.items()
         loops += [each for each in players.values() if each not in loops and _builds(each, name)]
         updates = {each.__name__ for each in _learning_methods(owner)}

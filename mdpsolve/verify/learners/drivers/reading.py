@@ -8,8 +8,11 @@ from mdpsolve.learning.algorithms import Return, find_learner
 from mdpsolve.verify.learners.drivers.bytecode import Code
 from mdpsolve.verify.learners.findings import Finding
 from mdpsolve.verify.learners.harness.spellings import coordinates_among, meaning
+from mdpsolve.verify.learners.harness.step_parts import part_named
 
 T = TypeVar("T")
+NEVER_EXPLORES, INVERTS_EPSILON = "never-explores", "inverts-epsilon"
+"""Doubts on just one of the failures of exploration."""
 
 
 class CannotDrive(Finding):
@@ -33,11 +36,16 @@ class DrivingRequest:
         given = next((ours for ours, theirs in self.names.items() if theirs == name), None)
         return given or (None if meaning(name) in self.names else meaning(name))
 
+    def in_a_step(self, name: str) -> str | None:
+        """A parameter of a method, where `position` or `move` can only be a part of the step."""
+        is_given = name in self.names.values() or part_named(name) in self.names
+        return self.meaning(name) if is_given else part_named(name)
+
     def part(self, name: str, code: Code) -> str | None:
         """A method's parameter is a whole step, whatever its name, if a reward is unpacked from it."""
         parts = (names for names in code.unpackings(name) if not coordinates_among(names))  # as `r, c` are
         is_step = any("reward" in map(self.meaning, names) for names in parts)
-        return "transition" if is_step else self.meaning(name)
+        return "transition" if is_step else self.in_a_step(name)
 
     @property
     def predicts(self) -> bool | None:
@@ -71,8 +79,8 @@ class Reading:
     """The defaults that ours replaced."""
     supplied: dict[str, str] = field(default_factory=dict)
     """The meaning of each further name that was given a value."""
-    bypassed: set[str] = field(default_factory=set)
-    """Its functions that sort observations into bins."""
+    bypassed: dict[str, bool] = field(default_factory=dict)
+    """Its functions that turn observations into rows, and whether each sorts them into bins."""
     ends_on_live_states: bool | None = None
     """The environment that ours replaced can end on an observation that is also played from."""
     time_limits: set[bool] = field(default_factory=set)

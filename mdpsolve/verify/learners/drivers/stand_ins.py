@@ -10,13 +10,14 @@ import numpy as np
 
 from mdpsolve.verify.learners.drivers.reading import CannotDrive, Reading
 from mdpsolve.verify.learners.harness.inert import Inert
-from mdpsolve.verify.learners.harness.spellings import titles
+from mdpsolve.verify.learners.harness.spellings import titles, words_in
 from mdpsolve.verify.learners.harness.tables import is_table
 
 _ANY_FAILURE = (
     "update transition backup window traces last-step first-visit next-action discount arithmetic step-size zero "
     "exploration no-convergence not-finite terminal-bootstrap time-limit weight planning coin rounds mask same-seed"
 )
+_BOOKKEEPING = {"name", "label", "title", "tag", "prefix", "id", "trial", "log", "dir", "path", "folder", "filename"}
 _OTHER_EXPLORATION = re.compile("soft_?max|boltz|ucb|^random$|^greedy$", re.IGNORECASE)
 
 
@@ -28,6 +29,8 @@ def _needed(name: str) -> tuple[str, str]:
 
 def for_an_unknown(name: str, reading: Reading, algorithm: str | None) -> object:
     """If it must be a number, it may be a rate that can then be measured, or a count. No failure rests on that."""
+    if _BOOKKEEPING & {*words_in(name)} and (label := reading.pick(f"label for {name}", (None, "run", 0))) is not None:
+        return label
     if (number := reading.pick(f"number for {name}", (None, 0.4, 100))) is None:
         return Unknown(name, reading, algorithm)
     reading.remark(f"We took its {name} to be {number}.")

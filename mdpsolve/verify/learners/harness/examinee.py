@@ -16,6 +16,7 @@ from mdpsolve.formats.gymnasium.environment import ModelEnv
 from mdpsolve.model.arrays import float_table
 from mdpsolve.model.mdp import MDP
 from mdpsolve.verify.learners.claims import Claim, Parameters
+from mdpsolve.verify.learners.drivers.reading import CannotDrive
 from mdpsolve.verify.learners.findings import Finding
 from mdpsolve.verify.learners.harness.adapter import Adapter
 from mdpsolve.verify.learners.harness.probes import Probes, bandit, blank_table
@@ -129,6 +130,10 @@ class Examinee:
         own = self._adapter.defaults.get("epsilon", 1)
         is_likely = math.isclose(own, epsilon, rel_tol=1e-3) if isinstance(own, float) and own < 1 else epsilon < 1 / 2
         return is_likely and not self.is_held_to_all
+
+    def unless_doubted(self, doubt: str, failure: Finding) -> Finding:
+        """For a doubt that is narrower than the failure's code."""
+        return CannotDrive(*failure.reasons, self.doubts[doubt]) if doubt in self.doubts else failure
 
     def takes(self, name: str) -> bool:
         return name in self._adapter.spelling

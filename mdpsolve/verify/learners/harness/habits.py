@@ -32,9 +32,11 @@ def _note_cut_offs(examinee: Examinee) -> None:
 def _note_evaluation(examinee: Examinee) -> None:
     """Episodes are told apart by the lines that step. Those for training are as many as we ask for."""
     sites: Counter[Site] = Counter()
+    parameters, available = replace(examinee.claim.settings[0], episodes=_ODD_COUNT), examinee.probes.stage(3)
+    for size in (available, None):  # to see how its table starts may take episodes, which must not be counted
+        examinee.start(parameters, size)
     examinee.is_training = lambda site: sites.update([site]) or True
-    parameters = replace(examinee.claim.settings[0], episodes=_ODD_COUNT)
-    examinee.run(bandit(examinee.probes.stage(3), math.inf, lambda _: -1.0), parameters)
+    examinee.run(bandit(available, math.inf, lambda _: -1.0), parameters)
     training = [site for site, count in sites.items() if abs(count - _ODD_COUNT) <= 1]
     examinee.is_training = None
     if len(training) == 1 and sites.total() > _ODD_COUNT + 1:

@@ -13,7 +13,7 @@ _EPSILON = "(epsilon|epsilion|epislon|epsilo|epsi?|ε|ϵ|expl?(or(e|ation))?(rat
 _RATE = f"({_ALPHA}|{_EPSILON}|exploration|e)"
 _FIRST = "(init(ial)?|start(ing)?|begin|max(imum)?|base|0|i)"
 _LAST = "(min(imum|imal)?|final|end(ing)?|floor|cut(off)?|last|stop|f)"
-_COUNT = "((n|nb|no|nr|num|number)(of)?)"
+_COUNT = "((n|nb|nbr|no|nr|num|number)(of)?)"
 _MANY = f"({_COUNT}|max(imum)?({_COUNT})?|total|tot)"
 _TRAINING = "(train(ing)?|learn(ing)?)"
 _SIZE = "(n|num|number|count|size|dim|dims|len|length)"
@@ -159,7 +159,7 @@ def meaning(name: str) -> str | None:
         return _BY_CASE[name]
     name = _MANGLED.sub("", name)
     found = _exactly(name.lower().replace("_", "")) or _loosely(name)
-    is_primed = name.endswith("_") and found in ("state", "action")
+    is_primed = name.endswith("_") and found in ("state", "action") and "cur" not in name.lower()
     return f"next_{found}" if is_primed else found
 
 

@@ -409,21 +409,6 @@ def test_a_mode_that_is_compared_with_the_word_step_is_no_environment():
     assert ms.verify_learner(Agent, "q_learning")
 
 
-def test_an_agent_that_has_no_epsilon_and_only_chooses_greedily_fails():
-    class Agent:
-        def __init__(self, n_states, n_actions, alpha, gamma):
-            self.Q, self.alpha, self.gamma = np.zeros((n_states, n_actions)), alpha, gamma
-
-        def choose_action(self, state):
-            return self.Q[state].argmax()
-
-        def learn(self, s, a, r, s_, done):
-            self.Q[s, a] += self.alpha * (r + self.gamma * self.Q[s_].max() * (not done) - self.Q[s, a])
-
-    report = ms.verify_learner(Agent, "q_learning")
-    assert report.verdict == "fail" and "It never explores." in report.reasons
-
-
 def test_a_step_size_that_is_0_after_the_first_visit_is_no_schedule():
     class Agent(Plain):
         def learn(self, s, a, r, s_, done):

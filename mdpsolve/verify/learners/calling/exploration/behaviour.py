@@ -3,14 +3,17 @@
 from functools import cache
 from typing import NamedTuple
 
+from mdpsolve.learning.algorithms import Backup
 from mdpsolve.verify.learners.calling.exploration.acting_table import examine_greed
 from mdpsolve.verify.learners.calling.exploration.obvious_choices import openings, wander
 from mdpsolve.verify.learners.calling.exploration.own_epsilon import examine_own_epsilon, undecided, without_epsilon
+from mdpsolve.verify.learners.calling.exploration.uneven import explores_by_weights
 from mdpsolve.verify.learners.calling.updates.examination import Replayed
 from mdpsolve.verify.learners.choices.betting import CERTAIN, evidence_of_more
 from mdpsolve.verify.learners.choices.clear import ClearChoices
 from mdpsolve.verify.learners.choices.rates import ChoicesAtEpsilon, explores_evenly, rates_fit, some_rates_fit
 from mdpsolve.verify.learners.choices.schedules import epsilon_of, fault_in, stands_out, warm_up
+from mdpsolve.verify.learners.drivers.reading import NEVER_EXPLORES
 from mdpsolve.verify.learners.findings import Finding
 from mdpsolve.verify.learners.harness.examinee import Examinee
 
@@ -75,6 +78,12 @@ def _after_a_warm_up(wanderings: _Wanderings, run: ChoicesAtEpsilon) -> str | No
     return f"It acts at random for about {episodes:,} episodes, before its epsilon applies."
 
 
+def _may_act_apart_from_its_target(examinee: Examinee) -> bool:
+    """Expected SARSA may learn about one epsilon while it acts with another. Above 1/2, that is more likely a slip."""
+    is_mostly_greedy = 0 < (examinee.target_epsilon or 0) < 1 / 2
+    return is_mostly_greedy and examinee.learner.backup is Backup.EXPECTATION and not examinee.is_held_to_all
+
+
 def examine_behaviour(examinee: Examinee, replayed: Replayed | None) -> Behaviour:
     """Anything amiss is a `Finding`. `replayed` is None if the updates are not known to be right."""
     wanderings, takes_epsilon = _Wanderings(examinee, replayed is not None), examinee.takes("epsilon")
@@ -95,11 +104,16 @@ def examine_behaviour(examinee: Examinee, replayed: Replayed | None) -> Behaviou
             return Behaviour("Behaviour: after the first action it is greedy.", False)
         explores_at_first = not examinee.learner.waits_to_improve and openings(examinee, 0.6).any()
         if not explores_at_first and (takes_epsilon or not longer().explored.any()):
-            return _by_other_means(examinee, Finding("exploration", "It never explores."))
+            never = examinee.unless_doubted(NEVER_EXPLORES, Finding("exploration", "It never explores."))
+            return _by_other_means(examinee, never)
+
+    if (has_its_own := _may_act_apart_from_its_target(examinee)) and not some_rates_fit(runs):
+        examinee.target_epsilon, runs = None, [run._replace(epsilon=1.0) for run in runs]
+        examinee.remarks.append("It acts with another epsilon than its target's, so it learns off-policy.")
 
     is_stated = takes_epsilon or examinee.learner.fixed_schedules or examinee.target_epsilon
     keeps_epsilon, among_all = False, True
-    greed = 0.0 if takes_epsilon else examinee.target_epsilon
+    greed = 0.0 if takes_epsilon else None if has_its_own else examinee.target_epsilon
     if is_stated and some_rates_fit(runs) and all(explores_evenly(run.decisions) for run in runs):
         keeps_epsilon, among_all = not examinee.target_epsilon, rates_fit(runs, among_all=True)
         if not among_all and examinee.claim.weighs_returns and replayed:
@@ -108,6 +122,8 @@ def examine_behaviour(examinee: Examinee, replayed: Replayed | None) -> Behaviou
             examinee.remarks.append("It explores among the non-greedy actions only, so its epsilon counts for more.")
     elif examinee.claim.weighs_returns and replayed and not any(fault_in(run.decisions) for run in runs):
         raise Finding("weight", _OTHER_CHANCES)
+    elif replayed and explores_by_weights(examinee, runs):
+        examinee.remarks.append("It explores some actions more often than others, which is harmless off-policy.")
     elif remark := _after_a_warm_up(wanderings, runs[-1]):
         examinee.remarks.append(remark)
         greed = None
@@ -118,9 +134,9 @@ def examine_behaviour(examinee: Examinee, replayed: Replayed | None) -> Behaviou
             if wanderings.extra_episodes:
                 raise undecided("It plays more episodes than it is asked to, and may not explore in all.") from None
             raise
-        choices = runs[0].decisions
-        if greed is None and not examinee.learner.waits_to_improve:
-            greed = max(epsilon_of(choices), 2 * float(openings(examinee, 1)[:, :3].mean()))
+        has_its_own = greed is None and not examinee.learner.waits_to_improve
+    if has_its_own:  # the short runs lie at the start of its own schedule
+        greed = max(epsilon_of(runs[0].decisions), 2 * float(openings(examinee, 1)[:, :3].mean()))
     if replayed and greed is not None and not examinee.learner.fixed_schedules and examinee.target_epsilon != 1:
         examine_greed(examinee, replayed.rule, replayed.greedy_trials, greed)
     return Behaviour(text, keeps_epsilon, among_all)

@@ -21,6 +21,8 @@ from mdpsolve.verify.learners.choices.schedules import (
     outweighs,
     rounded,
 )
+from mdpsolve.verify.learners.claims import Parameters
+from mdpsolve.verify.learners.drivers.reading import INVERTS_EPSILON
 from mdpsolve.verify.learners.findings import Finding
 from mdpsolve.verify.learners.harness.examinee import Examinee
 from mdpsolve.verify.learners.harness.probes import bandit
@@ -42,9 +44,8 @@ def _rates(run: ChoicesAtEpsilon) -> str:
     )
 
 
-def explores_near_ties(examinee: Examinee) -> bool:
+def _explores_near_ties(examinee: Examinee, parameters: Parameters) -> bool:
     """Softmax, noise and bonuses do. Each reward here just beats the initial values, so greed keeps to one action."""
-    parameters = examinee.claim.settings[0]
     start = examinee.start(parameters)
     reward = start.middle + start.spread + 1e-3 * max(abs(start.middle), 1)
     trial = examinee.run(bandit(examinee.probes.stage(3), parameters.episodes, lambda _: reward), parameters)
@@ -53,8 +54,12 @@ def explores_near_ties(examinee: Examinee) -> bool:
 
 def without_epsilon(examinee: Examinee) -> str | None:
     """How it explores, if no action that is clearly worse is ever taken."""
-    start = examinee.start(examinee.claim.settings[0])
-    if not examinee.takes("epsilon") and explores_near_ties(examinee):
+    start = examinee.start(parameters := examinee.claim.settings[0])
+    # An epsilon that it takes may be the size of its noise.
+    ignores_epsilon = examinee.takes("epsilon") and (
+        examinee.is_held_to_all or _explores_near_ties(examinee, parameters.greedy)
+    )
+    if not ignores_epsilon and _explores_near_ties(examinee, parameters):
         return "It is not epsilon-greedy, but explores among actions of about equal value, as softmax does."
     # One that drops the epsilon which it takes, and starts from 0, is optimistic only by accident.
     lowest = start.middle - start.spread / 2
@@ -82,7 +87,7 @@ def _from_the_given(
 ) -> list[str]:
     run = runs[0]
     if some_rates_fit(runs, inverted=True):
-        raise Finding("exploration", INVERTED, _rates(run))
+        raise examinee.unless_doubted(INVERTS_EPSILON, Finding("exploration", INVERTED, _rates(run)))
     for each in runs:
         if evidence_of_more(each.decisions.explored, each.chances(among_all=False)) > CERTAIN:
             if examinee.learner.waits_to_improve:

@@ -35,7 +35,7 @@ def _with_own_epsilon(evidence: Evidence, rules: Sequence[Rule]) -> Rule | None:
         if evidence.explains(rule):
             first = schedule.first[0]
             if schedule.is_constant and not examinee.takes("epsilon"):
-                examinee.target_epsilon = round(first, 4)
+                examinee.target_epsilon = float(f"{first:.4g}")
             elif schedule.is_fixed:
                 rule = replace(rule, epsilon=lambda *_, first=first: first)
                 examinee.give(epsilon=first)

@@ -10,7 +10,7 @@ from mdpsolve.verify.learners.calling.updates.trials import backup_trial
 from mdpsolve.verify.learners.harness.examinee import Examinee, Trial
 from mdpsolve.verify.learners.rules.replay import Rule, replays
 
-_LONGEST_TRIAL, _NOISE = 45, 1e-3
+_LONGEST_TRIAL, _NOISE, _LEAST_CONSTANT = 45, 1e-3, 9e-6
 
 
 def _shown(rule: Rule, trial: Trial) -> float:
@@ -46,6 +46,6 @@ def target_epsilons(examinee: Examinee, rules: Sequence[Rule]) -> list[tuple[Rul
         never_rises = all(-_NOISE < later < earlier + _NOISE < 1 + 2 * _NOISE for earlier, later in pairs)
         starts_well = not examinee.takes("epsilon") or by_episode.starts_at(first.epsilon, ticks=2)
         starts_well |= by_episode.is_fixed and examinee.may_act_with(by_episode.first[0])
-        if never_rises and starts_well and by_episode.first[0] > _NOISE:
+        if never_rises and starts_well and by_episode.first[0] > (_LEAST_CONSTANT if by_episode.is_fixed else _NOISE):
             found += [(replace(rule, epsilon=each.at), each) for each in (by_episode, by_step)]
     return found

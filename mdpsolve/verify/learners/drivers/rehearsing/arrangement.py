@@ -25,10 +25,10 @@ from mdpsolve.verify.learners.drivers.rehearsing.safeguards import (
 )
 from mdpsolve.verify.learners.drivers.rehearsing.table_choice import Found, Place, numbers_in, variable_of
 from mdpsolve.verify.learners.drivers.running.calls import RESULT, Aftermath, Driver
+from mdpsolve.verify.learners.drivers.running.exploring import NO_CHOOSER
 from mdpsolve.verify.learners.drivers.supplying.served import COORDINATES
 
 _ENOUGH_STATES = 24
-_HOW_TO_CHOOSE = "We look for one like choose_action(state). Name yours, as in names={'choose': 'YOUR_NAME'}."
 
 
 @dataclass(frozen=True)
@@ -89,10 +89,11 @@ def _only_evaluates_afterwards(rehearsal: Rehearsal, outcome: Aftermath, found: 
     if outcome.played <= VALUES["episodes"] + 1:
         return None
     try:
-        live = rehearsal.costly(VALUES["episodes"])[1]
+        live, halfway = (rehearsal.costly(VALUES["episodes"] // part)[1] for part in (1, 2))
     except CannotDrive:
         return None
-    return live if live.numbers == found.numbers else None
+    # A long evaluation in the midst of training changes nothing either.
+    return live if halfway.numbers != live.numbers == found.numbers else None
 
 
 def _sees_cut_offs(rehearsal: Rehearsal) -> bool:
@@ -126,7 +127,7 @@ def arrangement(rehearsal: Rehearsal) -> Arrangement:
     if "budget" in rehearsal.reading.asked and outcome.played < VALUES["episodes"] - 1:
         raise CannotDrive("It plays fewer episodes than we ask for. Let it take `episodes`.")
     if rehearsal.reading.has_our_policy and found.place.axes == 2 and not rehearsal.request.predicts:
-        raise CannotDrive("We found no method or policy by which it chooses its actions.", _HOW_TO_CHOOSE)
+        raise CannotDrive(*NO_CHOOSER)
     if live := _only_evaluates_afterwards(rehearsal, outcome, found):
         found = live
         rehearsal.reading.remark("It was stopped before the episodes that it plays after training.")
@@ -142,7 +143,7 @@ def arrangement(rehearsal: Rehearsal) -> Arrangement:
         return Arrangement(rehearsal.driver, rehearsal.reading, writes_files=rehearsal.writes_files)
     if found.place.variable != RESULT:
         rehearsal.reading.remark(f"Its table was read from {found.place.name}.")
-    epsilon, sees = epsilon_to_give(rehearsal), _sees_cut_offs(rehearsal)
+    epsilon, sees = epsilon_to_give(rehearsal, outcome.by_parameter), _sees_cut_offs(rehearsal)
     variable = variable_of(found, outcome.variables)
     return Arrangement(
         rehearsal.driver,

@@ -1,12 +1,15 @@
 """What a learner means by its epsilon, where its own default shows that it means something else than we do."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 from mdpsolve.verify.learners.drivers.assignments import assignments
+from mdpsolve.verify.learners.drivers.reading import INVERTS_EPSILON
 from mdpsolve.verify.learners.drivers.rehearsing.rehearsal import LENGTH, Rehearsal
 
 _WITH_ITS_TRIALS = 300
 """Episodes, of which many may be its own greedy trial runs."""
+_A_GLANCE, _SETTLED = 20, 2 * LENGTH
+"""Episodes, and the steps after which a greedy learner has found the best action."""
 
 
 def _reads_epsilon_as_greed(rehearsal: Rehearsal) -> bool:
@@ -14,10 +17,14 @@ def _reads_epsilon_as_greed(rehearsal: Rehearsal) -> bool:
     own, name = rehearsal.reading.own_values.get("epsilon"), rehearsal.reading.spelling.get("epsilon", "")
     decays = any(rehearsal.request.meaning(word) == "decay" for word in rehearsal.driver.code.read)
     is_meant = "greed" in name.lower() if own is None else isinstance(own, float) and 0.5 < own < 1
-    if not is_meant or decays or rehearsal.driver.is_documented_form:
+    if not name or not (is_meant or own is None) or decays or rehearsal.driver.is_documented_form:
         return False
     choices = rehearsal.choices(0.1)
     if choices[0] > 0.65 * choices.total():
+        return False
+    if not is_meant:
+        said = f"Its {name} has no default and no decay, so your caller may mean it as the chance of the greedy action."
+        rehearsal.reading.doubt(INVERTS_EPSILON, said)
         return False
     rehearsal.reading.remark(f"Its {name} is the chance of the greedy action, so it was given 1 - epsilon.")
     return True
@@ -52,7 +59,40 @@ def _is_overwritten_by_a_schedule(rehearsal: Rehearsal) -> bool:
     return True
 
 
-def epsilon_to_give(rehearsal: Rehearsal) -> Callable[[float], float]:
+def _has_a_schedule_beside(rehearsal: Rehearsal) -> bool:
+    """With an epsilon of 0 it explores, less and less. Ours is then a floor, as in `max(1 / k, eps)`, or a target's."""
+    if not any(rehearsal.actions(0.0, _A_GLANCE)[_SETTLED:]):
+        return False
+    explored = [action != 0 for action in rehearsal.actions(0.0)[_SETTLED:]]
+    fifth = len(explored) // 5
+    return sum(explored[:fifth]) > 1.5 * sum(explored[-fifth:]) + 1
+
+
+def _dies_at_once(rehearsal: Rehearsal) -> bool:
+    """The code sets it anew, and so low that our value shows in the first step or two at most."""
+    is_set_anew = rehearsal.driver.code.attributes_written.count(rehearsal.reading.spelling["epsilon"]) > 1
+    return is_set_anew and not any(any(rehearsal.actions(each, _A_GLANCE)[_SETTLED:]) for each in (0.98, 0.02))
+
+
+def _left_to_itself(rehearsal: Rehearsal, by_parameter: Collection[str]) -> float | None:
+    """Its own default, if its exploration does not start from what we give."""
+    reading = rehearsal.reading
+    own = reading.own_values.get("epsilon")
+    if not isinstance(own, float) or "epsilon" in reading.without_effect or rehearsal.driver.is_documented_form:
+        return None
+    if own < 1 / 2 and _has_a_schedule_beside(rehearsal):
+        reading.remark(f"It explores by a schedule of its own, so its {reading.spelling['epsilon']} was left at {own}.")
+    elif "epsilon" not in by_parameter and _dies_at_once(rehearsal):
+        reading.remark(f"Its {reading.spelling['epsilon']} dies within a few steps, wherever it starts.")
+    else:
+        return None
+    reading.without_effect.add("epsilon")
+    return own
+
+
+def epsilon_to_give(rehearsal: Rehearsal, by_parameter: Collection[str]) -> Callable[[float], float]:
     if _starts_at_one_regardless(rehearsal) or _is_overwritten_by_a_schedule(rehearsal):
         return lambda _: 1.0
+    if (own := _left_to_itself(rehearsal, by_parameter)) is not None:
+        return lambda _: own
     return (lambda epsilon: 1 - epsilon) if _reads_epsilon_as_greed(rehearsal) else float

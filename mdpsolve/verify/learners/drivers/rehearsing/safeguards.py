@@ -63,13 +63,16 @@ def note_what_is_private(rehearsal: Rehearsal, sizes: tuple[int, int] | None) ->
     )
     if bypassed := sorted(rehearsal.reading.bypassed):
         rehearsal.reading.remark(f"Our states took the place of what {listed(bypassed)} gives, which was not judged.")
-    titles = " ".join(f"{Path(x.__code__.co_filename).name} {x.__qualname__}" for x in rehearsal.driver.code.functions)
+    functions = rehearsal.driver.code.functions
+    titles = " ".join(f"{Path(x.__code__.co_filename).name} {x.__qualname__}" for x in functions)
+    if bypassed:  # a folder may hold the work on several environments, but then this is the one with bins
+        titles += "".join({Path(x.__code__.co_filename).parent.name for x in functions})
     is_named_so = ENDING_ON_LIVE_STATES.search(titles) and not re.search("(?i)lake|taxi|cliff|grid|maze", titles)
     if rehearsal.reading.ends_on_live_states is None and is_named_so:
         rehearsal.reading.ends_on_live_states = True
     # CartPole's states have four parts and Blackjack's three, and each has two actions.
     is_like_those = abs(rehearsal.coordinates) in (3, 4) and sizes is not None and sizes[1] == 2
-    if (bypassed or is_like_those) and rehearsal.reading.ends_on_live_states is None:
+    if (any(rehearsal.reading.bypassed.values()) or is_like_those) and rehearsal.reading.ends_on_live_states is None:
         rehearsal.reading.ends_on_live_states = True
         if abs(rehearsal.coordinates) != 4:
             said = "That is harmless if no episode of its own environment ends in a state that is also played from."

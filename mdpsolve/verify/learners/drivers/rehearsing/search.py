@@ -12,6 +12,8 @@ from mdpsolve.verify.learners.drivers.rehearsing.arrangement import Arrangement,
 from mdpsolve.verify.learners.drivers.rehearsing.rehearsal import Rehearsal
 from mdpsolve.verify.learners.drivers.running.calls import Driver, Looped, drivers
 from mdpsolve.verify.learners.drivers.supplying.served import Served
+from mdpsolve.verify.learners.findings import Finding
+from mdpsolve.verify.learners.harness.own_errors import is_own_error
 from mdpsolve.verify.learners.harness.user_code import raised
 
 _MOST_READINGS = 400
@@ -62,7 +64,7 @@ def _searched(driver: Driver) -> Arrangement | list[_Setback]:
             continue  # the last answer made no difference
         for answers in reading.neighbours():
             changed = answers.keys() - reading.answers.keys()
-            may_help = setbacks[-1].error or changed.isdisjoint(_FORMS) or answers.keys() == {"coordinates"}
+            may_help = setbacks[-1].error or changed.isdisjoint(_FORMS) or answers.keys() & {*_FORMS} == {"coordinates"}
             if may_help and (key := frozenset(answers.items())) not in seen:
                 seen.add(key)
                 waiting.append((answers, trouble))
@@ -95,6 +97,19 @@ def _may_be_ours(setbacks: list[_Setback]) -> bool:
     return isinstance(first.error, ImportError | OSError) or expects_more
 
 
+def _fail_for_its_own_error(setbacks: list[_Setback]) -> None:
+    """Unless another reading got further, or a guess of ours chose the branch."""
+    furthest = max(each.rehearsal.progress for each in setbacks)
+    for rehearsal, _, error in setbacks:
+        if (
+            error
+            and rehearsal.progress == furthest
+            and "update" not in rehearsal.reading.doubts
+            and is_own_error(error)
+        ):
+            raise Finding("exception", f"It raises {raised(error)}.", "It would do so in any environment.")
+
+
 def _check_names(driver: Driver) -> None:
     request, known = driver.request, driver.code.names
     unknown = [theirs for theirs in request.names.values() if theirs and theirs not in known]
@@ -119,6 +134,7 @@ def arranged(learner: object, request: DrivingRequest) -> Arrangement:
         if driver.is_documented_form and not _may_be_ours(found):
             # It promised to run on any environment, so the examination may say what is wrong with it.
             return Arrangement(driver, found[0].rehearsal.reading)
+        _fail_for_its_own_error(found)
         troubles.append(_furthest(found).finding)
         if isinstance(_furthest(found).error, NameError | ArithmeticError):
             break  # no environment of ours causes that, and another loop would hide it

@@ -7,13 +7,13 @@ from functools import cache, cached_property, partial
 from inspect import Parameter
 from typing import Any, NamedTuple
 
-from mdpsolve.verify.learners.drivers.bytecode import Code, code_of, methods, plain, versions
+from mdpsolve.verify.learners.drivers.bytecode import Code, code_of, handed_to, methods, plain, versions
 from mdpsolve.verify.learners.drivers.reading import CannotDrive, DrivingRequest, Reading
 from mdpsolve.verify.learners.drivers.running.moments import AgentMethod
 from mdpsolve.verify.learners.drivers.running.our_loop import OurLoop, step_by_step
 from mdpsolve.verify.learners.drivers.running.roles import Roles
 from mdpsolve.verify.learners.drivers.supplying.agents import constructed, renewed
-from mdpsolve.verify.learners.drivers.supplying.arguments import ABSENT, NUMBERS, Arguments, parameters_of
+from mdpsolve.verify.learners.drivers.supplying.arguments import ABSENT, NUMBERS, OUR_FILE, Arguments, parameters_of
 from mdpsolve.verify.learners.drivers.supplying.served import Environment, PlayedEnough, Served
 from mdpsolve.verify.learners.drivers.supplying.surroundings import surroundings
 from mdpsolve.verify.learners.drivers.supplying.written_numbers import written_numbers
@@ -23,7 +23,7 @@ RESULT = "the result"
 
 
 class Looped(NamedTuple):
-    """A class of agents, with the function that takes one and trains it, or with one of its several methods."""
+    """A class of agents, with the function or class that trains one, or with one of its several methods."""
 
     agent: type
     loop: Callable[..., Any]
@@ -82,6 +82,7 @@ class Driver:
         served = Served(env, reading, not (self.is_documented_form or self.code.knows_gym))
         served.limit = limit
         arguments, found = Arguments(self.request, reading, served, values, self.code), {}
+        arguments.build = partial(constructed, arguments=arguments)
         try:
             found[RESULT] = self._train(arguments)
         except PlayedEnough:
@@ -89,6 +90,7 @@ class Driver:
         except Exception as error:
             if (
                 self.is_documented_form
+                or (isinstance(error, OSError) and OUR_FILE in str(error))  # it wanted a folder
                 or served.played < max(values["episodes"], 1)
                 or not served.has_left_its_loop(error)
             ):
@@ -223,7 +225,10 @@ class AgentDriver(Driver):
 
 
 def _whole(owner: type, *others: object) -> Code:
-    return code_of(*others, *versions(owner, "__init__"), *methods(owner).values(), owner=owner)
+    own = (
+        each for kind in (owner, *handed_to(owner)) for each in (*versions(kind, "__init__"), *methods(kind).values())
+    )
+    return code_of(*others, *own, owner=owner)
 
 
 def drivers(learner: Any, request: DrivingRequest) -> Iterator[Driver]:
@@ -231,6 +236,10 @@ def drivers(learner: Any, request: DrivingRequest) -> Iterator[Driver]:
     if isinstance(learner, Looped) and learner.loop in methods(learner.agent).values():
         role = "train" if code_of(learner.loop, owner=learner.agent).plays else "update"
         learner, request = learner.agent, replace(request, names={role: learner.loop.__name__, **request.names})
+    elif isinstance(learner, Looped) and isinstance(learner.loop, type):
+        trainer = Roles(learner.loop, request)
+        yield AgentDriver(request, _whole(learner.loop), learner.loop, trainer, trainer.train)
+        learner = learner.agent
     elif isinstance(learner, Looped):
         yield FunctionDriver(request, _whole(learner.agent, learner.loop), learner.loop, learner.agent)
         learner = learner.agent

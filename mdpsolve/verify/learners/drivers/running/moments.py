@@ -9,6 +9,7 @@ from mdpsolve.verify.learners.drivers.bytecode import Code, code_of, plain
 from mdpsolve.verify.learners.drivers.reading import CannotDrive, DrivingRequest
 from mdpsolve.verify.learners.drivers.supplying.arguments import ABSENT, Arguments, parameters_of
 from mdpsolve.verify.learners.harness.spellings import coordinates_among
+from mdpsolve.verify.learners.harness.step_parts import tense
 from mdpsolve.verify.learners.harness.tables import is_table
 
 Moment = dict[str, Any]
@@ -20,19 +21,13 @@ _STEP = ("state", "action", "reward", "next_state", "next_action", "done", "term
 _EPISODE = ("episode", "trajectory", "states", "actions", "rewards")
 
 
-def _tense(name: str) -> int:
-    if re.search("prev|old|last|^pre", name.lower()):
-        return -1
-    return int(name[-1]) if name[-1].isdigit() else 0
-
-
 def parts_named(names: Iterable[str], request: DrivingRequest) -> dict[str, str | None]:
     """Of two states or two actions, the later is the next: `prev_state, state` and `s1, s2` read alike."""
-    found = {name: request.meaning(name) for name in names}
+    found = {name: request.in_a_step(name) for name in names}
     for now in ("state", "action"):
-        alike = sorted((name for name in found if found[name] in (now, f"next_{now}")), key=_tense)
+        alike = sorted((name for name in found if found[name] in (now, f"next_{now}")), key=tense)
         if len(alike) == 2 and found[alike[0]] == found[alike[1]]:
-            if _tense(alike[0]) == _tense(alike[1]):
+            if tense(alike[0]) == tense(alike[1]):
                 raise CannotDrive(
                     f"We cannot tell whether {alike[0]} or {alike[1]} is the next {now}.",
                     f"Say so, as in names={{'next_{now}': {alike[1]!r}}} (--name next_{now}={alike[1]}).",
@@ -51,7 +46,8 @@ def _own_table(agent: object, parameter: str, arguments: Arguments) -> str | Non
         return None
     attributes = getattr(agent, "__dict__", {}).items()
     own = [name for name, each in attributes if arguments.request.meaning(name) == kind and is_table(each)]
-    if own != [parameter]:
+    given = {name for name in arguments.held if arguments.request.meaning(name) in ("q", "v")}
+    if own != [parameter] and (attributes or given - {parameter}):
         said = f"We chose the table that its methods are given as {parameter}."
         arguments.reading.doubt("exploration no-convergence update backup", said)
     return parameter if parameter in own else next(iter(own), None)

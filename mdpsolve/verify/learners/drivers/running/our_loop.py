@@ -8,6 +8,7 @@ import numpy as np
 
 from mdpsolve.errors import listed
 from mdpsolve.verify.learners.drivers.reading import CannotDrive
+from mdpsolve.verify.learners.drivers.running.exploring import note_what_may_explore, our_exploration
 from mdpsolve.verify.learners.drivers.running.moments import ANY_UPDATE, ENDINGS, AgentMethod, Moment
 from mdpsolve.verify.learners.drivers.running.roles import Roles, is_named
 from mdpsolve.verify.learners.drivers.supplying.arguments import Arguments
@@ -30,7 +31,8 @@ class OurLoop:
         self._first = self._method(roles.begin or roles.choose)
         self._choose = None if roles.begin else self._first
         self._update, self._finish = self._method(roles.update), self._method(roles.begin and roles.finish)
-        self._steps = [each for each in (self._first, self._update, self._finish) if each]
+        self._last = self._method(roles.last_update)
+        self._steps = [each for each in (self._first, self._update, self._finish, self._last) if each]
         driven = [each.name for each in self._steps]
         self._planning = [AgentMethod(agent, name, roles.code(name), arguments) for name in roles.planning(driven)]
         self._steps += self._planning
@@ -44,12 +46,13 @@ class OurLoop:
                 f"{roles.owner.__name__} has no method that we know to take a reward or an episode.",
                 "We look for one like update(state, action, reward, next_state, done), or train(env, episodes).",
             )
-        if not self._first:
-            self._reading.has_our_policy = True
         takes = self._update.takes if self._update else set()
         self._draws_ahead = "next_action" in takes
-        self._ending = {} if takes & ENDINGS or self._finish else self._marks_of_the_end()
+        self._ending = {} if takes & ENDINGS or self._finish or self._last else self._marks_of_the_end()
         self._keeps = self._where_it_keeps_its_next_action()
+        draws_for_itself = roles.begin or self._keeps is not None
+        self._explored = None if draws_for_itself else our_exploration(agent, roles, arguments)
+        self._reading.has_our_policy |= not (self._first or self._explored)
         self._traces: dict[str, Any] = {}
         """Those that only a loop could clear, as they were at first."""
         self._settle_a_lone_state(takes)
@@ -115,6 +118,7 @@ class OurLoop:
         # A plain `done` could be meant to include a cut-off, or not.
         self.sees_cut_offs = {"terminated", "truncated"} <= takes
         self.driven = [each.name for each in (*self._before, *self._steps, *self._after)]
+        note_what_may_explore(self._roles, self.driven, self._arguments)
         if left := self._roles.left_out(self.driven):
             said = f"Our loop never calls {listed(left)}. If yours does, verify a function that holds your loop."
             self._reading.doubt("update traces window last-step next-action exploration no-convergence", said)
@@ -145,7 +149,8 @@ class OurLoop:
         given = method(_NOTHING_YET | {"state": state, "info": info, "episode": episode}) if method else 0
         if isinstance(given, np.ndarray) and given.shape == (self._env.nA,) and given.dtype.kind == "f":
             return np.random.choice(self._env.nA, p=given)
-        return given[0] if isinstance(given, tuple) else given
+        action = given[0] if isinstance(given, tuple) else given
+        return self._explored(state, action) if self._explored else action
 
     def _following(self, returned: Any, moment: Moment) -> Any:
         if self._draws_ahead:
@@ -170,7 +175,7 @@ class OurLoop:
             if self._draws_ahead:
                 moment["next_action"] = self._chosen(self._choose, after, info, episode)
             steps.append(moment)
-            update = self._finish if ended and self._finish else self._update
+            update = (self._finish if ended else None) or (self._last if terminated else None) or self._update
             told = moment | self._ending if terminated else moment
             returned = update(told) if update else None
             for method in self._planning:

@@ -12,13 +12,13 @@ from mdpsolve.verify.learners.drivers.supplying.arguments import ABSENT, paramet
 from mdpsolve.verify.learners.harness.spellings import PLANNING_WORDS, coordinates_among, titles, words_in
 
 _RATE = "(eps|epsilon|exploration|explorationrate|alpha|lr|learningrate|rates?|param(eter)?s|schedules?)"
-_DRAWS = {"random", "rand", "uniform", "choice", "binomial"}
 _WORDS = {
     "choose": "(choose|chose|select|get|pick|take|sample|next|decide|make|compute|draw)?(an?|next)?"
     "((e|eps|epsilon)(greedy|soft))?(action|act|move|policy)?(selection)?((e|eps|epsilon)greedy)?|step|predict|.*action.*"
     "|.*greedy.*|behaviou?r.*",
     "begin": "(agent)?(start|begin|first)(step|episode|action)?|querysetstate|reset",
     "finish": "(agent)?(end|last|final|finish|terminal)(step|episode)?",
+    "last": ".*(terminal|final|last|end).*",
     "learn": ".*(update|learn|train|improve|backup|fit).*",
     "train": "(train|learn|fit)(ing|agent)?",
     "before": "(on)?((start|begin|new|init|reset|before|pre)(of)?(episode|ep)|episode(start|begin|reset|init))"
@@ -130,7 +130,7 @@ class Roles:
     def _also_chooses(self, update: str) -> bool:
         """As `act(state, reward, done)` does, which is also given an episode's first state."""
         takes = self.takes(update)
-        is_acting = is_named("choose", update) and not _DRAWS.isdisjoint(self.code(update).read)
+        is_acting = is_named("choose", update) and self.code(update).draws
         return is_acting and "next_state" not in takes and not ENDINGS.isdisjoint(takes)
 
     @cached_property
@@ -140,9 +140,18 @@ class Roles:
         return next(found, None)
 
     @cached_property
+    def last_update(self) -> str | None:
+        """As `update_terminal(state, action, reward)`, beside an update that is not told of an end."""
+        takers = {name: {*self.takes(name)} for name in self._stepwise() if "reward" in self.takes(name)}
+        usual = [name for name, takes in takers.items() if "next_state" in takes and not takes & ENDINGS]
+        found = [name for name, takes in takers.items() if "state" in takes and "next_state" not in takes]
+        found = [name for name in found if is_named("last", name) and not self.is_called(name, self.names)]
+        return found[0] if len(found) == 1 and usual and self.reads(found[0], "alpha") else None
+
+    @cached_property
     def update(self) -> str | None:
         found = [name for name in self._stepwise() if {"reward", "transition"} & {*self.takes(name)}]
-        found = self._outermost(name for name in found if name != self.finish)
+        found = self._outermost(name for name in found if name not in (self.finish, self.last_update))
         found = [name for name in found if self.code(name).changes_something]
         return self._one("update", [name for name in found if not is_named("plan", name)] or found, "learn")
 
@@ -154,8 +163,7 @@ class Roles:
         return sorted(found, key=lambda name: self.reads(name, "gamma")) if is_wanted else []
 
     def _picks_by_epsilon(self, name: str) -> bool:
-        draws = not _DRAWS.isdisjoint(self.code(name).read)
-        return draws and self.reads(name, "epsilon") and not self.reads(name, "gamma")
+        return self.code(name).draws and self.reads(name, "epsilon") and not self.reads(name, "gamma")
 
     @cached_property
     def choose(self) -> str | None:
@@ -172,8 +180,15 @@ class Roles:
         acting = [name for name in acting if "policy" not in name.lower()] or acting
         return self._one("choose", acting or exploring or found, "choose")
 
+    def _is_a_switch(self, name: str) -> bool:
+        """As `stop_learning` and `update_epsilon(value)` are. Only its caller knows when to use one, and with what."""
+        code = self.code(name)
+        written = {self.request.meaning(each) for each in code.attributes_written}
+        return code.only_assigns and bool(written) and written <= {"alpha", "epsilon", "learning", "evaluating"}
+
     def _hooks(self, role: str, driven: Iterable[str]) -> list[str]:
         found = [name for name in self._stepwise() if is_named(role, name) and name not in driven]
+        found = [name for name in found if not self._is_a_switch(name)]
         return [name for name in found if not self.is_called(name, [*driven, *found])]
 
     def before(self, driven: list[str]) -> list[str]:
@@ -201,7 +216,8 @@ class Roles:
             for name in self._stepwise()
             if (is_named("learn", name) or (self.reads(name, "gamma") and self.code(name).changes_something))
             and not is_named("setter", name)
-            and not name.lower().startswith("reset")
+            and not name.lower().startswith(("reset", "clear"))
+            and not self._is_a_switch(name)
             and name != "agent_init"
             and not is_named("decay", name)
             and not {"state", "reward", "transition"} & {*self.takes(name, required=True)}
@@ -228,6 +244,7 @@ class Roles:
             for name in self._stepwise()
             if name not in (*driven, "agent_init")
             and not name.startswith("_")
+            and not self._is_a_switch(name)
             and not titles(name)  # that of another algorithm
             and not any(is_named(role, name) for role in ("aside", "setter", "before"))
             and not self.is_called(name, [*driven, "__init__", "agent_init"])

@@ -15,10 +15,11 @@ from gymnasium.envs.registration import EnvSpec
 from gymnasium.spaces import Space
 
 from mdpsolve.verify.learners.claims import target_chances
-from mdpsolve.verify.learners.drivers.bytecode import Code
+from mdpsolve.verify.learners.drivers.bytecode import Code, plain, versions
+from mdpsolve.verify.learners.drivers.collaborators import collaborators
 from mdpsolve.verify.learners.drivers.reading import DrivingRequest, Reading
 from mdpsolve.verify.learners.drivers.stand_ins import ChanceTable, Configuration, epsilon_greedy, for_an_unknown
-from mdpsolve.verify.learners.drivers.supplying.binning import bypassed, is_binning, look_continuous
+from mdpsolve.verify.learners.drivers.supplying.binning import bins, bypassed, look_continuous_if_need_be
 from mdpsolve.verify.learners.drivers.supplying.blanks import blank
 from mdpsolve.verify.learners.drivers.supplying.modes import modes, switched
 from mdpsolve.verify.learners.drivers.supplying.served import NO_CAP, Served, Spare, spread
@@ -33,10 +34,11 @@ _NO_END, _LARGEST_N = 10**6, 32
 _NO_DECAY = 1.0, 0.0, 10**9
 """As a factor, as a rate or decrement, and as a duration."""
 _IN_SETTINGS = {*NUMBERS, "env", "n_states", "n_actions", "max_steps", "least_alpha", "least_epsilon", "decay"}
-_IN_SETTINGS |= {"display", "initial_value", "rounds", "total_steps"}
+_IN_SETTINGS |= {"display", "initial_value", "rounds", "total_steps", "file"}
 ENDING_ON_LIVE_STATES = re.compile("black_?jack|cart_?pole|acrobot|lunar_?lander", re.IGNORECASE)
 """The last observation of Blackjack is the hand that was played, and a pole falls in a bin in which it also stands."""
 _WITHOUT_A_TIME_LIMIT = "Blackjack-", "CliffWalking-", "CliffWalkingSlippery-"
+OUR_FILE = "saved"
 _OUR_NAME = "mdpsolve/Probe-v0"
 _LETTERS = {"e": "epsilon", "y": "gamma", "g": "gamma"}
 _VARIADIC = Parameter.VAR_KEYWORD, Parameter.VAR_POSITIONAL
@@ -63,13 +65,16 @@ class Arguments:
         self.request, self.reading, self.env, self.values, self.code = request, reading, env, values, code
         self.taken: set[str] = set()
         """Our numbers that went to a parameter. The code must use those, so no variable is set to cover for it."""
+        self.settled: set[str] = set()
+        """Those that went anywhere, in this call."""
         self.held: dict[str, object] = {}
         """What was handed over and may come to hold the table."""
         self._letters: set[str] = set()
         """Those that stand for one of our numbers."""
         self.make_agent: Callable[[], object] | None = None
-        if any(map(is_binning, code.names)) and reading.pick("continuous", (False, True)):
-            look_continuous(env)
+        self.build: Callable[[type], object] | None = None
+        """Makes an object of one of the user's classes."""
+        look_continuous_if_need_be(env, code, reading)
         if env.is_home_made:
             with_plain_spaces(env, code, reading)
             env.gamma_as = partial(self.value, ours="gamma", own=ABSENT)
@@ -94,10 +99,8 @@ class Arguments:
             self.reading.time_limits.add(bool(is_limited))
 
     def without_binning(self, name: str, own: Any) -> Any:
-        """A stand-in, if this is a function that sorts observations into bins."""
-        if not (inspect.isroutine(own) and is_binning(name) and self.reading.pick("bins", (True, False))):
-            return ABSENT
-        return bypassed(own, self.env, lambda: self.reading.bypassed.add(name))
+        """A stand-in, if this is a function that turns an observation into a row of the table."""
+        return (inspect.isroutine(own) and bypassed(name, own, self.env, self.reading)) or ABSENT
 
     def meanings(self, own: Mapping[str, Any]) -> dict[str, str | None]:
         """Some names mean one thing or another, by the company they keep."""
@@ -137,6 +140,7 @@ class Arguments:
         if ours not in self.request.wanted:
             return ABSENT
         self.reading.spelling.setdefault(ours, name)
+        self.settled.add(ours)
         if own is not ABSENT:
             self.reading.own_values.setdefault(ours, own)
         return self.values[ours]
@@ -268,7 +272,7 @@ class Arguments:
             case "state":
                 return self.env.shown(0)
             case "file":
-                return self.reading.pick(name, ("saved", "."))
+                return self.reading.pick(name, (OUR_FILE, "."))
             case "max_steps" | "total_steps" | "report_period":
                 return NO_CAP if ours == "max_steps" else _NO_END
             case "least_alpha" | "least_epsilon" | "initial_value":
@@ -322,6 +326,8 @@ class Arguments:
             if word in name.lower() and self.reading.pick(f"{name} as a space", (False, True)):
                 self.reading.remark(f"We took its {name} to stand for the {word}s.")
                 return self._in_any_case(name, f"{word}s", ABSENT)
+        if (edges := bins(name, self.env, self.reading)) is not None:
+            return edges
         is_used_as_one = self.code.uses(name, ("action_space", "observation_space", "step"))
         if is_used_as_one and "styled_env" not in vars(self):
             return self.value(name, "env", ABSENT)
@@ -338,6 +344,21 @@ class Arguments:
         is_complete = kind and all(each.default is not ABSENT for each in parameters_of(kind).values())
         return kind() if kind and is_complete else ABSENT
 
+    def _built(self, function: Callable[..., Any], names: Collection[str]) -> dict[str, object]:
+        """For those of its parameters that stand for an object of the user's own."""
+        takers = versions(function, "__init__")[:1] if isinstance(function, type) else [plain(function)]
+        kinds = (pair for each in takers if inspect.isfunction(each) for pair in collaborators(each).items())
+        found = {}
+        for name, kind in kinds:
+            ours = self.request.meaning(name)
+            is_open = (
+                name in names and name not in self.request.names.values() and not (ours == "agent" and self.make_agent)
+            )
+            if self.build and is_open and self.reading.pick(f"{name} built", (ours != "policy", ours == "policy")):
+                found[name] = self.held[name] = self.held[name] if name in self.held else self.build(kind)
+                self.reading.remark(f"Its {name} was a new {kind.__name__}.")
+        return found
+
     def bound(
         self,
         function: Callable[..., Any],
@@ -347,9 +368,11 @@ class Arguments:
     ) -> partial[Any]:
         """The function with all its arguments but those that come `later`."""
         own = {name: each.default for name, each in parameters.items() if name not in (*later, *(given or ()))}
+        built = self._built(function, own)
+        own = {name: each for name, each in own.items() if name not in built}
         own |= {name: self._usual_settings(parameters[name]) for name in own if self._lacks_settings(name, own[name])}
-        settled = {*self.reading.spelling}
-        meanings, chosen = self.meanings(own), dict(given or {})
+        settled = {*self.settled}
+        meanings, chosen = self.meanings(own), {**built, **(given or {})}
         for name, ours in meanings.items():
             # A method's `epsilon=None` means the agent's own, which may be decaying.
             value = ABSENT if own[name] is None and later and ours in settled else self.value(name, ours, own[name])

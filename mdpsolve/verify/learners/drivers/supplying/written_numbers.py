@@ -74,7 +74,7 @@ def _rewritten(function: FunctionType, arguments: Arguments, settled: set[str]) 
 @contextmanager
 def written_numbers(functions: list[FunctionType], arguments: Arguments) -> Iterator[None]:
     """Only for the numbers that nothing else has set, and for the start of a schedule, which must agree with them."""
-    settled = {*arguments.reading.spelling, *arguments.taken}
+    settled = {*arguments.settled, *arguments.taken}
     with ExitStack() as stack:
         for function in functions:
             stack.enter_context(_rewritten(function, arguments, settled))

@@ -1,0 +1,77 @@
+"""Agents that leave exploring to their caller. Our loop does it, or their update would meet greedy actions alone."""
+
+import random
+import re
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any
+
+from mdpsolve.verify.learners.drivers.bytecode import Code, code_of, methods, versions
+from mdpsolve.verify.learners.drivers.reading import NEVER_EXPLORES, CannotDrive
+from mdpsolve.verify.learners.drivers.running.roles import Roles
+from mdpsolve.verify.learners.drivers.stand_ins import epsilon_greedy
+from mdpsolve.verify.learners.drivers.supplying.arguments import ABSENT, Arguments
+from mdpsolve.verify.learners.harness.spellings import meaning
+from mdpsolve.verify.learners.harness.tables import is_table
+
+_OTHER_MEANS = re.compile("rand|sample|choice|shuffle|noise|sqrt|^log$|bonus|ucb|optimis", re.IGNORECASE)
+NO_CHOOSER = (
+    "We found no method or policy by which it chooses its actions.",
+    "We look for one like choose_action(state). Name yours, as in names={'choose': 'YOUR_NAME'}.",
+)
+
+
+@lru_cache(64)
+def _knows_an_epsilon(code: Code) -> bool:
+    return "epsilon" in map(meaning, code.names)
+
+
+@lru_cache(64)
+def _neighbours(code: Code, module: str) -> Code:
+    """What draws at random elsewhere in its module, and neither plays nor is an agent that learns."""
+    own = [x for scope, _ in code.module_variables for x in scope.values() if getattr(x, "__module__", None) == module]
+    parts = (code_of(*(methods(each).values() if isinstance(each, type) else [each])) for each in own if callable(each))
+    choosing = (each for each in parts if each.draws and not each.plays and "gamma" not in map(meaning, each.read))
+    return Code((function for each in choosing for function in each.functions), alone=True)
+
+
+def _cannot_explore(roles: Roles, arguments: Arguments) -> bool:
+    """Nor does anything in its module know an epsilon, which a pass would then leave unjudged."""
+    code = arguments.code
+    if code.draws or any(map(_OTHER_MEANS.search, code.read)) or versions(roles.owner, "__call__"):
+        return False
+    return not _knows_an_epsilon(code) and not _knows_an_epsilon(_neighbours(code, roles.owner.__module__))
+
+
+def _tables(agent: object, roles: Roles) -> list[str]:
+    attributes = getattr(agent, "__dict__", {}).items()
+    return [name for name, each in attributes if roles.request.meaning(name) == "q" and is_table(each)]
+
+
+def our_exploration(agent: object, roles: Roles, arguments: Arguments) -> Callable[[Any, Any], Any] | None:
+    """From a state, and the agent's own choice if it makes one, to the action that is taken."""
+    tables, env = _tables(agent, roles), arguments.env
+    is_ours = not roles.request.predicts and _cannot_explore(roles, arguments)
+    if not (roles.choose or is_ours) and tables:  # with a single action, any wrong backup would pass as prediction
+        raise CannotDrive(*NO_CHOOSER)
+    if not (is_ours and (roles.choose or len(tables) == 1)):
+        return None
+    if (epsilon := arguments.value("epsilon", "epsilon", ABSENT)) is ABSENT:
+        return None
+    arguments.reading.remark("It has no means to explore, so our loop took random actions for it. Yours must too.")
+    if not roles.choose:
+        return lambda state, _: epsilon_greedy(env.nA, getattr(agent, tables[0]), state, float(epsilon))
+    return lambda state, own: random.choice(env.legal_actions(state)) if random.random() < epsilon else own
+
+
+def note_what_may_explore(roles: Roles, driven: list[str], arguments: Arguments) -> None:
+    """If it is then seen never to explore, we may have missed how its caller makes it."""
+    others = [name for name in roles.names if not roles.is_called(name, driven) and name not in driven]
+    drawing = [name for name in others if roles.code(name).draws and name not in roles.players]
+    switches = [
+        x for x in roles.code(*driven).attributes_read if roles.request.meaning(x) in ("learning", "evaluating")
+    ]
+    if cause := drawing + switches:
+        arguments.reading.doubt(NEVER_EXPLORES, f"Your loop may explore by means of {cause[0]}, which ours left alone.")
+    elif not _knows_an_epsilon(arguments.code):
+        arguments.reading.doubt(NEVER_EXPLORES, "It has no epsilon, so your loop may do that for it.")

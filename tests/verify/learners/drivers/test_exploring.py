@@ -1,0 +1,140 @@
+import random
+
+import numpy as np
+import pytest
+
+import mdpsolve as ms
+from tests.verify.learners.drivers.agents import Plain, pick
+from tests.verify.learners.drivers.test_functions import verified
+
+ONLY_LEARNS = """
+class Agent:
+    def __init__(self, n_states, n_actions, alpha, gamma):
+        self.Q, self.alpha, self.gamma = np.zeros((n_states, n_actions)), alpha, gamma
+
+    def learn(self, s, a, r, s_, done):
+        self.Q[s, a] += self.alpha * (r + self.gamma * self.Q[s_].max() * (not done) - self.Q[s, a])
+"""
+GREEDY = f"""{ONLY_LEARNS}
+    def choose_action(self, state):
+        return self.Q[state].argmax()
+"""
+ITS_OWN_LOOP = """
+    def train(self, env, episodes):
+        for _ in range(episodes):
+            (s, _), over = env.reset(), False
+            while not over:
+                s_, r, terminated, truncated, _ = env.step(a := self.choose_action(s))
+                self.learn(s, a, r, s_, terminated)
+                s, over = s_, terminated or truncated
+"""
+
+
+def test_our_loop_explores_for_an_agent_that_has_no_means_to():
+    report = verified(GREEDY)
+    assert report and "our loop took random actions for it" in str(report), report
+
+
+def test_a_max_does_not_pass_for_sarsa_because_the_agent_is_greedy():
+    assert verified(GREEDY.replace("s_, done", "s_, a_, done"), "sarsa").code == "backup"
+
+
+@pytest.mark.parametrize("text", [GREEDY + ITS_OWN_LOOP, GREEDY.replace("gamma):", "gamma, epsilon):")])
+def test_an_agent_that_only_chooses_greedily_fails_if_it_has_a_loop_or_an_epsilon(text):
+    report = verified(text)
+    assert report.verdict == "fail" and "It never explores." in report.reasons
+
+
+def test_a_wrong_backup_with_no_chooser_does_not_pass_as_prediction():
+    text = ONLY_LEARNS.replace(".max()", ".min()")
+    assert (verified(text).code, verified(text, "td0").code) == ("backup", "adapter")
+
+
+def test_exploring_that_its_caller_may_switch_on_is_no_fail():
+    class Agent(Plain):
+        training = False
+
+        def choose_action(self, state):
+            return pick(self.q_table[state], self.eps * self.training)
+
+    report = ms.verify_learner(Agent, "q_learning")
+    assert report.verdict == "inconclusive" and "by means of training" in str(report), report
+
+
+def expected_sarsa(acting, target):
+    class Agent:
+        def __init__(self, n_states, n_actions):
+            self.Q, self.k, self.eps = np.zeros((n_states, n_actions)), 1, 0.005
+
+        def select_action(self, state):
+            return pick(self.Q[state], acting(self))
+
+        def step(self, state, action, reward, next_state, done):
+            row, soft = self.Q[next_state], target(self)
+            ahead = (1 - soft) * row.max() + soft * row.mean()
+            self.Q[state, action] += 0.2 * (reward + 0.9 * ahead * (not done) - self.Q[state, action])
+            self.k += done
+
+    return Agent
+
+
+@pytest.mark.parametrize(
+    ("acting", "target", "code"),
+    [
+        (lambda agent: 1 / agent.k, lambda _: 0.0001, ""),
+        (lambda agent: 0.99**agent.k, lambda _: 0.005, ""),
+        (lambda agent: max(1 / agent.k, agent.eps), lambda agent: agent.eps, ""),
+        (lambda agent: 1 - 0.99**agent.k, lambda _: 0.005, "exploration"),
+    ],
+)
+def test_expected_sarsa_may_act_by_a_schedule_that_its_target_does_not_follow(acting, target, code):
+    agent = expected_sarsa(acting, target)
+    report = ms.verify_learner(agent, "expected_sarsa")
+    assert report.code == code, report
+
+
+@pytest.mark.parametrize(("weights", "verdict"), [((8, 1, 1), "pass"), ((8, 2, 0), "fail")])
+def test_an_off_policy_agent_may_explore_by_weights_that_reach_every_action(weights, verdict):
+    class Agent(Plain):
+        def __init__(self, n_states, lr, gamma, eps):
+            super().__init__(n_states, 3, lr, gamma, eps)
+
+        def choose_action(self, state):
+            return random.choices(range(3), weights)[0] if random.random() < self.eps else self.best_action(state)
+
+    assert ms.verify_learner(Agent, "q_learning").verdict == verdict
+
+
+def test_an_epsilon_may_be_the_size_of_its_noise():
+    class Agent(Plain):
+        def choose_action(self, state):
+            return (self.q_table[state] + self.eps * np.random.randn(self.q_table.shape[1])).argmax()
+
+    assert ms.verify_learner(Agent, "q_learning")
+
+
+def test_an_inverted_epsilon_with_no_default_may_be_meant():
+    class Agent(Plain):
+        bug = "inverted"
+
+        def __init__(self, n_states, n_actions, lr, gamma, eps):
+            super().__init__(n_states, n_actions, lr, gamma, eps)
+
+    report = ms.verify_learner(Agent, "q_learning")
+    assert report.verdict == "inconclusive" and "inverted" in str(report), report
+
+
+def test_an_epsilon_that_it_does_not_take_may_die_at_once():
+    class Agent:
+        def __init__(self, n_states, n_actions, alpha, gamma):
+            self.Q, self.alpha, self.gamma, self.epsilon = np.zeros((n_states, n_actions)), alpha, gamma, 1.0
+
+        def choose_action(self, state):
+            return pick(self.Q[state], self.epsilon)
+
+        def learn(self, s, a, r, s_, a_, done):
+            self.Q[s, a] += self.alpha * (r + self.gamma * self.Q[s_, a_] * (not done) - self.Q[s, a])
+            self.epsilon = max(0.3 * self.epsilon, 0.001)
+
+    report = ms.verify_learner(Agent, "sarsa")
+    assert report and "dies within a few steps" in str(report), report

@@ -1,0 +1,149 @@
+"""Agents that come in several parts, or whose names and states are their own."""
+
+import pytest
+
+from mdpsolve.verify.learners.drivers.candidates import candidates
+from tests.verify.learners.drivers.test_functions import OLD_STYLE, defined, verified
+
+IN_PARTS = """
+class Table:
+    def __init__(self, n_states, n_actions):
+        self.values = np.zeros((n_states, n_actions))
+
+    def add(self, s, a, change):
+        self.values[s, a] += change
+
+class TabularAgent:
+    def __init__(self, memory: Table, alpha, gamma, epsilon):
+        self.memory, self.alpha, self.gamma, self.epsilon = memory, alpha, gamma, epsilon
+
+    def act(self, state):
+        return pick(self.memory.values[state], self.epsilon)
+
+    def update(self, s, a, r, s2, done):
+        values = self.memory.values
+        self.memory.add(s, a, self.alpha * (r + self.gamma * values[s2].max() * (not done) - values[s, a]))
+
+class Trainer:
+    def __init__(self, agent):
+        self.agent = agent
+
+    def train(self, env, episodes):
+        for _ in range(episodes):
+            (s, _), over = env.reset(), False
+            while not over:
+                a = self.agent.act(s)
+                s2, r, terminated, truncated, _ = env.step(a)
+                self.agent.update(s, a, r, s2, terminated)
+                s, over = s2, terminated or truncated
+"""
+
+BINNED = """
+class CartPoleAgent:
+    def __init__(self, env, n_bins, alpha, gamma, epsilon):
+        bounds = zip(env.observation_space.low, env.observation_space.high)
+        self.edges = [np.linspace(low, high, n_bins - 1) for low, high in bounds]
+        self.Q = np.zeros([n_bins] * len(self.edges) + [env.action_space.n])
+        self.alpha, self.gamma, self.epsilon = alpha, gamma, epsilon
+
+    def look(self, obs):
+        return tuple(np.digitize(x, edges) for x, edges in zip(obs, self.edges))
+
+    def act(self, obs):
+        return pick(self.Q[self.look(obs)], self.epsilon)
+
+    def update(self, obs, action, reward, next_obs, done):
+        row, ahead = self.Q[self.look(obs)], self.Q[self.look(next_obs)].max() * (not done)
+        row[action] += self.alpha * (reward + self.gamma * ahead - row[action])
+"""
+
+IN_ITS_OWN_WORDS = """
+class Agent:
+    def __init__(self, n_actions, alpha, gamma, epsilon, name, log_level):
+        self.Q, self.file, self.talks = defaultdict(lambda: np.zeros(n_actions)), name + ".npy", log_level > 1
+        self.alpha, self.gamma, self.epsilon = alpha, gamma, epsilon
+
+    def to_key(self, observation):
+        return tuple(observation["agent"])
+
+    def next_move(self, position):
+        return pick(self.Q[self.to_key(position)], self.epsilon)
+
+    def update(self, position, move, reward_received, new_position):
+        row, ahead = self.Q[self.to_key(position)], self.Q[self.to_key(new_position)].max()
+        row[move] += self.alpha * (reward_received + self.gamma * ahead - row[move])
+
+    def update_terminal(self, position, move, payoff):
+        row = self.Q[self.to_key(position)]
+        row[move] += self.alpha * (payoff - row[move])
+
+    def stop_learning(self):
+        self.alpha = self.epsilon = 0
+
+    def update_epsilon(self, value):
+        self.epsilon = value
+"""
+
+GIVEN_ITS_EPSILON_AT_EACH_STEP = """
+class Agent:
+    def __init__(self, n_states, n_actions, alpha, gamma):
+        self.Q, self.alpha, self.gamma = np.zeros((n_states, n_actions)), alpha, gamma
+
+    def act(self, state_current_, epsilon=None):
+        return pick(self.Q[state_current_], epsilon)
+
+    def update(self, state_current_, action, reward, state_next, is_game_over):
+        row, ahead = self.Q[state_current_], 0 if is_game_over else self.Q[state_next].max()
+        row[action] += self.alpha * (reward + self.gamma * ahead - row[action])
+"""
+
+
+@pytest.mark.parametrize(
+    ("text", "said", "right", "mistaken", "code"),
+    [
+        (IN_PARTS, "Its memory was a new Table", "s2, terminated)", "s2, terminated or truncated)", "time-limit"),
+        (BINNED, "what 'look' gives", " * (not done)", "", "terminal-bootstrap"),
+        (IN_ITS_OWN_WORDS, "update_terminal(position,", "payoff - row[move]", "payoff", "arithmetic"),
+        (GIVEN_ITS_EPSILON_AT_EACH_STEP, "state_next, is_game_over)", "self.gamma * ", "", "discount"),
+    ],
+    ids=["parts", "bins", "words", "epsilon"],
+)
+def test_it_passes_and_its_mutant_fails(text, said, right, mistaken, code):
+    report = verified(text)
+    assert report and said in str(report), report
+    report = verified(text.replace(right, mistaken))
+    assert (report.verdict, report.code) == ("fail", code), report
+
+
+def test_a_long_evaluation_in_the_midst_of_training_is_not_taken_for_its_end():
+    trial = """
+def try_out(env):
+    for _ in range(850):
+        env.reset()
+        while not env.step(0)[2]:
+            pass
+"""
+    text = OLD_STYLE.replace(
+        "    for _ in range(n_episodes):\n", "    for k in range(n_episodes):\n        k == 1 and try_out(env)\n"
+    )
+    assert text != OLD_STYLE and verified(trial + text)
+
+
+def test_a_path_that_must_be_a_folder_is_given_one():
+    text = OLD_STYLE.replace("n_episodes,", "n_episodes, save_path,") + "    np.save(save_path + '/q.npy', 0)\n"
+    report = verified(text)
+    assert report and "raises" not in str(report), report
+
+
+def test_an_evaluation_of_a_policy_is_a_learner_and_an_actor_critic_is_none():
+    text = """
+def td_evaluation(env, policy, episodes, alpha, gamma):
+    V = defaultdict(float)
+    for _ in range(episodes):
+        s, done = env.reset(), False
+        while not done:
+            s2, r, done, _ = env.step(policy(s))
+            V[s], s = V[s] + alpha * (r + gamma * V[s2] - V[s]), s2
+"""
+    assert list(candidates(defined(text))) == ["td_evaluation"]
+    assert not candidates(defined(text.replace("td_evaluation", "actor_critic")))
