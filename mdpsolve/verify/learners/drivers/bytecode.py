@@ -244,6 +244,15 @@ class Code:
             if sorted(parts) == list(range(max(len(parts), 3)))
         }
 
+    def tests(self, name: str) -> bool:
+        """As `if name` and `not name` do."""
+        return any(
+            load.opname.startswith("LOAD_FAST")
+            and words(load)[-1] == name
+            and use.opname.endswith(("IF_TRUE", "IF_FALSE", "UNARY_NOT", "TO_BOOL"))
+            for load, use in pairwise(self._all)
+        )
+
     def compares_with_none(self, name: str) -> bool:
         """The None of a slice, as in `Q[name, :]`, is no comparison."""
         return any(
@@ -261,3 +270,10 @@ class Code:
 def code_of(*roots: object, owner: type | None = None, alone: bool = False) -> Code:
     """A learner is called hundreds of times, and read once."""
     return Code(roots, owner, alone)
+
+
+def definitions_beside(code: Code, module: str) -> list[list[FunctionType]]:
+    """Each function of the module by itself, and the methods of each of its classes together."""
+    own = (x for scope, _ in code.module_variables for x in scope.values() if getattr(x, "__module__", None) == module)
+    groups = ([*methods(each).values()] if isinstance(each, type) else [plain(each)] for each in own if callable(each))
+    return [[each for each in group if isinstance(each, FunctionType)] for group in groups]

@@ -13,7 +13,7 @@ from mdpsolve.verify.learners.harness.inert import Inert
 from mdpsolve.verify.learners.harness.spellings import titles, words_in
 from mdpsolve.verify.learners.harness.tables import is_table
 
-_ANY_FAILURE = (
+ANY_FAILURE = (
     "update transition backup window traces last-step first-visit next-action discount arithmetic step-size zero "
     "exploration no-convergence not-finite terminal-bootstrap time-limit weight planning coin rounds mask same-seed"
 )
@@ -34,7 +34,7 @@ def for_an_unknown(name: str, reading: Reading, algorithm: str | None) -> object
     if (number := reading.pick(f"number for {name}", (None, 0.4, 100))) is None:
         return Unknown(name, reading, algorithm)
     reading.remark(f"We took its {name} to be {number}.")
-    reading.doubt(_ANY_FAILURE, " ".join(_needed(name)))
+    reading.doubt(ANY_FAILURE, " ".join(_needed(name)))
     return number
 
 

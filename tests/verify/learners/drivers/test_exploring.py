@@ -134,7 +134,19 @@ def test_an_epsilon_that_it_does_not_take_may_die_at_once():
 
         def learn(self, s, a, r, s_, a_, done):
             self.Q[s, a] += self.alpha * (r + self.gamma * self.Q[s_, a_] * (not done) - self.Q[s, a])
-            self.epsilon = max(0.3 * self.epsilon, 0.001)
+            self.epsilon = max(self.epsilon - 0.12, 0.001)
 
     report = ms.verify_learner(Agent, "sarsa")
     assert report and "dies within a few steps" in str(report), report
+
+
+@pytest.mark.parametrize(
+    ("default", "chance"),
+    [("0.05", "self.epsilon + (1 - self.epsilon) * np.exp(-self.k / 400)"), ("10", "self.epsilon / 100")],
+    ids=["floor", "per cent"],
+)
+def test_an_epsilon_that_is_not_the_chance_of_exploring_keeps_its_default(default, chance):
+    text = GREEDY.replace("gamma):", f"gamma, epsilon={default}):\n        self.epsilon, self.k = epsilon, 0")
+    text = text.replace("done):", "done):\n        self.k += done")
+    report = verified(text.replace("self.Q[state].argmax()", f"pick(self.Q[state], {chance})"))
+    assert report and "left a" in str(report), report

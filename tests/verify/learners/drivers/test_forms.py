@@ -147,3 +147,45 @@ def td_evaluation(env, policy, episodes, alpha, gamma):
 """
     assert list(candidates(defined(text))) == ["td_evaluation"]
     assert not candidates(defined(text.replace("td_evaluation", "actor_critic")))
+
+
+def test_a_step_size_may_hold_still_for_many_episodes_before_it_falls():
+    text = OLD_STYLE.replace(", alpha=0.5, epsilon=0.1", "").replace(
+        "for _ in range(n_episodes):", "for k in range(n_episodes):\n        alpha = epsilon = min(0.5, 30 / (k + 1))"
+    )
+    report = verified(text)
+    assert report and "step size follows a schedule" in str(report), report
+
+
+WITH_A_LOOP_THAT_WE_CANNOT_RUN = """
+class Agent:
+    def __init__(self, n_states, n_actions, alpha, gamma, epsilon):
+        self.Q, self.alpha, self.gamma, self.epsilon = np.zeros((n_states, n_actions)), alpha, gamma, epsilon
+
+    def act(self, s, exploration=False):
+        return pick(self.Q[s], self.epsilon * exploration)
+
+    def update(self, s, a, r, s2, a2):
+        self.Q[s, a] += self.alpha * (r + self.gamma * self.Q[s2, a2] - self.Q[s, a])
+
+def play(maze, pupil):
+    s = maze.enter()
+    a = pupil.act(s, True)
+    while not maze.is_left:
+        s2, r = maze.step(a)
+        a2 = pupil.act(s2, True)
+        pupil.update(s, a, r, s2, a2)
+        s = s2
+        a = a2
+"""
+
+
+@pytest.mark.parametrize(("following", "code"), [("a2", ""), ("pupil.act(s, True)", "next-action")])
+def test_our_loop_does_not_hide_that_its_own_draws_the_next_action_twice(following, code):
+    text = WITH_A_LOOP_THAT_WE_CANNOT_RUN.replace("a = a2", f"a = {following}")
+    assert verified(text, "sarsa").code == code
+
+
+def test_a_flag_of_an_unknown_name_does_not_hide_the_update_at_an_end():
+    text = GIVEN_ITS_EPSILON_AT_EACH_STEP.replace("is_game_over", "fim")
+    assert verified(text) and not verified(text.replace("0 if fim", "reward if fim"))

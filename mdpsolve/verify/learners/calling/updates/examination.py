@@ -153,6 +153,9 @@ def _without_planning(examinee: Examinee) -> Replayed:
     # One that explores when told not to shows its step sizes for fewer visits.
     longest = claim.settings[0].episodes if examinee.takes("epsilon") or claim.predicts else 20
     bandits = asked.bandit_trials(examinee, _SHORT_BANDITS + (() if claim.learner.has_two_tables else (longest,)))
+    is_short = longest < claim.settings[0].episodes and not claim.learner.has_two_tables
+    if is_short and "alpha" in examinee.own and fitting(rules, bandits):  # it may begin to fall only later
+        bandits += asked.bandit_trials(examinee, (claim.settings[0].episodes,))
     evidence, greedy, keeps_alpha = _gathered(examinee, rules, bandits)
     rule = evidence.right_one(rules)
     if rule is None and claim.weighs_returns and not examinee.takes("epsilon"):

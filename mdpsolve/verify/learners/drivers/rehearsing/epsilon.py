@@ -64,23 +64,35 @@ def _has_a_schedule_beside(rehearsal: Rehearsal) -> bool:
     if not any(rehearsal.actions(0.0, _A_GLANCE)[_SETTLED:]):
         return False
     explored = [action != 0 for action in rehearsal.actions(0.0)[_SETTLED:]]
-    fifth = len(explored) // 5
-    return sum(explored[:fifth]) > 1.5 * sum(explored[-fifth:]) + 1
+    fifth, read = len(explored) // 5, rehearsal.driver.code.read
+    if sum(explored[:fifth]) > 1.5 * sum(explored[-fifth:]) + 1:
+        return True
+    # A slow decay from 1 shows no fall in so short a run. An inverted test would be greedy with a large epsilon.
+    decays = "exp" in read or "decay" in map(rehearsal.request.meaning, read)
+    return decays and sum(explored[:fifth]) > fifth / 3 and sum(map(bool, rehearsal.actions(1.0)[-fifth:])) > fifth / 3
 
 
 def _dies_at_once(rehearsal: Rehearsal) -> bool:
     """The code sets it anew, and so low that our value shows in the first step or two at most."""
-    is_set_anew = rehearsal.driver.code.attributes_written.count(rehearsal.reading.spelling["epsilon"]) > 1
-    return is_set_anew and not any(any(rehearsal.actions(each, _A_GLANCE)[_SETTLED:]) for each in (0.98, 0.02))
+    code = rehearsal.driver.code
+    is_set_anew = code.attributes_written.count(rehearsal.reading.spelling["epsilon"]) > 1
+    may_be_noise = not {"randn", "normal", "gauss", "exp"}.isdisjoint(code.read)
+    return (
+        is_set_anew
+        and not may_be_noise
+        and not any(any(rehearsal.actions(each, _A_GLANCE)[_SETTLED:]) for each in (0.98, 0.02))
+    )
 
 
 def _left_to_itself(rehearsal: Rehearsal, by_parameter: Collection[str]) -> float | None:
     """Its own default, if its exploration does not start from what we give."""
     reading = rehearsal.reading
     own = reading.own_values.get("epsilon")
-    if not isinstance(own, float) or "epsilon" in reading.without_effect or rehearsal.driver.is_documented_form:
+    if not isinstance(own, int | float) or "epsilon" in reading.without_effect or rehearsal.driver.is_documented_form:
         return None
-    if own < 1 / 2 and _has_a_schedule_beside(rehearsal):
+    if own > 1:
+        reading.remark(f"Its {reading.spelling['epsilon']} of {own} is no plain chance, and was left as it is.")
+    elif own < 1 / 2 and _has_a_schedule_beside(rehearsal):
         reading.remark(f"It explores by a schedule of its own, so its {reading.spelling['epsilon']} was left at {own}.")
     elif "epsilon" not in by_parameter and _dies_at_once(rehearsal):
         reading.remark(f"Its {reading.spelling['epsilon']} dies within a few steps, wherever it starts.")

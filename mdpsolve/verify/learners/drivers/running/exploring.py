@@ -6,11 +6,11 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
-from mdpsolve.verify.learners.drivers.bytecode import Code, code_of, methods, versions
+from mdpsolve.verify.learners.drivers.bytecode import Code, code_of, definitions_beside, versions
 from mdpsolve.verify.learners.drivers.reading import NEVER_EXPLORES, CannotDrive
 from mdpsolve.verify.learners.drivers.running.roles import Roles
 from mdpsolve.verify.learners.drivers.stand_ins import epsilon_greedy
-from mdpsolve.verify.learners.drivers.supplying.arguments import ABSENT, Arguments
+from mdpsolve.verify.learners.drivers.supplying.arguments import ABSENT, Arguments, parameters_of
 from mdpsolve.verify.learners.harness.spellings import meaning
 from mdpsolve.verify.learners.harness.tables import is_table
 
@@ -29,8 +29,7 @@ def _knows_an_epsilon(code: Code) -> bool:
 @lru_cache(64)
 def _neighbours(code: Code, module: str) -> Code:
     """What draws at random elsewhere in its module, and neither plays nor is an agent that learns."""
-    own = [x for scope, _ in code.module_variables for x in scope.values() if getattr(x, "__module__", None) == module]
-    parts = (code_of(*(methods(each).values() if isinstance(each, type) else [each])) for each in own if callable(each))
+    parts = (code_of(*group) for group in definitions_beside(code, module))
     choosing = (each for each in parts if each.draws and not each.plays and "gamma" not in map(meaning, each.read))
     return Code((function for each in choosing for function in each.functions), alone=True)
 
@@ -70,6 +69,10 @@ def note_what_may_explore(roles: Roles, driven: list[str], arguments: Arguments)
     drawing = [name for name in others if roles.code(name).draws and name not in roles.players]
     switches = [
         x for x in roles.code(*driven).attributes_read if roles.request.meaning(x) in ("learning", "evaluating")
+    ]
+    options = parameters_of(versions(roles.owner, roles.choose)[0]).items() if roles.choose else ()
+    switches += [
+        x for x, each in options if isinstance(each.default, bool | str) and x not in arguments.reading.supplied
     ]
     if cause := drawing + switches:
         arguments.reading.doubt(NEVER_EXPLORES, f"Your loop may explore by means of {cause[0]}, which ours left alone.")

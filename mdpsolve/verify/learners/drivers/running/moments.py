@@ -76,6 +76,8 @@ class AgentMethod:
             arguments.reading.doubt("last-step update", f"We left the last state out of those that {name} is given.")
         unknown = [each for each, ours in named.items() if not ours and parameters[each].default is ABSENT]
         lacking = [ours for ours in _STEP[:4] if ours not in named.values()]
+        if not lacking and ENDINGS.isdisjoint(named.values()) and any(map(own.tests, unknown)):
+            lacking = ["done"]  # taken to be off, it would leave the update at an end unjudged
         if len(unknown) == len(lacking) == 1:
             named[unknown[0]] = lacking[0]
             arguments.reading.doubt(ANY_UPDATE, f"We took {unknown[0]} to be the {lacking[0].replace('_', ' ')}.")

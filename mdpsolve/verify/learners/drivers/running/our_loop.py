@@ -11,6 +11,7 @@ from mdpsolve.verify.learners.drivers.reading import CannotDrive
 from mdpsolve.verify.learners.drivers.running.exploring import note_what_may_explore, our_exploration
 from mdpsolve.verify.learners.drivers.running.moments import ANY_UPDATE, ENDINGS, AgentMethod, Moment
 from mdpsolve.verify.learners.drivers.running.roles import Roles, is_named
+from mdpsolve.verify.learners.drivers.running.unrun_loops import loop_that_redraws
 from mdpsolve.verify.learners.drivers.supplying.arguments import Arguments
 from mdpsolve.verify.learners.harness.spellings import TRACE_NAMES
 from mdpsolve.verify.learners.harness.tables import is_table
@@ -48,6 +49,9 @@ class OurLoop:
             )
         takes = self._update.takes if self._update else set()
         self._draws_ahead = "next_action" in takes
+        if self._draws_ahead and self._choose and self._update:
+            names = roles.owner.__module__, self._choose.name, self._update.name
+            self._reading.loop_that_redraws = loop_that_redraws(arguments.code, *names)
         self._ending = {} if takes & ENDINGS or self._finish or self._last else self._marks_of_the_end()
         self._keeps = self._where_it_keeps_its_next_action()
         draws_for_itself = roles.begin or self._keeps is not None

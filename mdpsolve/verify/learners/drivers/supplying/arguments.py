@@ -15,10 +15,16 @@ from gymnasium.envs.registration import EnvSpec
 from gymnasium.spaces import Space
 
 from mdpsolve.verify.learners.claims import target_chances
-from mdpsolve.verify.learners.drivers.bytecode import Code, plain, versions
+from mdpsolve.verify.learners.drivers.bytecode import Code, code_of, methods, plain, versions
 from mdpsolve.verify.learners.drivers.collaborators import collaborators
 from mdpsolve.verify.learners.drivers.reading import DrivingRequest, Reading
-from mdpsolve.verify.learners.drivers.stand_ins import ChanceTable, Configuration, epsilon_greedy, for_an_unknown
+from mdpsolve.verify.learners.drivers.stand_ins import (
+    ANY_FAILURE,
+    ChanceTable,
+    Configuration,
+    epsilon_greedy,
+    for_an_unknown,
+)
 from mdpsolve.verify.learners.drivers.supplying.binning import bins, bypassed, look_continuous_if_need_be
 from mdpsolve.verify.learners.drivers.supplying.blanks import blank
 from mdpsolve.verify.learners.drivers.supplying.modes import modes, switched
@@ -154,7 +160,10 @@ class Arguments:
         if isinstance(own, list | tuple | range | np.ndarray) and "shape" not in name.lower():
             return np.array(labels) if isinstance(own, np.ndarray) else labels
         shape = spread(count, 1, self.env.coordinates)
-        return self.reading.pick(name, (count, labels, space, shape, (count, 1)))
+        forms = (
+            (space, count, labels) if self.code.uses(name, ("n", "low", "high", "sample")) else (count, labels, space)
+        )
+        return self.reading.pick(name, (*forms, shape, (count, 1)))
 
     def _table(self, name: str, ours: str) -> Any:
         states, actions = spread(self.env.nS, 1, self.env.coordinates), self.env.nA
@@ -307,6 +316,8 @@ class Arguments:
             return position
         if ours == "seed" and "state" in name.lower() and self.reading.pick(name, (False, True)):
             return np.random.RandomState(self.values["seed"])  # `random_state` may be a seed or a generator
+        if ours == "epsilon" and own is False:  # `exploration=False` is a switch
+            ours = "learning"
         if ours in NUMBERS:
             fits = (
                 own is ABSENT or is_number(own) or isinstance(own, str | None) or name == self.request.names.get(ours)
@@ -344,19 +355,27 @@ class Arguments:
         is_complete = kind and all(each.default is not ABSENT for each in parameters_of(kind).values())
         return kind() if kind and is_complete else ABSENT
 
+    def _is_built(self, name: str, kind: type) -> bool:
+        """One that holds no table and no epsilon may be its world, which would then disagree with ours."""
+        ours = self.request.meaning(name)
+        if name in self.request.names.values() or (ours == "agent" and self.make_agent):
+            return False
+        code = code_of(*versions(kind, "__init__"), *methods(kind).values())
+        is_a_part = bool(ours) or not {"q", "v", "epsilon"}.isdisjoint(map(meaning, code.names))
+        is_likely = is_a_part and ours != "policy"
+        if is_built := self.reading.pick(f"{name} built", (is_likely, not is_likely)):
+            self.reading.remark(said := f"Its {name} was a new {kind.__name__}.")
+            self.reading.doubt("" if is_a_part else ANY_FAILURE, said)
+        return is_built
+
     def _built(self, function: Callable[..., Any], names: Collection[str]) -> dict[str, object]:
         """For those of its parameters that stand for an object of the user's own."""
         takers = versions(function, "__init__")[:1] if isinstance(function, type) else [plain(function)]
         kinds = (pair for each in takers if inspect.isfunction(each) for pair in collaborators(each).items())
         found = {}
         for name, kind in kinds:
-            ours = self.request.meaning(name)
-            is_open = (
-                name in names and name not in self.request.names.values() and not (ours == "agent" and self.make_agent)
-            )
-            if self.build and is_open and self.reading.pick(f"{name} built", (ours != "policy", ours == "policy")):
+            if self.build and name in names and self._is_built(name, kind):
                 found[name] = self.held[name] = self.held[name] if name in self.held else self.build(kind)
-                self.reading.remark(f"Its {name} was a new {kind.__name__}.")
         return found
 
     def bound(
