@@ -76,3 +76,8 @@ def test_an_attribute_may_be_set_by_a_caller_but_not_by_a_classmate(tmp_path, ne
 def test_only_its_own_error_fails_an_agent(tmp_path, ahead, verdict):
     report = ms.verify_learner(agent(tmp_path, ahead), "q_learning")
     assert (report.verdict, report.code) == (verdict, "exception" if verdict == "fail" else "adapter"), report
+
+
+def test_an_error_in_a_method_that_only_our_loop_may_call_is_no_fail(tmp_path):
+    stale = "\n    def end_episode(self):\n        forget()"
+    assert ms.verify_learner(agent(tmp_path, "0", setting=stale), "q_learning").code == "adapter"

@@ -30,8 +30,8 @@ def _only(found: list[type], kinds: Iterable[type]) -> type | None:
 @lru_cache(256)
 def collaborators(function: FunctionType) -> dict[str, type]:
     """For each required parameter, the class that it is annotated with or named for."""
-    kinds, found = {name: each for name, each in function.__globals__.items() if _is_buildable(each)}, {}
-    kinds = {name: each for name, each in kinds.items() if each.__name__ != function.__qualname__.partition(".")[0]}
+    owner, found = function.__qualname__.partition(".")[0], {}
+    kinds = {name: each for name, each in function.__globals__.items() if name != owner and _is_buildable(each)}
     for name, parameter in inspect.signature(function).parameters.items():
         if name == "self" or parameter.default is not parameter.empty or meaning(name.rstrip("1")) not in _MAY_BE_BUILT:
             continue

@@ -47,6 +47,8 @@ def _is_undefined(name: str, file: str) -> bool:
     """A name with a usual meaning, such as `env`, may come from a notebook that the file was cut out of."""
     if name in _OF_OTHER_PYTHONS or meaning(name) not in _NEVER_GLOBAL or _MAKES_NAMES.search(_text(file)):
         return False
+    if re.search(rf"\S +for [\w ,(]*\b{name}\b", _text(file)):  # in Python 2 it outlived its comprehension
+        return False
     try:
         return name not in _globals_bound(symtable.symtable(_text(file), file, "exec"))
     except SyntaxError:

@@ -101,12 +101,8 @@ def _fail_for_its_own_error(setbacks: list[_Setback]) -> None:
     """Unless another reading got further, or a guess of ours chose the branch."""
     furthest = max(each.rehearsal.progress for each in setbacks)
     for rehearsal, _, error in setbacks:
-        if (
-            error
-            and rehearsal.progress == furthest
-            and "update" not in rehearsal.reading.doubts
-            and is_own_error(error)
-        ):
+        is_guessed = not rehearsal.reading.doubts.keys().isdisjoint(("update", "exception"))
+        if error and rehearsal.progress == furthest and not is_guessed and is_own_error(error):
             raise Finding("exception", f"It raises {raised(error)}.", "It would do so in any environment.")
 
 

@@ -12,7 +12,7 @@ from mdpsolve.verify.learners.drivers.reading import CannotDrive, DrivingRequest
 from mdpsolve.verify.learners.drivers.running.moments import AgentMethod
 from mdpsolve.verify.learners.drivers.running.our_loop import OurLoop, step_by_step
 from mdpsolve.verify.learners.drivers.running.roles import Roles
-from mdpsolve.verify.learners.drivers.supplying.agents import constructed, renewed
+from mdpsolve.verify.learners.drivers.supplying.agents import built_for, constructed, renewed
 from mdpsolve.verify.learners.drivers.supplying.arguments import ABSENT, NUMBERS, OUR_FILE, Arguments, parameters_of
 from mdpsolve.verify.learners.drivers.supplying.served import Environment, PlayedEnough, Served
 from mdpsolve.verify.learners.drivers.supplying.surroundings import surroundings
@@ -82,7 +82,7 @@ class Driver:
         served = Served(env, reading, not (self.is_documented_form or self.code.knows_gym))
         served.limit = limit
         arguments, found = Arguments(self.request, reading, served, values, self.code), {}
-        arguments.build = partial(constructed, arguments=arguments)
+        arguments.built_for = partial(built_for, arguments=arguments)
         try:
             found[RESULT] = self._train(arguments)
         except PlayedEnough:

@@ -94,7 +94,7 @@ class AgentMethod:
             for theirs, ours in self.parts.items()
             if ours in _STEP[:-1] or ours in ("legal_actions", "mask") or parameters[theirs].default is ABSENT
         }
-        self._agent = agent
+        self._agent, self._is_hook = agent, is_hook
         self._tables = {
             theirs: attribute
             for theirs, each in parameters.items()
@@ -154,4 +154,9 @@ class AgentMethod:
             name: moment[ours] if ours in moment else self._part(ours, moment) for name, ours in self.parts.items()
         }
         given |= {name: given[name][axis] for name, (_, axis) in self._coordinates.items()}
-        return self._call(**{name: getattr(self._agent, own) for name, own in self._tables.items()}, **given)
+        try:
+            return self._call(**{name: getattr(self._agent, own) for name, own in self._tables.items()}, **given)
+        except Exception:
+            if self._is_hook and "gamma" not in map(self._arguments.request.meaning, self.code.read):
+                self._arguments.reading.doubt("exception", f"Your loop may never call {self.name}.")
+            raise

@@ -4,7 +4,7 @@ import copy
 import inspect
 import random
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterator
 from inspect import Parameter
 from itertools import pairwise
 from numbers import Integral
@@ -12,8 +12,10 @@ from typing import Any
 
 import numpy as np
 
-from mdpsolve.verify.learners.drivers.bytecode import code_of, methods, versions
+from mdpsolve.verify.learners.drivers.bytecode import code_of, methods, plain, versions
+from mdpsolve.verify.learners.drivers.collaborators import collaborators
 from mdpsolve.verify.learners.drivers.reading import Reading
+from mdpsolve.verify.learners.drivers.stand_ins import ANY_FAILURE
 from mdpsolve.verify.learners.drivers.supplying.arguments import (
     ABSENT,
     NUMBERS,
@@ -22,7 +24,7 @@ from mdpsolve.verify.learners.drivers.supplying.arguments import (
     parameters_of,
 )
 from mdpsolve.verify.learners.drivers.supplying.blanks import blank, is_learnt
-from mdpsolve.verify.learners.harness.spellings import starts_a_schedule
+from mdpsolve.verify.learners.harness.spellings import meaning, starts_a_schedule
 from mdpsolve.verify.learners.harness.tables import is_table
 from mdpsolve.verify.learners.harness.user_code import is_users
 
@@ -155,3 +157,27 @@ def renewed(original: object, arguments: Arguments) -> object:
                 own.seed(seed)
     arguments.reading.remark("Each run had a copy of your agent, with its table cleared.")
     return _prepared(agent, arguments, harmless_uses=1)
+
+
+def _is_built(name: str, kind: type, arguments: Arguments) -> bool:
+    """One that holds no table and no epsilon may be its world, which would then disagree with ours."""
+    ours, reading = arguments.request.meaning(name), arguments.reading
+    if name in arguments.request.names.values() or (ours == "agent" and arguments.make_agent):
+        return False
+    code = code_of(*versions(kind, "__init__"), *methods(kind).values())
+    is_a_part = bool(ours) or not {"q", "v", "epsilon"}.isdisjoint(map(meaning, code.names))
+    is_likely = is_a_part and ours != "policy"
+    if is_built := reading.pick(f"{name} built", (is_likely, not is_likely)):
+        reading.remark(said := f"Its {name} was a new {kind.__name__}.")
+        reading.doubt("" if is_a_part else ANY_FAILURE, said)
+    return is_built
+
+
+def built_for(function: Callable[..., Any], names: Collection[str], arguments: Arguments) -> dict[str, object]:
+    """Two that take one of the same name are given the same object."""
+    takers = versions(function, "__init__")[:1] if isinstance(function, type) else [plain(function)]
+    found, held = {}, arguments.held
+    for name, kind in (pair for each in takers if inspect.isfunction(each) for pair in collaborators(each).items()):
+        if name in names and _is_built(name, kind, arguments):
+            found[name] = held[name] = held[name] if name in held else constructed(kind, arguments)
+    return found

@@ -15,11 +15,9 @@ from gymnasium.envs.registration import EnvSpec
 from gymnasium.spaces import Space
 
 from mdpsolve.verify.learners.claims import target_chances
-from mdpsolve.verify.learners.drivers.bytecode import Code, code_of, methods, plain, versions
-from mdpsolve.verify.learners.drivers.collaborators import collaborators
+from mdpsolve.verify.learners.drivers.bytecode import Code
 from mdpsolve.verify.learners.drivers.reading import DrivingRequest, Reading
 from mdpsolve.verify.learners.drivers.stand_ins import (
-    ANY_FAILURE,
     ChanceTable,
     Configuration,
     epsilon_greedy,
@@ -78,8 +76,8 @@ class Arguments:
         self._letters: set[str] = set()
         """Those that stand for one of our numbers."""
         self.make_agent: Callable[[], object] | None = None
-        self.build: Callable[[type], object] | None = None
-        """Makes an object of one of the user's classes."""
+        self.built_for: Callable[[Callable[..., Any], Collection[str]], dict[str, object]] = lambda *_: {}
+        """Objects of the user's own classes, for those of these parameters of a function that stand for one."""
         look_continuous_if_need_be(env, code, reading)
         if env.is_home_made:
             with_plain_spaces(env, code, reading)
@@ -355,29 +353,6 @@ class Arguments:
         is_complete = kind and all(each.default is not ABSENT for each in parameters_of(kind).values())
         return kind() if kind and is_complete else ABSENT
 
-    def _is_built(self, name: str, kind: type) -> bool:
-        """One that holds no table and no epsilon may be its world, which would then disagree with ours."""
-        ours = self.request.meaning(name)
-        if name in self.request.names.values() or (ours == "agent" and self.make_agent):
-            return False
-        code = code_of(*versions(kind, "__init__"), *methods(kind).values())
-        is_a_part = bool(ours) or not {"q", "v", "epsilon"}.isdisjoint(map(meaning, code.names))
-        is_likely = is_a_part and ours != "policy"
-        if is_built := self.reading.pick(f"{name} built", (is_likely, not is_likely)):
-            self.reading.remark(said := f"Its {name} was a new {kind.__name__}.")
-            self.reading.doubt("" if is_a_part else ANY_FAILURE, said)
-        return is_built
-
-    def _built(self, function: Callable[..., Any], names: Collection[str]) -> dict[str, object]:
-        """For those of its parameters that stand for an object of the user's own."""
-        takers = versions(function, "__init__")[:1] if isinstance(function, type) else [plain(function)]
-        kinds = (pair for each in takers if inspect.isfunction(each) for pair in collaborators(each).items())
-        found = {}
-        for name, kind in kinds:
-            if self.build and name in names and self._is_built(name, kind):
-                found[name] = self.held[name] = self.held[name] if name in self.held else self.build(kind)
-        return found
-
     def bound(
         self,
         function: Callable[..., Any],
@@ -387,7 +362,7 @@ class Arguments:
     ) -> partial[Any]:
         """The function with all its arguments but those that come `later`."""
         own = {name: each.default for name, each in parameters.items() if name not in (*later, *(given or ()))}
-        built = self._built(function, own)
+        built = self.built_for(function, own)
         own = {name: each for name, each in own.items() if name not in built}
         own |= {name: self._usual_settings(parameters[name]) for name in own if self._lacks_settings(name, own[name])}
         settled = {*self.settled}

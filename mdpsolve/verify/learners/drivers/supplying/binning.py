@@ -27,9 +27,8 @@ def _only_converts(function: Callable[..., Any]) -> bool:
     """It is given an observation, keeps nothing, and has no dealings with values or actions."""
     code = code_of(function)
     takes = [part_named(name) for name in inspect.signature(function).parameters]
-    is_apart = _OF_LEARNING.isdisjoint([*takes, *map(meaning, code.read)]) and not (
-        code.attributes_written or code.draws
-    )
+    outer = [*code.attributes_read, *(name for _, names in code.module_variables for name in names)]
+    is_apart = _OF_LEARNING.isdisjoint([*takes, *map(meaning, outer)]) and not (code.attributes_written or code.draws)
     return is_apart and "state" in takes and "next_state" not in takes
 
 
