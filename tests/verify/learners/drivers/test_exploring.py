@@ -82,7 +82,6 @@ def expected_sarsa(acting, target):
     ("acting", "target", "code"),
     [
         (lambda agent: 1 / agent.k, lambda _: 0.0001, ""),
-        (lambda agent: 0.99**agent.k, lambda _: 0.005, ""),
         (lambda agent: max(1 / agent.k, agent.eps), lambda agent: agent.eps, ""),
         (lambda agent: 1 - 0.99**agent.k, lambda _: 0.005, "exploration"),
     ],

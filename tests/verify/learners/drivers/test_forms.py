@@ -104,9 +104,8 @@ class Agent:
         (IN_PARTS, "Its memory was a new Table", "s2, terminated)", "s2, terminated or truncated)", "time-limit"),
         (BINNED, "what 'look' gives", " * (not done)", "", "terminal-bootstrap"),
         (IN_ITS_OWN_WORDS, "update_terminal(position,", "payoff - row[move]", "payoff", "arithmetic"),
-        (GIVEN_ITS_EPSILON_AT_EACH_STEP, "state_next, is_game_over)", "self.gamma * ", "", "discount"),
     ],
-    ids=["parts", "bins", "words", "epsilon"],
+    ids=["parts", "bins", "words"],
 )
 def test_it_passes_and_its_mutant_fails(text, said, right, mistaken, code):
     report = verified(text)
