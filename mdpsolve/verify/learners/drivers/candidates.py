@@ -69,14 +69,15 @@ def _classes(own: Mapping[str, Any]) -> dict[str, type]:
 
 
 def _with_trainers(classes: dict[str, type]) -> dict[str, Any]:
-    """A class that is handed one of these agents is no further learner. If it plays, it holds that agent's loop."""
-    users = {name: each for name, each in classes.items() if not {*handed_to(each)}.isdisjoint(classes.values())}
-    found: dict[str, Any] = {name: each for name, each in classes.items() if name not in users}
-    for name, agent in [*found.items()]:
-        own = [each for each in users.values() if agent in handed_to(each)]
-        trainers = [each for each in own if code_of(*_learning_methods(each), alone=True).plays]
-        if len(own) == 1:  # one that does not play is itself the agent, around a table that updates itself
-            found[name] = Looped(agent, own[0]) if trainers else own[0]
+    """A class that is handed a learner and plays holds that one's loop. One that does not play is the agent itself."""
+    users = [each for each in classes.values() if not {*handed_to(each)}.isdisjoint(classes.values())]
+    trainers = [each for each in users if code_of(*_learning_methods(each), alone=True).plays]
+    parts = {part for each in users if each not in trainers for part in handed_to(each)}
+    found: dict[str, Any] = {}
+    for name, agent in classes.items():
+        own = [each for each in trainers if agent in handed_to(each)]
+        if agent not in parts and [agent] != trainers:
+            found[name] = Looped(agent, own[0]) if own and len(trainers) == 1 else agent
     return found
 
 

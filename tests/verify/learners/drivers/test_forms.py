@@ -188,3 +188,9 @@ def test_our_loop_does_not_hide_that_its_own_draws_the_next_action_twice(followi
 def test_a_flag_of_an_unknown_name_does_not_hide_the_update_at_an_end():
     text = GIVEN_ITS_EPSILON_AT_EACH_STEP.replace("is_game_over", "fim")
     assert verified(text) and not verified(text.replace("0 if fim", "reward if fim"))
+
+
+def test_each_of_several_trainers_is_judged_and_a_lone_one_comes_with_its_agent():
+    assert list(candidates(defined(IN_PARTS))) == ["TabularAgent"]
+    coach = IN_PARTS[IN_PARTS.index("class Trainer") :].replace("Trainer", "Coach")
+    assert list(candidates(defined(IN_PARTS + coach))) == ["TabularAgent", "Trainer", "Coach"]
