@@ -9,8 +9,11 @@ from itertools import islice, pairwise
 from types import CodeType, FunctionType
 from typing import Any
 
+from mdpsolve.verify.learners.drivers.collaborators import collaborators
 from mdpsolve.verify.learners.harness.spellings import meaning
 from mdpsolve.verify.learners.harness.user_code import is_users
+
+_DRAWS = {"random", "rand", "uniform", "choice", "binomial"}
 
 
 def plain(function: Any) -> Any:
@@ -58,16 +61,25 @@ def loops(code: CodeType) -> list[range]:
     return [range(each.argval, each.offset + 1) for each in jumps if each.argval < each.offset]
 
 
+def handed_to(owner: type) -> list[type]:
+    """The classes of the objects that its constructor must be given, and of those that they need in turn."""
+    found = [owner]
+    for kind in found:
+        needed = {each: None for function in versions(kind, "__init__") for each in collaborators(function).values()}
+        found += [each for each in needed if each not in found]
+    return found[1:]
+
+
 @lru_cache(64)
 def _parts(owner: type) -> list[type]:
-    """The classes, other than environments, of which its constructor makes one. A table may update itself."""
+    """The classes, other than environments, of which its constructor makes or takes one. A table may update itself."""
     named = (
         function.__globals__.get(each.argval)
         for function in versions(owner, "__init__")
         for each in _instructions(function.__code__)
         if each.opname == "LOAD_GLOBAL"
     )
-    return [
+    return handed_to(owner) + [
         each for each in named if inspect.isclass(each) and not issubclass(owner, each) and not hasattr(each, "step")
     ]
 
@@ -194,6 +206,16 @@ class Code:
         return stores or not {"append", "clear", "fill", "pop"}.isdisjoint(self.attributes_read)
 
     @property
+    def only_assigns(self) -> bool:
+        """It works nothing out, and asks its object for nothing."""
+        reckons = any(each.opname.startswith("BINARY_") for each in self._all)
+        return not (reckons or self.uses("self", self.attributes_read))
+
+    @property
+    def draws(self) -> bool:
+        return not _DRAWS.isdisjoint(self.read)
+
+    @property
     def drops_a_result(self) -> bool:
         """As the line `traces * 0` or `traces == 0` does, where an assignment was meant."""
         return any(a.opname in ("BINARY_OP", "COMPARE_OP") and b.opname == "POP_TOP" for a, b in pairwise(self._all))
@@ -222,6 +244,15 @@ class Code:
             if sorted(parts) == list(range(max(len(parts), 3)))
         }
 
+    def tests(self, name: str) -> bool:
+        """As `if name` and `not name` do."""
+        return any(
+            load.opname.startswith("LOAD_FAST")
+            and words(load)[-1] == name
+            and use.opname.endswith(("IF_TRUE", "IF_FALSE", "UNARY_NOT", "TO_BOOL"))
+            for load, use in pairwise(self._all)
+        )
+
     def compares_with_none(self, name: str) -> bool:
         """The None of a slice, as in `Q[name, :]`, is no comparison."""
         return any(
@@ -239,3 +270,10 @@ class Code:
 def code_of(*roots: object, owner: type | None = None, alone: bool = False) -> Code:
     """A learner is called hundreds of times, and read once."""
     return Code(roots, owner, alone)
+
+
+def definitions_beside(code: Code, module: str) -> list[list[FunctionType]]:
+    """Each function of the module by itself, and the methods of each of its classes together."""
+    own = (x for scope, _ in code.module_variables for x in scope.values() if getattr(x, "__module__", None) == module)
+    groups = ([*methods(each).values()] if isinstance(each, type) else [plain(each)] for each in own if callable(each))
+    return [[each for each in group if isinstance(each, FunctionType)] for group in groups]

@@ -13,9 +13,11 @@ import numpy as np
 from mdpsolve.algebra.sparse import Array
 from mdpsolve.errors import MDPError
 from mdpsolve.formats.gymnasium.environment import ModelEnv
+from mdpsolve.learning.algorithms import Backup
 from mdpsolve.model.arrays import float_table
 from mdpsolve.model.mdp import MDP
 from mdpsolve.verify.learners.claims import Claim, Parameters
+from mdpsolve.verify.learners.drivers.reading import CannotDrive
 from mdpsolve.verify.learners.findings import Finding
 from mdpsolve.verify.learners.harness.adapter import Adapter
 from mdpsolve.verify.learners.harness.probes import Probes, bandit, blank_table
@@ -99,6 +101,9 @@ class Examinee:
         self.ignores_its_budget = False
         """Its first episodes are the same, however many it is asked for."""
         self.faults: dict[str, Finding] = {}
+        if (loop := self._adapter.loop_that_redraws) and claim.learner.backup is Backup.NEXT_ACTION:
+            said = f"Your loop {loop} draws A' for the update, and then draws another action to take."
+            self.faults["next-action"] = Finding("next-action", said, "That was read from its code, which was not run.")
         self.doubts = dict(self._adapter.doubts)
         """For a code of failure, how our own way of calling it could be the cause."""
         self.remarks: list[str] = []
@@ -129,6 +134,10 @@ class Examinee:
         own = self._adapter.defaults.get("epsilon", 1)
         is_likely = math.isclose(own, epsilon, rel_tol=1e-3) if isinstance(own, float) and own < 1 else epsilon < 1 / 2
         return is_likely and not self.is_held_to_all
+
+    def unless_doubted(self, doubt: str, failure: Finding) -> Finding:
+        """For a doubt that is narrower than the failure's code."""
+        return CannotDrive(*failure.reasons, self.doubts[doubt]) if doubt in self.doubts else failure
 
     def takes(self, name: str) -> bool:
         return name in self._adapter.spelling
