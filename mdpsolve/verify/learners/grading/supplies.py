@@ -11,7 +11,8 @@ from typing import Any, NamedTuple
 import gymnasium
 import numpy as np
 
-from mdpsolve.verify.learners.drivers.bytecode import methods
+from mdpsolve.verify.learners.drivers.bytecode import methods, plain, versions
+from mdpsolve.verify.learners.drivers.collaborators import collaborators
 from mdpsolve.verify.learners.drivers.supplying.arguments import parameters_of
 from mdpsolve.verify.learners.harness.spellings import meaning, starts_a_schedule, words_in
 from mdpsolve.verify.learners.programs.questions import OF_A_SCHEDULE, USUAL
@@ -69,18 +70,12 @@ class Supplies:
         kinds.sort(key=lambda each: any(other is not each and issubclass(other, each) for other in kinds))
         return next(filter(None, (self.call(each.__name__, each) for each in kinds)), None)
 
-    def _of_its_class(self, parameter: Parameter) -> Supply | None:
-        """By its annotation, or else its name, as `grid` is for `Grid` or `GridWorld`."""
-        written = getattr(parameter.annotation, "__name__", parameter.annotation)
-        words = {*words_in(parameter.name)}
-        named = [each for each in self._classes if len(parameter.name) > 2 and words <= {*words_in(each.__name__)}]
-        return self._built([each for each in self._classes if each.__name__ == written] or named)
-
     def _env(self, parameter: Parameter) -> Supply:
         if self._environment is None:
             made = (_given(name, each) for name, each in self._variables.items() if _is_played_on(each))
-            found = next(made, None) or self._of_its_class(parameter)
-            found = found or self._built([each for each in self._classes if _is_watched(each)])
+            kinds = [each for each in self._classes if _is_watched(each)]
+            annotated = [each for each in kinds if parameter.annotation in (each, each.__name__)]
+            found = next(made, None) or self._built([x for x in kinds if not annotated or issubclass(x, annotated[0])])
             self.lent = "" if found else self._likeliest_id
             found = found or Supply(parameter.name, lambda: gymnasium.make(self.lent))
             self._environment = Supply(found.text, cache(found.make))
@@ -92,14 +87,14 @@ class Supplies:
         alike = [x for x in alike if not starts_a_schedule(x) and callable(self._variables[x]) <= (ours == "policy")]
         return _given(alike[0], self._variables[alike[0]]) if len(alike) == 1 and name != alike[0] else None
 
-    def _value(self, parameter: Parameter) -> Supply | None:
+    def _value(self, parameter: Parameter, kind: type | None) -> Supply | None:
         """None for one that matters and that we lack. One whose name tells nothing gets the value None."""
         name, ours = parameter.name, meaning(parameter.name)
         if ours == "env":
             return self._env(parameter)
         if name in self._variables and not isinstance(self._variables[name], type):
             return _given(name, self._variables[name])
-        if found := self._by_meaning(name, ours) or (ours in (None, "agent") and self._of_its_class(parameter)):
+        if found := self._by_meaning(name, ours) or (kind and self._built([kind])):
             return found
         if ours in _VALUES:
             return _given(name, _VALUES[ours])
@@ -116,7 +111,9 @@ class Supplies:
         parameters = [each for each in parameters_of(function).values() if each.name != "self"]
         needed = sorted((x for x in parameters if x.default is x.empty), key=lambda x: meaning(x.name) != "env")
         self._building.append(function)
-        found = {each.name: self._value(each) for each in needed}
+        taker = next(iter(versions(function, "__init__")), None) if isinstance(function, type) else plain(function)
+        kinds = collaborators(taker) if taker else {}
+        found = {each.name: self._value(each, kinds.get(each.name)) for each in needed}
         self._building.pop()
         found |= {x.name: _given(x.name, True) for x in parameters if meaning(x.name) == "learning"}
         given = {x.name: supply for x in parameters if (supply := found.get(x.name))}
@@ -132,9 +129,9 @@ class Supplies:
 
 def _is_watched(kind: type) -> bool:
     """Whether we stand in the way of its `step`, as it is an environment's."""
-    versions = (getattr(kind, name) for name in methods(kind))
+    own = (getattr(kind, name) for name in methods(kind))
     is_a_wrapper = issubclass(kind, gymnasium.Wrapper)
-    return not is_a_wrapper and any(isinstance(x, FunctionType) and hasattr(x, "is_intercepted") for x in versions)
+    return not is_a_wrapper and any(isinstance(x, FunctionType) and hasattr(x, "is_intercepted") for x in own)
 
 
 def _is_played_on(value: object) -> bool:

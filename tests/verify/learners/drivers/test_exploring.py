@@ -31,16 +31,16 @@ ITS_OWN_LOOP = """
 
 
 def test_our_loop_explores_for_an_agent_that_has_no_means_to():
-    report = verified(GREEDY)
+    report = verified(GREEDY.replace("choose_action", "best_action"))
     assert report and "our loop took random actions for it" in str(report), report
 
 
 def test_a_max_does_not_pass_for_sarsa_because_the_agent_is_greedy():
-    assert verified(GREEDY.replace("s_, done", "s_, a_, done"), "sarsa").code == "backup"
+    assert verified(GREEDY.replace("choose", "best").replace("s_, done", "s_, a_, done"), "sarsa").code == "backup"
 
 
-@pytest.mark.parametrize("text", [GREEDY + ITS_OWN_LOOP, GREEDY.replace("gamma):", "gamma, epsilon):")])
-def test_an_agent_that_only_chooses_greedily_fails_if_it_has_a_loop_or_an_epsilon(text):
+@pytest.mark.parametrize("text", [GREEDY, GREEDY + ITS_OWN_LOOP, GREEDY.replace("gamma):", "gamma, epsilon):")])
+def test_an_agent_that_only_chooses_greedily_fails(text):
     report = verified(text)
     assert report.verdict == "fail" and "It never explores." in report.reasons
 
@@ -112,7 +112,7 @@ def test_an_epsilon_may_be_the_size_of_its_noise():
     assert ms.verify_learner(Agent, "q_learning")
 
 
-def test_an_inverted_epsilon_with_no_default_may_be_meant():
+def test_an_inverted_epsilon_with_no_default_fails():
     class Agent(Plain):
         bug = "inverted"
 
@@ -120,7 +120,7 @@ def test_an_inverted_epsilon_with_no_default_may_be_meant():
             super().__init__(n_states, n_actions, lr, gamma, eps)
 
     report = ms.verify_learner(Agent, "q_learning")
-    assert report.verdict == "inconclusive" and "inverted" in str(report), report
+    assert report.verdict == "fail" and "inverted" in str(report), report
 
 
 def test_an_epsilon_that_it_does_not_take_may_die_at_once():

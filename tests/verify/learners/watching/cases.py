@@ -461,7 +461,7 @@ EXPLORATION = {
         "q_learning: pass",
     ),
     "greedy_with_costs_of_its_own": (
-        one_step(explores="False", setup="del epsilon", shape="r = r or (-10 if terminated else -0.01)"),
+        one_step(explores="False", setup="del epsilon", shape="r = r or (-10 if terminated else -0.01)", target=BOOK),
         "q_learning: inconclusive (own-exploration)",
     ),
     "dies_at_once_on_taxi": (one_step(env=TAXI, shape="epsilon = 1e-4"), "q_learning: pass"),

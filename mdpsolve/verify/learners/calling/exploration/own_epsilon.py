@@ -22,7 +22,6 @@ from mdpsolve.verify.learners.choices.schedules import (
     rounded,
 )
 from mdpsolve.verify.learners.claims import Parameters
-from mdpsolve.verify.learners.drivers.reading import INVERTS_EPSILON
 from mdpsolve.verify.learners.findings import Finding
 from mdpsolve.verify.learners.harness.examinee import Examinee
 from mdpsolve.verify.learners.harness.probes import bandit
@@ -87,7 +86,7 @@ def _from_the_given(
 ) -> list[str]:
     run = runs[0]
     if some_rates_fit(runs, inverted=True):
-        raise examinee.unless_doubted(INVERTS_EPSILON, Finding("exploration", INVERTED, _rates(run)))
+        raise Finding("exploration", INVERTED, _rates(run))
     for each in runs:
         if evidence_of_more(each.decisions.explored, each.chances(among_all=False)) > CERTAIN:
             if examinee.learner.waits_to_improve:

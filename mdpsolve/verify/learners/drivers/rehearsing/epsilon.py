@@ -3,7 +3,6 @@
 from collections.abc import Callable, Collection
 
 from mdpsolve.verify.learners.drivers.assignments import assignments
-from mdpsolve.verify.learners.drivers.reading import INVERTS_EPSILON
 from mdpsolve.verify.learners.drivers.rehearsing.rehearsal import LENGTH, Rehearsal
 
 _WITH_ITS_TRIALS = 300
@@ -17,14 +16,10 @@ def _reads_epsilon_as_greed(rehearsal: Rehearsal) -> bool:
     own, name = rehearsal.reading.own_values.get("epsilon"), rehearsal.reading.spelling.get("epsilon", "")
     decays = any(rehearsal.request.meaning(word) == "decay" for word in rehearsal.driver.code.read)
     is_meant = "greed" in name.lower() if own is None else isinstance(own, float) and 0.5 < own < 1
-    if not name or not (is_meant or own is None) or decays or rehearsal.driver.is_documented_form:
+    if not is_meant or decays or rehearsal.driver.is_documented_form:
         return False
     choices = rehearsal.choices(0.1)
     if choices[0] > 0.65 * choices.total():
-        return False
-    if not is_meant:
-        said = f"Its {name} has no default and no decay, so your caller may mean it as the chance of the greedy action."
-        rehearsal.reading.doubt(INVERTS_EPSILON, said)
         return False
     rehearsal.reading.remark(f"Its {name} is the chance of the greedy action, so it was given 1 - epsilon.")
     return True

@@ -15,6 +15,7 @@ from mdpsolve.verify.learners.harness.spellings import meaning
 from mdpsolve.verify.learners.harness.tables import is_table
 
 _OTHER_MEANS = re.compile("rand|sample|choice|shuffle|noise|sqrt|^log$|bonus|ucb|optimis", re.IGNORECASE)
+_ONLY_THE_BEST = re.compile("best|greedy|max|optimal|predict|exploit", re.IGNORECASE)
 NO_CHOOSER = (
     "We found no method or policy by which it chooses its actions.",
     "We look for one like choose_action(state). Name yours, as in names={'choose': 'YOUR_NAME'}.",
@@ -35,8 +36,13 @@ def _neighbours(code: Code, module: str) -> Code:
 
 
 def _cannot_explore(roles: Roles, arguments: Arguments) -> bool:
-    """Nor does anything in its module know an epsilon, which a pass would then leave unjudged."""
+    """Nor does anything in its module know an epsilon, which a pass would then leave unjudged.
+
+    A method that says it gives the best action leaves exploring to its caller. One that says it chooses does not.
+    """
     code = arguments.code
+    if roles.choose and not _ONLY_THE_BEST.search(roles.choose):
+        return False
     if code.draws or any(map(_OTHER_MEANS.search, code.read)) or versions(roles.owner, "__call__"):
         return False
     return not _knows_an_epsilon(code) and not _knows_an_epsilon(_neighbours(code, roles.owner.__module__))
@@ -76,5 +82,7 @@ def note_what_may_explore(roles: Roles, driven: list[str], arguments: Arguments)
     ]
     if cause := drawing + switches:
         arguments.reading.doubt(NEVER_EXPLORES, f"Your loop may explore by means of {cause[0]}, which ours left alone.")
-    elif not _knows_an_epsilon(arguments.code):
-        arguments.reading.doubt(NEVER_EXPLORES, "It has no epsilon, so your loop may do that for it.")
+    elif not _knows_an_epsilon(arguments.code) and _knows_an_epsilon(
+        _neighbours(arguments.code, roles.owner.__module__)
+    ):
+        arguments.reading.doubt(NEVER_EXPLORES, "It has no epsilon, and other code in its module may explore for it.")

@@ -69,6 +69,7 @@ def _variables(namespace: dict[str, Any], names: set[str], arguments: Arguments,
     }
     values: dict[str, Any] = {}
     for name, ours in arguments.meanings(own).items():
+        ours = "env" if ours is None and isinstance(own[name], gymnasium.Env) else ours
         value = _stand_in(name, own[name], arguments)
         # `max_epsilon` says where a schedule starts, and so must agree with the parameter.
         is_covered = ours in NUMBERS and ours in arguments.taken and not starts_a_schedule(name)

@@ -139,6 +139,8 @@ class Endings:
         is_harmless = self._fits(_REAL) or (not any(map(any, rows)) and self._fits(_REAL, shaped=True))
         if is_unknown and not is_harmless:
             is_harmless = not any(history.initial) and self._fits(_REAL, shaped=True)
+        if is_harmless and not (is_unknown or self._found.is_shaped or self._fits(_REAL)):
+            self.notes.remarks.append(shaping.REMARK)
         if not is_harmless and self._gives_terminals_values(real) and self._fits(_REAL, mistake):
             said = "It bootstraps from values that it gave its terminals."
             self.notes.allow(self._is_strict, mistake.code, said, "We took those for a part of its rewards.")

@@ -37,7 +37,7 @@ class Scout:
     def __init__(self, env: Any, step: Callable[[Any], StepResult], rng: random.Random) -> None:
         self._env, self._inner, self._step, self._rng = env, env.unwrapped, step, rng
         self._space = self._inner.observation_space
-        self._is_placeable = np.shape(getattr(self._inner, "state", None)) == self._space.shape
+        self._is_placeable = np.asarray(getattr(self._inner, "state", None)).shape == self._space.shape
 
     def _place(self, otherwise: int = 0) -> Array:
         return np.array(np.ravel(getattr(self._inner, "state", otherwise)), dtype=float)

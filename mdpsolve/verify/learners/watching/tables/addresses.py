@@ -122,7 +122,7 @@ def _matched(occasions: list[tuple[set[T], set[Cell]]]) -> dict[T, Cell]:
 
 def _by_their_text(states: Iterable[Cell], rows: set[Cell]) -> dict[Cell, Cell]:
     """For a table whose keys are `str(state)`."""
-    read = {
+    read: dict[Cell, Cell] = {
         tuple(map(float, _NUMBER.findall(row[0]))): row for row in rows if len(row) == 1 and isinstance(row[0], str)
     }
     return {state: read[state] for state in states if state in read}
