@@ -75,13 +75,14 @@ _PATTERNS = {
     "v": "(init(ial)?)?(v(table|values?|func|function)?|(state)?values?(table|func|function|estimates)?)",
     "policy": "(target|behaviou?r)?(policy|pi)(fn|func|function|obj|object)?|behaviou?r",
     "agent": "(q|rl)?(agent|learner)",
-    "settings": "(agent)?(init)?(config|cfg|conf|args|params|parameters|hyperparam(eter)?s|hparams|settings|opts?"
+    "settings": "(agent|env|train(ing)?|learning|algo|model|rl|q|sarsa)?(init)?"
+    "(config|cfg|conf|args|params|parameters|hyperparam(eter)?s|hparams|settings|opts?"
     "|options)|agent(init)?info",
     "evaluation_period": "(eval(uate|uation)?|test)(every|freq(uency)?|interval|period).*|interval",
     "report_period": "(print|log|plot|save|report|render|show|verbose|stats|checkpoint).*"
     "(every|freq.*|interval|period)",
     "file": "(save|out|output|log|model|plot|results?)(path|file|filename|dir|folder)",
-    "algorithm": "(update|learning|td)?(method|algo|algorithm|rule|variant)(name|type)?",
+    "algorithm": "(update|learning|td)?(method|algo|algorithm|rule|variant|mode)(name|type)?",
     "runs": f"{_COUNT}?(runs|repetitions|repeats)",
     "display": "(is|do|should)?(render|verbos|plot|show|display|debug|save|visuali[sz]e|progress|print|animate"
     "|record).*",

@@ -59,6 +59,14 @@ class PrivateFiles:
             elif real.is_file():
                 shutil.copyfile(real, self.copy_of(real))
 
+    def _fetch_from_above(self, path: object) -> None:
+        """A script in `scripts/` is run from the top of its project, and names its files from there."""
+        if isinstance(path, str | os.PathLike) and not (name := Path(path)).is_absolute() and not self._is_fetching:
+            with suppress(OSError, ValueError):
+                if len(name.parts) > 1 and not name.exists() and (found := self._home.parent / name).is_file():
+                    self._make_room(name)
+                    shutil.copyfile(found, name)
+
     def _protect(self, path: object) -> None:
         if isinstance(path, str | bytes | os.PathLike) and (name := os.fsdecode(path)) != os.devnull:
             whole = Path(name).resolve()
@@ -71,6 +79,8 @@ class PrivateFiles:
             if arguments[2] & _WRITING:
                 self._protect(arguments[0])
                 self._make_room(arguments[0])
+            else:
+                self._fetch_from_above(arguments[0])
         elif event in _LOOKS:
             self._fetch(arguments[0] or ".", with_contents=event != "os.chdir")
         elif event == "os.mkdir" and not isinstance(arguments[0], int):

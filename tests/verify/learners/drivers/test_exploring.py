@@ -149,3 +149,18 @@ def test_an_epsilon_that_is_not_the_chance_of_exploring_keeps_its_default(defaul
     text = text.replace("done):", "done):\n        self.k += done")
     report = verified(text.replace("self.Q[state].argmax()", f"pick(self.Q[state], {chance})"))
     assert report and "left a" in str(report), report
+
+
+def test_an_epsilon_may_be_down_to_a_high_floor_within_a_few_dozen_steps():
+    class Agent(Plain):
+        def choose_action(self, state):
+            self.eps = max(min(self.eps, 0.1), self.eps * 0.95)
+            return pick(self.q_table[state], self.eps)
+
+    assert ms.verify_learner(Agent, "q_learning")
+
+
+def test_an_environment_that_the_constructor_leaves_unset_is_supplied():
+    text = GREEDY.replace("gamma):", "gamma, epsilon):\n        self.env, self.epsilon = None, epsilon")
+    text = text.replace(".argmax()", ".argmax() if random.random() > self.epsilon else self.env.action_space.sample()")
+    assert verified(text + ITS_OWN_LOOP.replace("env, episodes):", "episodes):\n        env = self.env"))

@@ -181,3 +181,33 @@ Canvas.circle = np.array([((0, 1), 2)]).shape
 def test_a_learner_whose_writes_follow_no_step_is_not_hidden_by_one_that_passes(tmp_path):
     report = verified(tmp_path, script({"right": one_step(), "smeared": one_step(update="Q += alpha * target")}))
     assert verdicts(report) == {"right": "q_learning: pass", "smeared": "the learner: inconclusive (no-replay)"}
+
+
+def test_a_script_may_name_its_files_from_the_top_of_its_project(tmp_path):
+    for folder in ("scripts", "config"):
+        (tmp_path / folder).mkdir()
+    (tmp_path / "config" / "gamma.txt").write_text("0.75")
+    code = one_step(setup="gamma = float(open('config/gamma.txt').read())")
+    assert "gamma 0.75" in str(verified(tmp_path / "scripts", script({"train": code})))
+
+
+@pytest.mark.parametrize(("goal", "code"), [("self.at == 3 and action == 2", "terminal-bootstrap"), ("False", "")])
+def test_an_end_before_the_limit_that_an_environment_names_is_a_real_one(tmp_path, goal, code):
+    errand = f"""
+class Errand:
+    max_steps, action_space, observation_space = 20, gym.spaces.Discrete(3), gym.spaces.Discrete(6)
+    def reset(self):
+        self.at = self.count = 0
+        return 0, {{}}
+    def step(self, action):
+        self.at, self.count = (self.at + (action == 1)) % 6, self.count + 1
+        return self.at, -1, {goal} or self.count >= self.max_steps, False, {{}}
+"""
+    assert verified(tmp_path, script({"train": one_step(env="Errand()", target=cases.BOOK)}, errand)).code == code
+
+
+def test_a_parameter_is_not_taken_for_the_function_of_its_name(tmp_path):
+    code = monte_carlo(greedy="play(s)").replace("epsilon=0.2", "play=lambda s: s % 4")
+    code = code.replace("random.random() < epsilon", "random.random() < 0.5")
+    report = verified(tmp_path, script({"predict": code}, "def play(Q, s):\n    return Q[s].argmax()\n"))
+    assert report and report.subject == "mc_prediction"

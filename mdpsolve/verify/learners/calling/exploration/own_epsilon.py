@@ -100,7 +100,8 @@ def _from_the_given(
         if examinee.learner.waits_to_improve:
             raise undecided(_NOT_YET)
         # It may have come down to a floor before its first clear choice.
-        if evidence_of_more(openings(examinee, run.epsilon or 0).ravel(), 2 * choices.explored.mean()) < CERTAIN:
+        first, usual = openings(examinee, run.epsilon or 0), 2 * choices.explored.mean()
+        if max(evidence_of_more(first[:, :steps].ravel(), usual) for steps in (12, None)) < CERTAIN:
             raise Finding("exploration", "Its actions are not epsilon-greedy.", _rates(run))
     return fall_described(choices, run.epsilon or 0)
 

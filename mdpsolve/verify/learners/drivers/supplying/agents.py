@@ -92,6 +92,7 @@ def _complete(agent: object, arguments: Arguments) -> None:
     request, own = arguments.request, methods(owner)
     written = {name: code_of(each, alone=True).attributes_written for name, each in own.items()}
     lacking = {each: request.meaning(each) for names in written.values() for each in names}
+    lacking |= {name: request.meaning(name) for name in getattr(agent, "__dict__", ())}
     lacking = {name: ours for name, ours in lacking.items() if getattr(agent, name, None) is None}
     for name, ours in lacking.items():
         if ours in ("env", "n_states", "n_actions") and name not in written.get("agent_init", ()):

@@ -50,6 +50,8 @@ def _time_limits(history: History, world: World) -> set[int]:
     lengths = {history.steps[time].length for time in ends}
     is_timed = not world.is_library and len(lengths) == 1 and min(lengths) >= _SHORTEST_LIMIT
     is_named = world.hides_a_limit and not any(step.truncated for step in steps)
+    if is_named and (limit := min(lengths & world.named_limits, default=0)) >= _SHORTEST_LIMIT:
+        return {time for time in ends if history.steps[time].length >= limit}  # it counts as we do
     return {*ends} if is_timed or is_named else set()
 
 

@@ -53,11 +53,13 @@ def ownership(frames: Sequence[FrameType], source: ProgramCode) -> Ownership:
     """`frames` are those of a step of the loop, outermost first."""
     own: set[str] = set()
     leading: set[ast.AST] = set()  # functions that only lead to the loop, and may do much else
+    outer: set[str] = set()  # a parameter that is named like a function need not be that one
     is_in_the_loop = False
     for around in filter(None, (_around(frame, source) for frame in frames)):
         function = around[0] if isinstance(around[0], ast.FunctionDef) else None
         loop = next((each for each in around if isinstance(each, ast.For | ast.While)), None)
         own.update(_read(loop or around[-1]))
+        outer |= {*_read(function or loop or around[-1])} - (_parameters(function) if function else set())
         if function and (loop or is_in_the_loop):
             own |= _parameters(function) | (_assigned(function) - set(_read(function)))
         if function and is_in_the_loop:
@@ -65,7 +67,7 @@ def ownership(frames: Sequence[FrameType], source: ProgramCode) -> Ownership:
         elif function:
             leading.add(function)
         is_in_the_loop |= loop is not None
-    definitions, waiting = _definitions(source.trees.values()), list(own)
+    definitions, waiting = _definitions(source.trees.values()), list(own & outer)
     while waiting:
         for called in set(definitions[waiting.pop()]) - leading:
             new = set(_read(called)) - _parameters(called) - _assigned(called) - own

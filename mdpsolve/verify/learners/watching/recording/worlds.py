@@ -97,6 +97,12 @@ class World:
         return not self.is_library and any(_LIMIT.search(name) for name in dir(self._inner))
 
     @property
+    def named_limits(self) -> set[int]:
+        """The lengths at which it may do that."""
+        named = (getattr(self._inner, name, None) for name in dir(self._inner) if _LIMIT.search(name))
+        return {each for each in named if type(each) is int}
+
+    @property
     def has_a_limit(self) -> bool:
         return self.hides_a_limit or self.time_limit < math.inf
 
