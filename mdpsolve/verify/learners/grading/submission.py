@@ -157,11 +157,12 @@ class Submission:
         is_partial = has_missed_one or len(reports) < len(learners)
         if not reports or (algorithm and is_partial and all(x.subject != algorithm for x in reports.values())):
             return None
-        if is_partial and not algorithm and verdict_on(reports, None):
+        if is_partial and verdict_on(reports, algorithm):
             called = {*re.findall(r"\w+", " ".join((*calls, *reports)))}
-            if not (others := {name: each for name, each in learners.items() if not {*name.split(".")} <= called}):
+            others = self._definitions.among(lambda name: not {*name.split(".")} <= called)
+            if not (others or algorithm):
                 return None
-            self._definitions.driven(others, reports)
+            reports |= others
         report = verdict_on(reports, algorithm)
         return replace(report, remarks=(*calls, *report.remarks))
 

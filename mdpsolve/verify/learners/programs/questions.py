@@ -10,8 +10,6 @@ from mdpsolve.verify.learners.harness.spellings import algorithm_named, meaning,
 USUAL = {"episodes": 5000, "rounds": 5000, "alpha": 0.3, "gamma": 0.9, "epsilon": 0.2, "lambda_": 0.7, "max_steps": 100}
 """For a setting that a program leaves to whoever runs it."""
 OF_A_SCHEDULE = {"decay": 0.999, "least_epsilon": 0.01, "least_alpha": 0.01}
-
-
 _TRAINING = re.compile("^(train|learn)", re.IGNORECASE)
 
 

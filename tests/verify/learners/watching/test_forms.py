@@ -211,3 +211,10 @@ def test_a_parameter_is_not_taken_for_the_function_of_its_name(tmp_path):
     code = code.replace("random.random() < epsilon", "random.random() < 0.5")
     report = verified(tmp_path, script({"predict": code}, "def play(Q, s):\n    return Q[s].argmax()\n"))
     assert report and report.subject == "mc_prediction"
+
+
+@pytest.mark.parametrize("algorithm", [None, "q_learning"])
+def test_a_learner_that_makes_its_environment_does_not_hide_one_that_takes_it(tmp_path, algorithm):
+    taking = one_step(env="env", ahead="min(Q[s2])", episodes="episodes").replace("NAME(", "other(env, episodes, ")
+    report = verified(tmp_path, IMPORTS + one_step().replace("NAME", "learn") + taking, algorithm)
+    assert verdicts(report) == {"learn": "q_learning: pass", "other": "q_learning: fail (backup)"}

@@ -3,7 +3,6 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -20,8 +19,12 @@ from mdpsolve.verify.learners.choices.schedules import (
     stands_out,
 )
 from mdpsolve.verify.learners.findings import VerdictNotes
-from mdpsolve.verify.learners.harness.recorder import Transition
 from mdpsolve.verify.learners.harness.spellings import starts_a_schedule
+from mdpsolve.verify.learners.watching.judging.watched_choices import (
+    WatchedChoice,
+    clear_choices,
+    is_uniform_below_zero,
+)
 from mdpsolve.verify.learners.watching.recording.recording import Ending
 from mdpsolve.verify.learners.watching.recording.staging import Staging
 from mdpsolve.verify.learners.watching.tables.history import History
@@ -37,69 +40,6 @@ _SURELY_SOME = 60
 """So many choices are expected to explore that none does only by a bug."""
 _HINT, _SHOWN, _LIKELY = math.log(5), math.log(100), math.log(1000)
 
-T = TypeVar("T")
-
-
-class WatchedChoice(NamedTuple, Generic[T]):
-    """One at which the greedy action was beyond doubt, or arrays of many. Actions are available where ever taken."""
-
-    time: T
-    state: T
-    action: T
-    greedy: T
-    worst: T
-    greedy_before: T
-    """In the state that it came from."""
-    greedy_at_start: T
-    """In the first state of its episode, or on a first step in that of the episode before. Ties go to the first."""
-    action_count: T
-    is_positive: T
-
-
-def _sole_best(rows: list[list[float]], actions: list[int], sign: int, margin: float) -> int:
-    """The action that is best in all of the rows, or -1."""
-    found = -1
-    for number, row in enumerate(rows):
-        if not number or row is not rows[number - 1]:
-            values = [sign * row[action] for action in actions]
-            second, first = sorted(values)[-2:]
-            if not first - second > margin or found not in (-1, best := actions[values.index(first)]):
-                return -1
-            found = best
-    return found
-
-
-def _choices(history: History, by_tried: bool) -> Iterator[WatchedChoice[int]]:
-    everything, margin = list(range(history.shape[1])), history.tolerance
-
-    def rows(step: Transition, state: int) -> list[list[float]]:
-        """It may have chosen before its last update, and of two tables by either."""
-        return [side.before(time, state) for side in history.sides for time in (step.time - 1, step.time)]
-
-    for earlier_episode, episode in zip([*history.log[:1], *history.log], history.log, strict=False):
-        for before, step in zip([None, *episode], episode, strict=False):
-            actions = (
-                history.masks[step.state] if history.masks else history.tried[step.state] if by_tried else everything
-            )
-            if len(actions) > 1 and step.state in history.known and step.time not in history.strays:
-                own = rows(step, step.state)
-                if (greedy := _sole_best(own, actions, 1, margin)) >= 0:
-                    earlier = _sole_best(rows(step, before.state), actions, 1, margin) if before else -1
-                    worst, is_positive = _sole_best(own, actions, -1, margin), own[-1][greedy] > 0
-                    start = (episode if before else earlier_episode)[0].state
-                    at_start = max(actions, key=history.sides[0].before(step.time, start).__getitem__)
-                    yield WatchedChoice(
-                        step.time, step.state, step.action, greedy, worst, earlier, at_start, len(actions), is_positive
-                    )
-
-
-def _is_uniform_below_zero(found: list[WatchedChoice[int]]) -> bool:
-    """A running maximum that starts at 0 keeps to its first action there."""
-    below = [choice for choice in found if not choice.is_positive]
-    return not refuted(
-        np.array([x.action == 0 for x in below], dtype=bool), np.array([1 / x.action_count for x in below])
-    )
-
 
 class Exploration:
     def __init__(self, history: History, staging: Staging, is_off_policy: bool, is_shaped: bool) -> None:
@@ -109,12 +49,12 @@ class Exploration:
         self.needs_longer_episodes = self.needs_many_choices = False
         self._is_hastened = history.recording.hastened_at < math.inf
         self.notes, self.summary, self.falls = VerdictNotes(), "", False
-        found = list(_choices(history, by_tried=True))
+        found = list(clear_choices(history, by_tried=True))
         self.ever_explores = any(choice.action != choice.greedy for choice in found)
         # Where no real reward is negative, "if the row has a value above 0" is a fair way to ask if it is learnt.
         # With no epsilon, that may be all the exploring that it does, and an off-policy learner needs no other.
         has_no_epsilon = is_off_policy and not history.recording.own_numbers("epsilon")
-        self._may_ask_if_learnt = min(world.rewards) >= 0 or (has_no_epsilon and _is_uniform_below_zero(found))
+        self._may_ask_if_learnt = min(world.rewards) >= 0 or (has_no_epsilon and is_uniform_below_zero(found))
         if self._may_ask_if_learnt and sum(choice.is_positive for choice in found) > len(found) / 4:
             found = [choice for choice in found if choice.is_positive]
         self._choices = WatchedChoice[Array](*np.array(found, dtype=int).reshape(-1, len(WatchedChoice._fields)).T)
@@ -247,7 +187,7 @@ class Exploration:
         history = self._history
         if not self._world.is_library or history.masks or history.shape[1] < 3:
             return
-        explored = [choice for choice in _choices(history, by_tried=False) if choice.action != choice.greedy]
+        explored = [choice for choice in clear_choices(history, by_tried=False) if choice.action != choice.greedy]
         for action in range(history.shape[1]):
             chances = [choice for choice in explored if choice.greedy != action]
             if not any(choice.action == action for choice in chances) and len({x.state for x in chances}) > 2:
@@ -328,7 +268,7 @@ class Exploration:
         if not self.ever_explores:
             expected = min((float(each.sum()) for each in self._declared() if each.any()), default=0)
             is_inverted = any(each[-1] < each[0] > 0.9 for each in self._declared() if count)
-            clear = sum(1 for _ in _choices(self._history, by_tried=False))
+            clear = sum(1 for _ in clear_choices(self._history, by_tried=False))
             notes.wants_more = clear < _LONG_LOOK and not (is_inverted and expected >= _SURELY_SOME)
             if is_inverted and expected >= _SURELY_SOME:
                 notes.fail("exploration", INVERTED)
