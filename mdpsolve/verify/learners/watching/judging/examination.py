@@ -110,6 +110,8 @@ class Examination:
 
     def _identified(self, histories: list[History]) -> list[Identified]:
         """A sum of returns follows a wrong rule rightly, so a right rule on any table comes before a wrong one."""
+        if histories and histories[0].tables[0].is_well_named and relearns_old_episodes(histories[0]):
+            return []  # no rule does that, and the search among those of Monte Carlo is long
         stages = [RuleSearch(each, self._fractions, self._question.algorithm).stages() for each in histories]
         for number, searches in enumerate(zip(*stages, strict=True)):
             likely = histories if number == 0 else histories[: _LIKELIEST + (number == 1)]
