@@ -98,6 +98,8 @@ class Supplies:
             return found
         if ours in _VALUES:
             return _given(name, _VALUES[ours])
+        if ours == "algorithm":
+            return _given(name, self._program.questions.or_chosen(name, ""))
         if ours == "env_name":
             self.lent = self._likeliest_id
             return _given(name, self.lent)

@@ -86,6 +86,23 @@ def test_a_function_is_given_the_environment_that_its_file_defines(tmp_path, ahe
     assert "we called train(maze=Maze())." in str(report)
 
 
+def test_both_the_states_and_the_actions_may_be_numbered_for_the_table(tmp_path):
+    learner = one_step(
+        env="Maze()",
+        table="np.zeros((16, 2))",
+        explore="random.randrange(2)",
+        reset="env.reset()[1], 0",
+        state="s + 10",
+        action="(left, right)[a]",
+        next_state="s2 + 10",
+        shape="truncated = False",
+        done="terminated",
+    )
+    learner = learner.replace("s2, r, terminated, truncated, info =", "time, s2, r, terminated =")
+    learner = learner.replace("s, info = env.reset()[1], 0", "time, s, r, done = env.reset()")
+    assert verified(tmp_path, script({"learn": learner}, MAZE.partition("def train")[0]), "q_learning")
+
+
 def test_a_step_that_only_tests_the_environment_is_left_as_it_is(tmp_path):
     test = "env = gym.make('CliffWalking-v1')\nenv.reset()\nassert env.step(0)[1] == -1\n"
     report = verified(tmp_path, script({"train": one_step()}, test))
@@ -215,6 +232,8 @@ def test_a_parameter_is_not_taken_for_the_function_of_its_name(tmp_path):
 
 @pytest.mark.parametrize("algorithm", [None, "q_learning"])
 def test_a_learner_that_makes_its_environment_does_not_hide_one_that_takes_it(tmp_path, algorithm):
-    taking = one_step(env="env", ahead="min(Q[s2])", episodes="episodes").replace("NAME(", "other(env, episodes, ")
+    taking = one_step(env="env", target="r + ahead * (not terminated)", episodes="episodes").replace(
+        "NAME(", "other(env, episodes, "
+    )
     report = verified(tmp_path, IMPORTS + one_step().replace("NAME", "learn") + taking, algorithm)
-    assert verdicts(report) == {"learn": "q_learning: pass", "other": "q_learning: fail (backup)"}
+    assert verdicts(report) == {"learn": "q_learning: pass", "other": "q_learning: fail (discount)"}

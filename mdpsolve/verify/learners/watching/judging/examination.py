@@ -261,7 +261,7 @@ class Examination:
         if exploration and LEARNERS[found.guess.algorithm].backup is Backup.EXPECTATION and not found.mistake:
             notes += exploration.examine_expectation(found.guess.epsilon)
         if exploration and exploration.needs_longer_episodes:
-            self._staging.is_brisk, self._staging.needs_variety = False, True
+            self._staging.is_brisk, self._staging.needs_variety = False, bool(self._updates)
         self._staging.is_drawn_out = bool(self._updates and exploration and exploration.needs_many_choices)
         self._is_greedy = exploration is not None and not exploration.ever_explores
         self.waits_for_greed = bool(self._updates and exploration and exploration.notes.wants_more)

@@ -23,7 +23,7 @@ from mdpsolve.verify.learners.watching.tables.history import History
 
 ENDING_CODES = ("terminal-bootstrap", "time-limit", "last-step")
 _IN_THE_FORMULA, _FEWEST_ODD = ("discount", "arithmetic", "backup", "next-action"), 15
-_MOST_GUESSES, _MOST_FORMS, _MOST_EFFORT, _LARGEST_N = 25, 12, 30_000, 33
+_MOST_GUESSES, _MOST_FORMS, _MOST_EFFORT, _USUAL_STEPS, _LARGEST_N = 25, 12, 30_000, 1200, 33
 
 
 class Identified(NamedTuple):
@@ -169,9 +169,8 @@ class RuleSearch:
 
     def _first_fit(self, fitting: Fitting, guesses: Iterable[Hypothesis]) -> Hypothesis | None:
         """A plain average is always tried, as it has no step sizes to be measured."""
-        affordable = takewhile(
-            lambda x: fitting.effort < _MOST_EFFORT or not (x.has_a_step_size or x.rule.way), guesses
-        )
+        budget = _MOST_EFFORT * max(1, len(self.history.steps) / _USUAL_STEPS)  # or a long record would pass for a bug
+        affordable = takewhile(lambda x: fitting.effort < budget or not (x.has_a_step_size or x.rule.way), guesses)
         fits = filter(None, (self._sizes[fitting].fitted(guess, self._alphas or [1]) for guess in affordable))
         return next(filter(self._is_meant, fits), None)
 

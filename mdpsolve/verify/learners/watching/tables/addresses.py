@@ -151,7 +151,7 @@ def _under(split: Split, steps: Sequence[WatchedStep], occasions: list[Occasion]
     rows = same_rows
     if not are_same or _hits(occasions, split, same_rows, columns):
         readings = _by_their_text(same_rows, {*map(split.row, written)}), _matched(found), _paired(found)
-        rows = max(readings, key=lambda each: _hits(occasions, split, each, columns))
+        rows = max(filter(None, readings), key=lambda each: _hits(occasions, split, each, columns), default={})
     if split.width and _hits(occasions, split, rows, columns) < _NEARLY_ALL:
         columns = _matched(
             [
