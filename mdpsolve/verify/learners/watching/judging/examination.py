@@ -178,12 +178,8 @@ class Examination:
             notes.fail("traces", f"It {STALE_TRACES}.", _SECOND_BUG)
         elif relearns_old_episodes(history):
             said = "After an episode it also changes pairs that only earlier episodes visited."
-            note = (
-                notes.fail
-                if "mc" in titles(self._question.algorithm or " ".join(self._source.defined))
-                else notes.doubt
-            )
-            note("window", said, "Monte Carlo begins each with an empty list.")
+            is_claimed = "mc" in titles(self._question.algorithm or " ".join(self._source.defined))
+            (notes.fail if is_claimed else notes.doubt)("window", said, "Monte Carlo begins each with an empty list.")
         elif sum(map(len, history.log)) < 4 * _FEWEST_UPDATES:
             notes.doubt(
                 "no-replay", f"It made too few updates of {history.name} to tell its rule. Let it train longer."
