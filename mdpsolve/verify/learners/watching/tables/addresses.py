@@ -6,7 +6,7 @@ which of them are written when.
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Container, Hashable, Iterable, Iterator, Sequence
 from typing import NamedTuple, TypeVar
 
 from mdpsolve.verify.learners.watching.recording.recording import WatchedStep
@@ -91,7 +91,7 @@ def _counted(occasions: list[tuple[set[T], set[Cell]]]) -> tuple[dict[T, Counter
     return together, alone
 
 
-def _paired(occasions: list[tuple[set[Cell], set[Cell]]]) -> dict[Cell, Cell]:
+def _paired(occasions: list[tuple[set[Cell], set[Cell]]], told_apart: Container[Cell]) -> dict[Cell, Cell]:
     """One to one, the closest pairs first. Monte Carlo writes its start's row with every state, more often than
     that state's own, which an update may leave as it was.
     """
@@ -106,8 +106,7 @@ def _paired(occasions: list[tuple[set[Cell], set[Cell]]]) -> dict[Cell, Cell]:
         if state not in found and row not in taken:
             found[state] = row
             taken.add(row)
-    matched = _matched(occasions)  # which leaves out what cannot be told apart
-    return {state: row for state, row in found.items() if state in matched}
+    return {state: row for state, row in found.items() if state in told_apart}
 
 
 def _matched(occasions: list[tuple[set[T], set[Cell]]]) -> dict[T, Cell]:
@@ -150,7 +149,8 @@ def _under(split: Split, steps: Sequence[WatchedStep], occasions: list[Occasion]
     found = [({step.state or () for step in due}, {*map(split.row, cells)}) for due, cells in occasions]
     rows = same_rows
     if not are_same or _hits(occasions, split, same_rows, columns):
-        readings = _by_their_text(same_rows, {*map(split.row, written)}), _matched(found), _paired(found)
+        matched = _matched(found)
+        readings = _by_their_text(same_rows, {*map(split.row, written)}), matched, _paired(found, matched)
         rows = max(filter(None, readings), key=lambda each: _hits(occasions, split, each, columns), default={})
     if split.width and _hits(occasions, split, rows, columns) < _NEARLY_ALL:
         columns = _matched(
