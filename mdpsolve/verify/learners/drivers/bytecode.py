@@ -253,6 +253,10 @@ class Code:
             for load, use in pairwise(self._all)
         )
 
+    def compares(self, name: str) -> bool:
+        """Whether a variable or an attribute of that name is the right side of a comparison."""
+        return any(name in words(load)[-1:] and use.opname == "COMPARE_OP" for load, use in pairwise(self._all))
+
     def compares_with_none(self, name: str) -> bool:
         """The None of a slice, as in `Q[name, :]`, is no comparison."""
         return any(

@@ -26,7 +26,7 @@ def _mentions(code: Code, *meanings: str) -> bool:
 
 def learns(code: Code) -> bool:
     """Monte Carlo may do without a gamma and an alpha."""
-    is_monte_carlo = code.plays and "mc" in titles(code.functions[0].__name__)
+    is_monte_carlo = code.plays and "mc" in titles(code.functions[0].__qualname__)
     return code.changes_something and (is_monte_carlo or _mentions(code, "gamma", "alpha"))
 
 

@@ -99,9 +99,8 @@ class Configuration(dict[str, Any]):
         return self
 
 
-def epsilon_greedy(actions: int, *given: Any, **named: Any) -> int:
+def epsilon_greedy(actions: int, *given: Any) -> int:
     """For a learner that is handed its policy. The table, the state and epsilon are told apart by their types."""
-    given += tuple(named.values())
     [table], [epsilon] = [each for each in given if is_table(each)], [each for each in given if isinstance(each, float)]
     [state] = [each for each in given if isinstance(each, Integral)]
     if random.random() < epsilon:

@@ -21,7 +21,7 @@ from mdpsolve.verify.learners.findings import Finding, LearnerReport
 from mdpsolve.verify.learners.grading.choice import verdict_on
 from mdpsolve.verify.learners.grading.definitions import Definitions
 from mdpsolve.verify.learners.grading.job import UNNAMED, Job
-from mdpsolve.verify.learners.grading.uncalled import Call, training_calls, wants_an_environment
+from mdpsolve.verify.learners.grading.uncalled import Call, calls_in_each_mode, training_calls, wants_an_environment
 from mdpsolve.verify.learners.harness.spellings import algorithm_named
 from mdpsolve.verify.learners.harness.user_code import replaced
 from mdpsolve.verify.learners.programs.patience import Patience
@@ -104,6 +104,11 @@ class Submission:
             has_no_limit = any(WRONG_UNDER_A_LIMIT in each.remarks for each in watched.values())
             called = self._definitions.among(is_unseen).items()
             reports |= {place: x for place, x in called if not (has_no_limit and x.code == "time-limit")}
+        for call in calls_in_each_mode(self._program):
+            if all(each.subject != call.name for each in watched.values()):
+                reports |= {
+                    f"{place}, in {call.text}": x for place, x in self._decided_by(call, {"exploration"}).items()
+                }
         return verdict_on(reports, None)
 
     def _watched_or_driven(self, watched: dict[str, LearnerReport]) -> LearnerReport:

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import gymnasium
 import numpy as np
 
-from mdpsolve.verify.learners.drivers.bytecode import methods, plain, versions
+from mdpsolve.verify.learners.drivers.bytecode import code_of, methods, plain, versions
 from mdpsolve.verify.learners.drivers.collaborators import collaborators
 from mdpsolve.verify.learners.drivers.supplying.arguments import parameters_of
 from mdpsolve.verify.learners.harness.spellings import meaning, starts_a_schedule, words_in
@@ -47,8 +47,9 @@ def _given(name: str, value: object) -> Supply:
 class Supplies:
     """For one call, in which every parameter that wants an environment gets the same."""
 
-    def __init__(self, program: Program) -> None:
-        self._program, self._variables = program, vars(program.modules[0])
+    def __init__(self, program: Program, mode: object = None) -> None:
+        """`mode` is for a parameter such as `method="sarsa"`, in place of its default."""
+        self._program, self._variables, self._mode = program, vars(program.modules[0]), mode
         self._building: list[object] = []
         self._environment: Supply | None = None
         self.lent = ""
@@ -117,7 +118,13 @@ class Supplies:
         kinds = collaborators(taker) if taker else {}
         found = {each.name: self._value(each, kinds.get(each.name)) for each in needed}
         self._building.pop()
+        code = code_of(*methods(function).values()) if isinstance(function, type) else code_of(function)
+        # With None, a test such as `len(steps) == window` would hide the code behind it.
+        found |= {name: None for name, each in found.items() if each and each.text == "None" and code.compares(name)}
         found |= {x.name: _given(x.name, True) for x in parameters if meaning(x.name) == "learning"}
+        found |= {
+            x.name: _given(x.name, self._mode) for x in parameters if self._mode and meaning(x.name) == "algorithm"
+        }
         given = {x.name: supply for x in parameters if (supply := found.get(x.name))}
         if len(given) < len(found):
             return None

@@ -8,7 +8,9 @@ from typing import NamedTuple
 from mdpsolve.verify.learners.drivers.bytecode import Code, code_of, methods
 from mdpsolve.verify.learners.drivers.candidates import learns
 from mdpsolve.verify.learners.drivers.running.roles import is_named
-from mdpsolve.verify.learners.grading.supplies import Supplies, Supply
+from mdpsolve.verify.learners.drivers.supplying.arguments import parameters_of
+from mdpsolve.verify.learners.drivers.supplying.modes import modes
+from mdpsolve.verify.learners.grading.supplies import Supplies
 from mdpsolve.verify.learners.harness.spellings import meaning
 from mdpsolve.verify.learners.programs.running import Program
 from mdpsolve.verify.learners.programs.written_steps import STEP_HOOK
@@ -40,22 +42,42 @@ def wants_an_environment(learner: object) -> bool:
         takers = [learner]
     elif isinstance(learner, type) and (loops := _loops_of(learner)):
         takers = [learner, *loops.values()]
-    return not takers or any("env" in map(meaning, inspect.signature(each).parameters) for each in takers)
+    taken = (name for each in takers for name in inspect.signature(each).parameters)
+    return not takers or any(meaning(name) in ("env", "env_name") for name in taken)
 
 
-def _call(name: str, supplies: Supplies, whole: Supply | None, code: Code) -> Iterator[Call]:
-    if whole:
-        yield Call(name, whole.text, whole.make, supplies.lent, learns(code))
-
-
-def training_calls(program: Program) -> Iterator[Call]:
+def _loops(program: Program) -> Iterator[tuple[str, FunctionType, type | None]]:
+    """Each under the name of its function or its class."""
     variables = vars(program.modules[0])
     own = {x: each for x, each in variables.items() if getattr(each, "__module__", None) == variables["__name__"]}
     for name, each in own.items():
-        if isinstance(each, FunctionType) and _takes_steps(code := code_of(each)):
-            supplies = Supplies(program)
-            yield from _call(name, supplies, supplies.call(name, each), code)
-        for method, function in _loops_of(each).items() if isinstance(each, type) else ():
-            supplies = Supplies(program)
-            whole = (built := supplies.call(name, each)) and supplies.call(f"{built.text}.{method}", function, built)
-            yield from _call(method, supplies, whole, code_of(function, owner=each))
+        if isinstance(each, FunctionType) and _takes_steps(code_of(each)):
+            yield name, each, None
+        elif isinstance(each, type):
+            yield from ((name, function, each) for function in _loops_of(each).values())
+
+
+def _call(name: str, function: FunctionType, owner: type | None, supplies: Supplies) -> Iterator[Call]:
+    if owner:
+        whole = (built := supplies.call(name, owner)) and supplies.call(
+            f"{built.text}.{function.__name__}", function, built
+        )
+    else:
+        whole = supplies.call(name, function)
+    if whole:
+        name = function.__name__ if owner else name
+        yield Call(name, whole.text, whole.make, supplies.lent, learns(code_of(function, owner=owner)))
+
+
+def training_calls(program: Program) -> Iterator[Call]:
+    for loop in _loops(program):
+        yield from _call(*loop, Supplies(program))
+
+
+def calls_in_each_mode(program: Program) -> Iterator[Call]:
+    """For a parameter such as `method="sarsa"`. Each call is named for its algorithm."""
+    for name, function, owner in _loops(program):
+        parameters = (each for taker in filter(None, (function, owner)) for each in parameters_of(taker).values())
+        for default in [each.default for each in parameters if meaning(each.name) == "algorithm"][:1]:
+            for algorithm, word in modes(code_of(function, owner=owner), default).items():
+                yield from (x._replace(name=algorithm) for x in _call(name, function, owner, Supplies(program, word)))

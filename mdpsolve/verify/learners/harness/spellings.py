@@ -45,21 +45,22 @@ _PATTERNS = {
     "mask": "(next)?(action)?mask",
     "env": "(the|my|gym|train|training)?env(ironment)?|game|mdp|(grid)?world|maze|task|simulator",
     "spare_env": "(eval|evaluation|test)env|env(eval|test)",
-    "env_name": "env(ironment)?(name|id)",
+    "env_name": "env(ironment)?(name|id|str|string)|(name|string)(of)?env",
     "episodes": f"{_MANY}?{_TRAINING}?(episodes|epis|episodios)({_COUNT}|count|{_TRAINING})?"
     f"|{_MANY}{_TRAINING}?(episode|eps?)(?<!maxeps)|episodes?(count|nums?|max|limit)|{_COUNT}{_TRAINING}",
     "rounds": f"{_MANY}?{_TRAINING}?(iterations|iters|epochs?|games|trials|rounds)|{_MANY}(iter|iteration|itr)"
     "|(epochs?|iterations?|games?)(limit|count|num|max)",
     "total_steps": f"({_MANY}|{_TRAINING})?timesteps|(total|{_MANY}?{_TRAINING})steps",
     "max_steps": f"max({_COUNT})?(episode|ep|env)?(steps?|t|len|length|moves|time)((per|in)(episode|ep))?|tmax|horizon"
-    f"|{_COUNT}?steps?(per|in)(episode|ep)|(step|time)s?(limit|max)|(episode|ep)(len|length|steps)|maxiter.*episode",
+    f"|{_COUNT}?(step|state|move)s?(per|in)(episode|ep)|(step|time)s?(limit|max)|(episode|ep)(len|length|steps)"
+    "|maxiter.*episode",
     "gamma": "gamm?a|γ|discount(ing)?(factor|rate)?(gamma|g)?|rewarddecay|disc|df|gam",
     "alpha": f"{_ALPHA}|{_either_side(_ALPHA, _FIRST)}|learningrate(alpha|a)",
     "epsilon": f"{_EPSILON}|{_either_side(f'({_EPSILON}|exploration)', _FIRST)}|exploration|(e|eps|epsilon)greedy?"
     "|randomaction(prob|rate)|rar",
     "least_alpha": _either_side(_ALPHA, _LAST),
     "least_epsilon": _either_side(f"({_EPSILON}|exploration|e)", _LAST) + "|exploration(min|final)(rate|eps)",
-    "lambda_": "(td|trace|val)?(lambda|lambd|lamb|lam|lmbda|lmbd|lamda|lmda|lbda|lambdaa|llambda|lambtha|λ)"
+    "lambda_": "(td|trace|val)?(lambda|lambd|lamb|lam|lmbda|lmbd|lamda|lmda|lbda|lambdaa|llambda|lambtha|lamba|λ)"
     "(val|value|param|p)?|(trace|eligibility)decay(rate|factor)?",
     "decay": f"{_RATE}?(decay(ing)?|dec|decrement|decrease|reduction|anneal)(rate|factor|ratio|steps|episodes)?{_RATE}?"
     "|radr|rateofdecay",
@@ -67,16 +68,17 @@ _PATTERNS = {
     f"(steps?|updates|iter(ation)?s?|n|{_COUNT}|count)|({_MANY})?(planning|plans?|dyna)|{_COUNT}(simulations|replays)",
     "n": "n|nsteps?|numsteps|steps",
     "seed": "(rand(om)?|rng|np)?seed(val|value)?|randomstate",
-    "sampler": "(random|sample|rand)(action)?(func|function|fn|sampler)|(random|sample)action|actionsampler?",
+    "sampler": "(random|sample|rand)(action)?(func|function|fn|sampler)|(get)?(random|sample)action|actionsampler?",
     "rng": "rng|nprandom|generator|randgenerator",
     "initial_value": "init(ial)?(q)?(value|val)",
     "q": "(init(ial)?)?(q(sa)?(table|tab|values?|vals?|matrix|func|function|dict|array)?[12ab]?)|table"
     "|(init(ial)?)?(state)?actionvalues?(table|function)?",
     "v": "(init(ial)?)?(v(table|values?|func|function)?|(state)?values?(table|func|function|estimates)?)",
-    "policy": "(target|behaviou?r)?(policy|pi)(fn|func|function|obj|object)?|behaviou?r",
+    "policy": "(target|behaviou?r)?(policy|pi)(fn|func|function|obj|object)?|behaviou?r"
+    "|(exploration|actionselection)(strategy|policy|fn|func|function)",
     "agent": "(q|rl)?(agent|learner)",
-    "settings": "(agent|env|train(ing)?|learning|algo|model|rl|q|sarsa)?(init)?"
-    "(config|cfg|conf|args|params|parameters|hyperparam(eter)?s|hparams|settings|opts?"
+    "settings": "(agent|ai|env|game|train(ing)?|learning|algo|model|rl|q|sarsa)?(init)?"
+    "(config|cfg|conf|args|params|parameters|hyperparam(eter)?s|hparams|settings?|opts?"
     "|options)|agent(init)?info",
     "evaluation_period": "(eval(uate|uation)?|test)(every|freq(uency)?|interval|period).*|interval",
     "report_period": "(print|log|plot|save|report|render|show|verbose|stats|checkpoint).*"

@@ -4,6 +4,7 @@ import importlib
 import sys
 from collections.abc import Sequence
 from importlib.machinery import ModuleSpec, PathFinder
+from importlib.util import find_spec
 from types import ModuleType
 from typing import Any, cast
 
@@ -127,6 +128,9 @@ class OldGym:
         ):  # each wrapper once had a module of its own
             vars(module).update(__getattr__=lambda name: getattr(gymnasium.wrappers, name))
         else:
-            sys.modules[module.__name__] = importlib.import_module(module.__name__.replace("gym", "gymnasium", 1))
+            new_name = module.__name__.replace("gym", "gymnasium", 1)
+            if find_spec(new_name) is None:  # some courses put their own modules among Gym's
+                raise ModuleNotFoundError(f"No module named {module.__name__!r}", name=module.__name__)
+            sys.modules[module.__name__] = importlib.import_module(new_name)
         if module.__name__ == "gym.envs.toy_text":
             importlib.import_module("gym.envs.toy_text.discrete")

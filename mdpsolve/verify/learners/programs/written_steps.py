@@ -16,6 +16,7 @@ STEP_HOOK = "__mdpsolve_steps__"
 """The built-in name under which the compiled code finds who takes those calls."""
 _PLACE = re.compile(r"_?(pos|position|loc|location|cell|node|room)(?![a-z])", re.IGNORECASE)
 _PAYMENT = re.compile(r"(get|calc|calculate|compute|give)?_?(r|rewards?)(_\w+|matrix|table|map|func|function)?", re.I)
+_FIXED_PAYMENT = re.compile(r"((step|move|living)_?)?(reward|rew|rw)(_?per_?(step|move))?", re.IGNORECASE)
 _TOTAL = re.compile(r"^[\w.]*(tot|sum|cum|score|ep|return|rew)", re.IGNORECASE)
 _COPIES = ("copy", "deepcopy", "list", "tuple", "int")
 _APART = ast.For, ast.While, ast.FunctionDef, ast.ClassDef, ast.Lambda
@@ -133,7 +134,7 @@ def _is_paid_from(node: ast.AST) -> bool:
         root = root.value
     root = root.func if isinstance(root, ast.Call) else root
     name = root.id if isinstance(root, ast.Name) else getattr(root, "attr", "")
-    return bool(_PAYMENT.fullmatch(name)) and (root is not node or name.lower() == "reward")
+    return bool((_FIXED_PAYMENT if root is node else _PAYMENT).fullmatch(name))
 
 
 def _block_around(block: list[ast.stmt], statements: list[ast.stmt]) -> tuple[list[ast.stmt], int]:

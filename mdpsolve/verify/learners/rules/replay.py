@@ -72,6 +72,10 @@ def every_step(episode: Episode, _: float) -> Iterable[int]:
     return range(len(episode))
 
 
+def backwards(episode: Episode, _: float) -> Iterable[int]:
+    return reversed(range(len(episode)))
+
+
 @dataclass(frozen=True)
 class Rule:
     ahead: Callable[["Replay", Transition], float]
@@ -102,6 +106,8 @@ class Rule:
     """Its search grows exponentially with the steps, so only brief trials can be replayed."""
     patience: float = math.inf
     """The updates after which a search gives up. That may cost a bug its name, so only wrong rules have a limit."""
+    waits_for_the_end: bool = False
+    """It changes nothing until an episode is over, though the usual form of its algorithm does."""
     is_rare: bool = False
     """It is right, but there are too many such forms to look for bugs in each."""
     remark: str = ""
@@ -178,7 +184,7 @@ class Replay:
         self.touched: set[Key] = set()
         self._counts: Counter[Hashable] = Counter()
         self._remembered: dict[Hashable, Any] = {}
-        self._traces: Traces = {}
+        self.traces: Traces = {}
         self.notes: dict[Hashable, Any] = {}
         """For the rule's way."""
 
@@ -237,8 +243,8 @@ class Replay:
     def _spread(self, tracing: Tracing, step: Transition, age: int, error: float) -> None:
         is_cut = not tracing.judges_later and tracing.cuts(self, step)
         if (age == 0 and not tracing.outlives_episodes) or (is_cut and tracing.cuts_early):
-            self._traces = {}
-        traces, alpha = tracing.mark(self._traces, (step.state, step.action)), self.rule.size(self, step)
+            self.traces = {}
+        traces, alpha = tracing.mark(self.traces, (step.state, step.action)), self.rule.size(self, step)
         if tracing.averages:
             self.notes.setdefault("visits", Counter())[step.state, step.action] += 1
         for state, action in traces if tracing.reaches_back else [(step.state, step.action)]:
@@ -247,7 +253,7 @@ class Replay:
         if is_cut or (tracing.judges_later and tracing.cuts(self, step)):
             traces = {}
         decay = tracing.decay(self.gamma, self.trial.parameters.lambda_)
-        self._traces = {key: trace * decay for key, trace in traces.items() if trace * decay >= tracing.faintest}
+        self.traces = {key: trace * decay for key, trace in traces.items() if trace * decay >= tracing.faintest}
 
     def value(self, key: Key) -> float:
         shares = self.rule.shares or (1,)

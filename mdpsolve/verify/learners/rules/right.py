@@ -10,8 +10,9 @@ from mdpsolve.learning import rules
 from mdpsolve.learning.algorithms import Backup, Return
 from mdpsolve.verify.learners.claims import Claim
 from mdpsolve.verify.learners.harness.recorder import Episode, Transition
+from mdpsolve.verify.learners.rules import views
 from mdpsolve.verify.learners.rules.off_policy import dyna, importance, tree, watkins
-from mdpsolve.verify.learners.rules.replay import Key, Replay, Rule, Traces, Tracing, every_step, given_alpha
+from mdpsolve.verify.learners.rules.replay import Key, Replay, Rule, Traces, Tracing, backwards, every_step, given_alpha
 
 Order = Callable[[Episode, float], Iterable[int]]
 Ahead = Callable[[Replay, Transition], float]
@@ -69,10 +70,10 @@ def average(replay: Replay, step: Transition) -> float:
     return 1 / replay.visits(step)
 
 
-def _average_counted_ahead(backwards: bool, replay: Replay, step: Transition) -> float:
+def _average_counted_ahead(is_backwards: bool, replay: Replay, step: Transition) -> float:
     """The visits were counted as they were made, so those of the episode that are yet to be learnt from count too."""
     same = (x for x in replay.trial.log[step.episode] if (x.state, x.action) == (step.state, step.action))
-    return 1 / (replay.visits(step) + sum(x.time < step.time if backwards else x.time > step.time for x in same))
+    return 1 / (replay.visits(step) + sum(x.time < step.time if is_backwards else x.time > step.time for x in same))
 
 
 def one_visit(key: Callable[[Transition], object], last: bool) -> Order:
@@ -131,7 +132,7 @@ def _at_cut_offs(rule: Rule) -> list[Rule]:
 
 
 def _monte_carlo(claim: Claim, rule: Rule) -> list[Rule]:
-    at_cut_offs, backwards = [*_at_cut_offs(rule), Rule(expected(epsilon_greedy))], _backwards_from(lambda *_: 0)
+    at_cut_offs = [*_at_cut_offs(rule), Rule(expected(epsilon_greedy))]
     orders: list[Order] = [every_step, backwards]
     if "n" not in claim.parameters:
         orders.insert(0, one_visit(lambda step: (step.state, step.action), last=False))
@@ -150,10 +151,11 @@ def _forms(claim: Claim, rule: Rule) -> list[Rule]:
     return_ = claim.learner.return_
     match Return.MONTE_CARLO if claim.is_monte_carlo and return_ is Return.N_STEP else return_:
         case Return.ONE_STEP:
-            return [rule]
+            return [rule, views.offline(rule)] if claim.predicts else [rule]
         case Return.N_STEP:
             orders = every_step, _backwards_from(lambda e, n: len(e) - n), _backwards_from(lambda e, n: len(e) - n + 1)
-            return [replace(rule, order=o, tail=tail) for o, tail in product(orders, ("action", "value", "nothing"))]
+            found = [replace(rule, order=o, tail=tail) for o, tail in product(orders, ("action", "value", "nothing"))]
+            return [*found, views.offline(rule)] if claim.predicts else found
         case Return.MONTE_CARLO:
             return _monte_carlo(claim, rule)
         case Return.TRACES:
@@ -161,7 +163,8 @@ def _forms(claim: Claim, rule: Rule) -> list[Rule]:
             tracings = [Tracing(mark, faintest=faintest) for faintest, mark in product((0, 1e-4, 1e-3, 1e-2), marks)]
             if claim.learner.off_policy:
                 return [form for tracing in tracings for form in watkins.forms(rule, tracing)]
-            return [replace(rule, tracing=tracing) for tracing in tracings]
+            online = [replace(rule, tracing=tracing) for tracing in tracings]
+            return [*online, *map(views.offline, online[:2]), *views.of_lambda(rule)]
         case Return.TREE:
             return list(tree.forms(claim, rule))
         case Return.IMPORTANCE:

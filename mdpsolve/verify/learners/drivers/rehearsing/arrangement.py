@@ -124,6 +124,8 @@ def _returns_its_table(rehearsal: Rehearsal, outcome: Aftermath, found: Found) -
 def arrangement(rehearsal: Rehearsal) -> Arrangement:
     outcome, found = rehearsal.costly()
     is_returned = _returns_its_table(rehearsal, outcome, found)
+    if getattr(found.table, "dtype", None) == np.float16:
+        raise CannotDrive("Its table of float16 is too coarse for our runs. Use float32, or verify the whole program.")
     if "budget" in rehearsal.reading.asked and outcome.played < VALUES["episodes"] - 1:
         raise CannotDrive("It plays fewer episodes than we ask for. Let it take `episodes`.")
     if rehearsal.reading.has_our_policy and found.place.axes == 2 and not rehearsal.request.predicts:

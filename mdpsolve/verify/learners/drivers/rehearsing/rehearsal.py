@@ -77,7 +77,9 @@ class Rehearsal:
         self.gave_no_table = not outcome.played or outcome.variables.get(RESULT, "never came") is not None
         if not outcome.played:
             raise CannotDrive("It takes no step in our environment. Let it take the environment as a parameter.")
-        found = chosen_table(outcome.variables, self.request, self.coordinates, self.sizes, -5 * COST)
+        found = chosen_table(
+            outcome.variables, self.request, self.coordinates, self.sizes, -5 * COST, self.driver.is_documented_form
+        )
         self.gave_no_table = False
         return outcome, found
 

@@ -78,6 +78,7 @@ def _furthest(setbacks: list[_Setback]) -> _Setback:
         setbacks,
         key=lambda each: (
             each.rehearsal.progress,
+            "unpack" not in each.finding.reasons[0],  # another style of `step` got past that
             not each.rehearsal.coordinates,
             each.error is None,
             counts[each.finding.reasons],

@@ -117,7 +117,12 @@ def _candidates(variables: Mapping[str, object], coordinates: int, sizes: tuple[
 
 
 def chosen_table(
-    variables: Mapping[str, object], request: DrivingRequest, coordinates: int, sizes: tuple[int, int], lowest: float
+    variables: Mapping[str, object],
+    request: DrivingRequest,
+    coordinates: int,
+    sizes: tuple[int, int],
+    lowest: float,
+    is_held_to_its_result: bool,
 ) -> Found:
     """`lowest` is the least that a value can be, and a sum of returns is not."""
 
@@ -160,6 +165,11 @@ def chosen_table(
             "Return the table, or name the variable, as in names={'table': 'Q'} (--name table=Q).",
         )
     best = [each for each in found if rank(each) == max(map(rank, found))]
+    # What it returns may be a rounded or scaled copy, or the best one so far.
+    originals = [x for x in found if is_named(x) and x.is_learnt and x.extent == best[0].extent]
+    is_a_copy = best[0].place.variable == RESULT and id(best[0].table) not in named_ids
+    if is_a_copy and not is_held_to_its_result and len(originals) == 1 and originals[0].numbers != best[0].numbers:
+        return originals[0]
     # Of double Q-learning's two tables either will do.
     is_a_pair = len({re.sub(r"(?i)[12ab_]|\[[01]\]", "", each.place.name) for each in best}) == 1
     if best[0].place.variable != RESULT and not is_a_pair and any(each.numbers != best[0].numbers for each in best):

@@ -195,7 +195,13 @@ class Arguments:
         self.reading.remark(f"Its {name} was {policy.__name__ if policy else 'an epsilon-greedy one of ours'}.")
         if inspect.isclass(policy):
             return self.bound(policy, parameters_of(policy))()
-        return policy or partial(epsilon_greedy, self.env.nA)
+        return policy or self._our_behaviour
+
+    def _our_behaviour(self, *given: Any, **named: Any) -> int:
+        """If it is not told an epsilon, it stands for a policy that has its own."""
+        given += tuple(named.values())
+        own = [] if any(isinstance(each, float) for each in given) else [self._number("epsilon", "epsilon", ABSENT)]
+        return epsilon_greedy(self.env.nA, *given, *own)
 
     def _one_of_two_policies(self, name: str) -> Any:
         """The target policy of an off-policy learner, or the uniform behaviour."""
@@ -289,7 +295,7 @@ class Arguments:
             case "rng":
                 return np.random.default_rng(self.values["seed"])
             case "sampler":
-                return lambda *_: int(self.env.action_space.sample())
+                return self.env.random_action
             case "env_name":
                 return _OUR_NAME
             case "q" | "v":

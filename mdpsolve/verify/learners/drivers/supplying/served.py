@@ -1,5 +1,6 @@
 """The environment in the form that a learner expects."""
 
+import random
 import re
 from collections.abc import Callable
 from types import FrameType
@@ -104,6 +105,8 @@ class Served(Environment):
                 return list(range(self.nA))
             case "legal_actions":
                 return self.legal_actions
+            case "sampler":
+                return self.random_action
         if self.is_home_made and _NUMBERING.fullmatch(name):
             return lambda state: state[0] if self.coordinates > 0 else state[-1] if self.coordinates else state
         if (getter := _GETTER.fullmatch(name)) and (wanted := _GOT.get(meaning(getter[1]) or "")):
@@ -117,6 +120,9 @@ class Served(Environment):
         """What is no observation stands for the end. With no state, the present one is meant."""
         [state] = given or [self.present]
         return np.flatnonzero(self.legal[state]).tolist() if state in self.legal else []
+
+    def random_action(self, *_: object) -> int:
+        return random.choice(self.legal_actions() or range(self.nA))
 
     @property
     def env(self) -> "Served":

@@ -136,11 +136,8 @@ class Examination:
             if should_plan(found, self._question.algorithm):
                 notes += PlanningEvidence(found, self._staging.world.never_cuts_off).examined()
         notes.remarks += [shaping.REMARK] * is_shaped
-        if (
-            right.remark
-            and any(step.truncated for episode in fitting.log for step in episode)
-            and self._staging.world.has_a_limit
-        ):
+        is_cut_off = self._staging.world.has_a_limit and any(x.truncated for episode in fitting.log for x in episode)
+        if right.remark and (is_cut_off or not right.readings):  # a reading's remark is on time limits
             notes.remarks.append(right.remark)
         notes += Endings(found, self._staging.world, self._question.is_strict).examined()
         if shaping.REMARK in notes.remarks and not notes.has_failed:
@@ -218,6 +215,14 @@ class Examination:
                 return self._concludes(Finding("no-replay", said, verdict="inconclusive"), UNNAMED, table)
         return False
 
+    def _may_yet_learn(self) -> bool:
+        """Where we cannot end its episodes, Monte Carlo may have had too few. A trial run may never end its first."""
+        recording = self._recording
+        is_no_trial = recording.episodes > 1 or (
+            recording.own_numbers("gamma") and len(recording.steps) < _LONGEST_DOUBT
+        )
+        return not recording.has_flags and recording.episodes < _FEWEST_UPDATES and bool(is_no_trial)
+
     def is_settled(self, is_last: bool) -> bool:
         if self._updates:
             found, notes = self._updates
@@ -229,9 +234,7 @@ class Examination:
             if not (fits := self._identified(histories := list(self._histories()))):
                 likely = [x for x in histories if x.tables[0].is_well_named or (x.is_plain and x.is_varied)]
                 likely = [x for x in likely if not x.is_a_row]
-                # Where we cannot end its episodes, Monte Carlo may have had too few to learn from.
-                is_early = not self._recording.has_flags and 1 < self._recording.episodes < _FEWEST_UPDATES
-                return self._unknown(likely[0], is_last) if likely else self._is_unread() or not is_early
+                return self._unknown(likely[0], is_last) if likely else self._is_unread() or not self._may_yet_learn()
             if (found := fits[0]).shown and found.mistake:
                 steps = example(found.fitting, replace(found.guess, rule=found.right), found.shown)
                 finding = Finding(found.mistake.code, f"It {found.mistake.text}.", *steps, _SECOND_BUG)

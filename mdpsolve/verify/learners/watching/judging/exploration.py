@@ -66,6 +66,8 @@ class Exploration:
     def _declared(self, times: Array | None = None) -> Iterator[Array]:
         """The value at each choice of each variable that is named like epsilon, the ones that change first."""
         named = {name: values for name, values in self._history.recording.own_numbers("epsilon").items() if values}
+        if self.ever_explores:  # then by something else
+            named = {x: values for x, values in named.items() if x.names[0] in self._history.recording.ownership.used}
         until = self._history.recording.hastened_at
         changes = {name for name, values in named.items() if len({x for at, x in values.items() if at <= until}) > 1}
         # Beside one that changes, `max_epsilon` only says where that began.

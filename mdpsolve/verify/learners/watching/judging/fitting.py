@@ -83,6 +83,10 @@ class Hypothesis:
         return math.isinf(self.n) or self.lag == AFTER_THE_EPISODE
 
     @property
+    def has_a_lambda(self) -> bool:
+        return LEARNERS[self.algorithm].return_ is Return.TRACES
+
+    @property
     def has_a_step_size(self) -> bool:
         """If not, it averages its returns."""
         return self.rule.size is given_alpha and LEARNERS[self.algorithm].return_ is not Return.IMPORTANCE
@@ -122,17 +126,13 @@ class _OneStepReplay(Replay):
         self, rule: Rule, trial: Trial, choices: HiddenChoices, tables: list[ReplayedTable], memory: CarriedOver
     ) -> None:
         super().__init__(rule, trial, choices)
-        self.tables, self.own, self.other, self._traces = tables, tables[0], tables[-1], memory.traces
+        self.tables, self.own, self.other, self.traces = tables, tables[0], tables[-1], memory.traces
         self.notes = {key: copy.copy(note) for key, note in memory.notes.items()}
         self.due: DueUpdate | None = None
 
     def visits(self, step: Transition, of_pair: bool = True) -> int:
         assert self.due is not None
         return self.due.visits(step, of_pair)
-
-    @property
-    def traces(self) -> Traces:
-        return self._traces
 
 
 class Fitting:
@@ -213,7 +213,9 @@ class Fitting:
     ) -> Iterator[_OneStepReplay]:
         """One for each way in which what the log hides may have gone."""
         time = moment.step.time
-        for epsilon in dict.fromkeys((guess.epsilon(time), guess.epsilon(time + 1))):
+        # A policy that is kept in a table has the epsilon of the step that last changed its row.
+        times = time, time + 1, *self.history.sides[0].last_change(time, moment.step.next_state)
+        for epsilon in dict.fromkeys(map(guess.epsilon, times)):
             for trial in self._variants(moment.step):
                 choices = HiddenChoices()
                 vars(trial)["parameters"] = Parameters(guess.gamma, 1, epsilon, guess.n, guess.lambda_)

@@ -9,9 +9,8 @@ from typing import NamedTuple
 
 from mdpsolve.learning.algorithms import LEARNERS, Backup, Learner, Return
 from mdpsolve.verify.learners.claims import Claim, simplest_first
-from mdpsolve.verify.learners.harness.recorder import Episode
 from mdpsolve.verify.learners.harness.spellings import titles
-from mdpsolve.verify.learners.rules.replay import Rule, given_alpha
+from mdpsolve.verify.learners.rules.replay import Rule, backwards, given_alpha
 from mdpsolve.verify.learners.rules.right import average, best, ending_at_cut_offs, right_rules
 from mdpsolve.verify.learners.rules.wrong import CLIPPING, Mistake, mistakes
 from mdpsolve.verify.learners.watching.judging import shaping
@@ -57,10 +56,6 @@ def _changed(mistake: Mistake, rule: Rule) -> Rule:
     return mistake.change(rule)
 
 
-def _backwards(episode: Episode, _: float) -> Iterable[int]:
-    return reversed(range(len(episode)))
-
-
 def named(history: History, role: str) -> list[float]:
     """The first values of the variables that are named like alpha, say; the innermost first. They are only guesses."""
     return _first_values(history.recording.numbers(role))
@@ -92,6 +87,8 @@ class RuleSearch:
 
     def _lambdas(self) -> list[float]:
         """With a lambda of 0 that it does not name, any one-step learner would seem to have traces."""
+        if self.history.delay is None:  # and with one of 1, so would Monte Carlo
+            return named(self.history, "lambda_")
         return [x for x in self._guesses("lambda_") if x or x in named(self.history, "lambda_")]
 
     def _timings(self, learner: Learner) -> list[tuple[float, int]]:
@@ -111,6 +108,7 @@ class RuleSearch:
         if delay is None:
             windows = [x for values in history.recording.numbers("n").values() for x in list(values.values())[:1]]
             ns = {Return.ONE_STEP: [1], Return.N_STEP: [int(n) for n in windows if 1 < n < _LARGEST_N]}
+            ns[Return.TRACES] = [1] if named(history, "lambda_") and not learner.off_policy else []
             return [] if learner.has_two_tables else [(n, AFTER_THE_EPISODE) for n in ns.get(learner.return_, [])]
         if learner.return_ in (Return.N_STEP, Return.TREE):
             return [(delay + 1 - lag, lag) for lag in (0, 1) if delay - lag > 0]
@@ -147,7 +145,9 @@ class RuleSearch:
         epsilons: list[Callable[[int], float]] = [lambda _: 0.0]
         if learner.backup is Backup.EXPECTATION or learner.return_ in (Return.TREE, Return.IMPORTANCE):
             epsilons = self._epsilons()[: None if learner.backup is Backup.EXPECTATION else 2] or epsilons
-        rules = forms(algorithm)[: 1 if learner.has_two_tables or learner.return_ is Return.N_STEP else None]
+        rules = [rule for rule in forms(algorithm) if self.history.delay is None or not rule.waits_for_the_end]
+        if learner.has_two_tables or learner.return_ is Return.N_STEP:  # their other forms differ only at an end
+            rules = [rules[0], *(rule for rule in rules if rule.waits_for_the_end)]
         if learner.return_ in (Return.TREE, Return.IMPORTANCE) and gamma not in (
             usual := declared(self.history, "gamma")
         ):
@@ -157,7 +157,7 @@ class RuleSearch:
             rules = [rule for rule in rules if not (rule.is_rare or (rule.tracing and rule.tracing.faintest))]
             rules = ([rule for rule in rules if ending_at_cut_offs in rule.readings] or rules)[:_MOST_FORMS]
         if self.history.delay is None and learner.return_ is Return.ONE_STEP:
-            rules = [*rules, *(replace(rule, order=_backwards) for rule in rules)]
+            rules = [*rules, *(replace(rule, order=backwards) for rule in rules)]
         for (n, lag), lambda_, epsilon, rule in product(self._timings(learner), lambdas, epsilons, rules):
             yield Hypothesis(algorithm, rule, gamma, n, lag, lambda_, epsilon)
 
@@ -250,7 +250,7 @@ class RuleSearch:
                 if (
                     guess.n == 1
                     and guess.lag < 2
-                    and not guess.rule.tracing
+                    and not guess.has_a_lambda
                     and (made := formula(fitting, guess, self._alphas, gammas))
                 ):
                     wrong = replace(guess, rule=made.change(guess.rule))

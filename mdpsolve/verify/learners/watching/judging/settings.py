@@ -60,16 +60,16 @@ def examined(found: Identified) -> VerdictNotes:
         else:
             notes.wonder(f"Its step size is {sizes.first:g}, though it has an alpha of {alphas[0]:g}.")
     lambdas = declared(history, "lambda_")
-    if guess.rule.tracing and lambdas and not _among(guess.lambda_, named(history, "lambda_")):
+    if guess.has_a_lambda and lambdas and not _among(guess.lambda_, named(history, "lambda_")):
         decay = f"{guess.gamma * guess.lambda_:.4g}"
         notes.fail(
             "traces", f"It decays its traces by {decay}, where gamma times lambda is {guess.gamma * lambdas[0]:.4g}."
         )
-    if guess.rule.tracing and not guess.lambda_:
+    if guess.has_a_lambda and not guess.lambda_:
         notes.doubt("traces", "Its lambda is 0, so its traces could not be judged. Let it train with another.")
     has_traces = any(map(TRACE_NAMES.fullmatch, history.recording.ownership.own))
     unused = [x for x in lambdas if x and (gammas or x != guess.gamma)]  # it may call its discount so
-    if unused and has_traces and guess.n == 1 and not guess.rule.tracing:
+    if unused and has_traces and guess.n == 1 and not guess.has_a_lambda:
         notes.doubt("traces", f"It has traces and a lambda of {unused[0]:g}, but no error reaches an earlier step.")
     if sizes.clock and "visit" not in sizes.clock and sizes.last < _DEAD * sizes.first:
         notes.remarks.append(f"Its step size is soon down to {sizes.last:.1g}, which may be too fast to converge.")
@@ -116,7 +116,7 @@ def described(found: Identified, algorithm: str) -> list[str]:
         LEARNERS[algorithm].title,
         f"n {guess.n}" if 1 < guess.n < math.inf else "",
         "updating after each episode" if guess.lag == AFTER_THE_EPISODE else "",
-        f"lambda {guess.lambda_:g}" if guess.rule.tracing else "",
-        alpha if guess.has_a_step_size else "alpha 1/N" if guess.rule.tracing else "averaging its returns",
+        f"lambda {guess.lambda_:g}" if guess.has_a_lambda else "",
+        alpha if guess.has_a_step_size else "alpha 1/N" if guess.has_a_lambda else "averaging its returns",
         f"gamma {guess.gamma:g}",
     ]

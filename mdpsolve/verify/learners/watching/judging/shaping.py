@@ -16,7 +16,7 @@ from mdpsolve.verify.learners.watching.judging.fitting import Fitting, Hypothesi
 from mdpsolve.verify.learners.watching.recording.recording import Ending
 from mdpsolve.verify.learners.watching.tables.history import History
 
-_SAMPLE, _FEW, _SAME_REWARD = 60, 3, 1e-4
+_SAMPLE, _FEW, _SAME_REWARD, _FEWEST_DIGITS = 60, 3, 1e-4, 2
 REMARK = "It changes some rewards before it learns from them, and was judged on its own."
 
 
@@ -66,7 +66,8 @@ class _Change(NamedTuple):
 
 def _changes(fitting: Fitting, guess: Hypothesis, moments: Sequence[Moment]) -> Iterator[_Change]:
     """Each miss implies a reward, unless it is in another entry than the step's."""
-    digits = min(7, int(-math.log10(fitting.history.tolerance)) - 3)
+    # With fewer digits, as a table that is rounded would ask for, any two implied rewards would be alike.
+    digits = min(7, max(_FEWEST_DIGITS, int(-math.log10(fitting.history.tolerance)) - 3))
     for miss in fitting.misses(guess, moments):
         step, extra = miss.moment.step, math.nan
         for due in miss.moment.updates if len(miss.moment.updates) == 1 else ():
@@ -97,7 +98,7 @@ def explains(fitting: Fitting, guess: Hypothesis, moments: Sequence[Moment], kno
     Values are all but random, so if the rule were wrong, no two implied rewards would be alike. The ways may also be
     seen in moments that are `known` to be explained.
     """
-    if guess.n > 1 or guess.rule.tracing or not fitting.history.is_varied:
+    if guess.n > 1 or guess.has_a_lambda or not fitting.history.is_varied:
         return fitting.fits(guess, moments)
     changes: list[_Change] = []
     for change in _changes(fitting, guess, moments):
@@ -122,7 +123,7 @@ def rescaled(fitting: Fitting, guess: Hypothesis) -> Fitting:
 def _own_rewards(fitting: Fitting, guess: Hypothesis) -> dict[int, float]:
     """By time, as a variable holds them or a one-step update implies them."""
     found = {step.time: step.reward for episode in fitting.log for step in episode}
-    is_one_step = guess.n == 1 and not guess.lag and not guess.rule.tracing
+    is_one_step = guess.n == 1 and not guess.lag and not guess.has_a_lambda
     for miss in fitting.misses(guess, fitting.ends(guess, [Ending.REAL])) if is_one_step else ():
         for due in miss.moment.updates:
             found[due.window.step.time] += (miss.found - miss.expected) / guess.sizes.of(due)

@@ -2,7 +2,7 @@
 
 import ast
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from types import FrameType
 from typing import NamedTuple
 
@@ -14,12 +14,23 @@ class Ownership(NamedTuple):
     """The names that the training loop or what it calls reads, or that it was given."""
     read: set[str]
     """Those that any of the program reads."""
+    used: set[str]
+    """Its own, without those that it reads only for their next value, as in `eps = eps * 0.9`."""
 
 
 def _read(node: ast.AST) -> Iterator[str]:
     for each in ast.walk(node):
         if isinstance(each, ast.Name | ast.Attribute) and isinstance(each.ctx, ast.Load):
             yield each.id if isinstance(each, ast.Name) else each.attr
+
+
+def _used(node: ast.AST) -> Iterator[str]:
+    if isinstance(node, ast.Assign):
+        yield from (name for name in _read(node) if name != ast.unparse(node.targets[0]).rpartition(".")[2])
+    elif isinstance(node, ast.stmt):
+        yield from (name for each in ast.iter_child_nodes(node) for name in _used(each))
+    else:
+        yield from _read(node)
 
 
 def _parameters(node: ast.AST) -> set[str]:
@@ -49,8 +60,9 @@ def _around(frame: FrameType, source: ProgramCode) -> list[ast.stmt]:
     return found[max((at for at, each in enumerate(found) if isinstance(each, ast.FunctionDef)), default=0) :]
 
 
-def ownership(frames: Sequence[FrameType], source: ProgramCode) -> Ownership:
-    """`frames` are those of a step of the loop, outermost first."""
+def _of_the_loop(
+    frames: Sequence[FrameType], source: ProgramCode, read: Callable[[ast.AST], Iterator[str]]
+) -> set[str]:
     own: set[str] = set()
     leading: set[ast.AST] = set()  # functions that only lead to the loop, and may do much else
     outer: set[str] = set()  # a parameter that is named like a function need not be that one
@@ -58,19 +70,25 @@ def ownership(frames: Sequence[FrameType], source: ProgramCode) -> Ownership:
     for around in filter(None, (_around(frame, source) for frame in frames)):
         function = around[0] if isinstance(around[0], ast.FunctionDef) else None
         loop = next((each for each in around if isinstance(each, ast.For | ast.While)), None)
-        own.update(_read(loop or around[-1]))
-        outer |= {*_read(function or loop or around[-1])} - (_parameters(function) if function else set())
+        own.update(read(loop or around[-1]))
+        outer |= {*read(function or loop or around[-1])} - (_parameters(function) if function else set())
         if function and (loop or is_in_the_loop):
-            own |= _parameters(function) | (_assigned(function) - set(_read(function)))
+            own |= _parameters(function) | (_assigned(function) - set(read(function)))
         if function and is_in_the_loop:
-            own.update(_read(function))
+            own.update(read(function))
         elif function:
             leading.add(function)
         is_in_the_loop |= loop is not None
     definitions, waiting = _definitions(source.trees.values()), list(own & outer)
     while waiting:
         for called in set(definitions[waiting.pop()]) - leading:
-            new = set(_read(called)) - _parameters(called) - _assigned(called) - own
+            new = set(read(called)) - _parameters(called) - _assigned(called) - own
             own |= new
             waiting += new
-    return Ownership(own, {name for tree in source.trees.values() for name in _read(tree)})
+    return own
+
+
+def ownership(frames: Sequence[FrameType], source: ProgramCode) -> Ownership:
+    """`frames` are those of a step of the loop, outermost first."""
+    anywhere = {name for tree in source.trees.values() for name in _read(tree)}
+    return Ownership(_of_the_loop(frames, source, _read), anywhere, _of_the_loop(frames, source, _used))

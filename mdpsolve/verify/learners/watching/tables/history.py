@@ -17,6 +17,7 @@ from mdpsolve.verify.learners.watching.tables.addresses import Addresses, delay_
 from mdpsolve.verify.learners.watching.tables.candidates import CandidateTable
 
 _FEWEST_STOPS = 6
+_PRECISIONS = {np.float16: 3e-4, np.float32: 3e-7, np.float64: 1e-11}
 
 
 def first_run(steps: list[WatchedStep], tables: Sequence[CandidateTable]) -> list[WatchedStep]:
@@ -67,6 +68,11 @@ class TableHistory:
 
     def before(self, time: float, state: int) -> list[float]:
         return self._rows[state][bisect_left(self._moments[state], time)]
+
+    def last_change(self, time: int, state: int) -> list[int]:
+        """The step that last changed this row, if any has."""
+        moments = self._moments[state]
+        return [int(moments[count - 1])] if (count := bisect_left(moments, time)) else []
 
     def after(self, time: int, state: int) -> list[float]:
         return self.before(time + 0.25, state)
@@ -233,8 +239,10 @@ class History:
 
     @cached_property
     def tolerance(self) -> float:
-        """What the table's kind of number allows: float64, float32, or rounding to a few decimals."""
-        values = np.array([x.new for table in self.tables for changes in table.changes.values() for x in changes[:8]])
+        """What the table's kind of number allows, or its rounding to a few decimals."""
+        values = np.array(
+            [x.new for table in self.tables for changes in table.changes.values() for x in changes[:8]], float
+        )
         values = values[np.isfinite(values)]
         size = max(float(np.median(np.abs(values))) * 10, *(abs(step.reward) for step in self.steps))
         for decimals in range(2, 9):
@@ -242,4 +250,5 @@ class History:
                 values, values.round(decimals - 1)
             ):
                 return max(10.0**-decimals, 1e-9 * size)
-        return size * (3e-7 if np.array_equal(values, values.astype(np.float32)) else 1e-11)
+        with np.errstate(over="ignore"):
+            return size * next(x for kind, x in _PRECISIONS.items() if np.array_equal(values, values.astype(kind)))
