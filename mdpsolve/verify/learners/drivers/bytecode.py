@@ -13,6 +13,7 @@ from mdpsolve.verify.learners.drivers.collaborators import collaborators
 from mdpsolve.verify.learners.harness.spellings import meaning
 from mdpsolve.verify.learners.harness.user_code import is_users
 
+_LOOP_OVER_TUPLES, _LONGEST_STEP = ("FOR_ITER", "UNPACK_SEQUENCE"), 8
 _DRAWS = {"random", "rand", "uniform", "choice", "binomial"}
 
 
@@ -228,6 +229,16 @@ class Code:
                 names = [word for one in following for word in words(one)]
                 yield [str(name) for name in islice(names, each.argval)]
         yield from (names for whole, names in self._taken_apart.items() if of in (None, whole))
+
+    @cached_property
+    def goes_over_past_steps(self) -> bool:
+        """As `for s, a, r, s2 in memory` does."""
+        starts = (
+            at for at, (one, use) in enumerate(pairwise(self._all)) if (one.opname, use.opname) == _LOOP_OVER_TUPLES
+        )
+        stores = (self._all[at + 2 : at + 2 + _LONGEST_STEP] for at in starts)
+        names = ([x for each in some if each.opname.startswith("STORE_") for x in words(each)] for some in stores)
+        return any(len({*map(meaning, some)} & {"state", "action", "reward", "next_state"}) > 2 for some in names)
 
     @cached_property
     def _taken_apart(self) -> dict[str, list[str]]:

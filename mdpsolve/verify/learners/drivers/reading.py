@@ -11,8 +11,8 @@ from mdpsolve.verify.learners.harness.spellings import coordinates_among, meanin
 from mdpsolve.verify.learners.harness.step_parts import part_named
 
 T = TypeVar("T")
-NEVER_EXPLORES = "never-explores"
-"""A doubt on just one of the failures of exploration."""
+NEVER_EXPLORES, ACTS_ON_AN_OLD_TABLE = "never-explores", "old-table"
+"""Doubts on just one of the failures of exploration."""
 
 
 class CannotDrive(Finding):

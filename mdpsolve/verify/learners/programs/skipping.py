@@ -109,6 +109,13 @@ def _handled(statement: ast.stmt, error: str, reraises: str) -> ast.stmt:
     return guard
 
 
+def is_a_guard(statement: ast.stmt) -> bool:
+    """Whether it may be a part of a handler of ours, which has the lines of the statement that it guards."""
+    return isinstance(statement, ast.Raise) or (
+        isinstance(statement, ast.If) and ast.unparse(statement.test).startswith(HOOK)
+    )
+
+
 def _repeats(loop: ast.For) -> bool:
     """It does one thing so many times, or once for each of a sample."""
     used = {each.id for statement in loop.body for each in ast.walk(statement) if isinstance(each, ast.Name)}

@@ -7,6 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from mdpsolve.verify.learners.choices.betting import CERTAIN, evidence_of_more
+from mdpsolve.verify.learners.drivers.reading import ACTS_ON_AN_OLD_TABLE
 from mdpsolve.verify.learners.findings import Finding
 from mdpsolve.verify.learners.harness.examinee import Examinee, Trial
 from mdpsolve.verify.learners.harness.recorder import Result, Scenario
@@ -55,7 +56,8 @@ def examine_greed(examinee: Examinee, rule: Rule, trials: Sequence[Trial], epsil
         lapses = np.array([lapse for trial in whole for lapse in _lapses(examinee, rule, trial)], dtype=bool)
     if evidence_of_more(lapses, min(epsilon + _HIGHEST_FLOOR, 1)) > CERTAIN:
         counts = f"With epsilon {epsilon:.2g}, {lapses.sum()} of {len(lapses)} actions were not greedy for it."
-        raise Finding("exploration", "It does not act on its whole, current table.", counts)
+        failure = Finding("exploration", "It does not act on its whole, current table.", counts)
+        raise examinee.unless_doubted(ACTS_ON_AN_OLD_TABLE, failure)
     if trials and all(trial.log[0][0].action == trial.actions[trial.log[0][0].state][0] for trial in trials):
         examinee.remarks.append("It always takes the first of tied actions, which can make it slow to explore.")
 

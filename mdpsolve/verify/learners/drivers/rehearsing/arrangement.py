@@ -21,6 +21,7 @@ from mdpsolve.verify.learners.drivers.rehearsing.safeguards import (
     check_decay,
     check_rows,
     drop_what_has_no_effect,
+    note_other_forms,
     note_what_is_private,
 )
 from mdpsolve.verify.learners.drivers.rehearsing.table_choice import Found, Place, numbers_in, variable_of
@@ -140,6 +141,7 @@ def arrangement(rehearsal: Rehearsal) -> Arrangement:
     check_decay(rehearsal, found)
     sizes = None if rehearsal.request.sizes else _written_sizes(rehearsal, found, rehearsal.choices(0.5))
     note_what_is_private(rehearsal, sizes)
+    note_other_forms(rehearsal)
     drop_what_has_no_effect(rehearsal, outcome, found)
     if not (live or sizes) and is_returned:
         return Arrangement(rehearsal.driver, rehearsal.reading, writes_files=rehearsal.writes_files)

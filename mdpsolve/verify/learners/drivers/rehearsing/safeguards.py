@@ -4,7 +4,8 @@ import re
 from pathlib import Path
 
 from mdpsolve.errors import listed
-from mdpsolve.verify.learners.drivers.reading import CannotDrive
+from mdpsolve.learning.algorithms import Backup, Return, find_learner
+from mdpsolve.verify.learners.drivers.reading import ACTS_ON_AN_OLD_TABLE, CannotDrive
 from mdpsolve.verify.learners.drivers.rehearsing.rehearsal import (
     COST,
     MOST_STATES,
@@ -82,6 +83,19 @@ def note_what_is_private(rehearsal: Rehearsal, sizes: tuple[int, int] | None) ->
     if rehearsal.reading.changes_rewards:
         said = "It seems to change the rewards that it is given, and we replay those of the environment."
         rehearsal.reading.doubt(f"{ANY_UPDATE} exploration no-convergence", said)
+
+
+def note_other_forms(rehearsal: Rehearsal) -> None:
+    """Those that a last table cannot tell from a bug. To watch the program may."""
+    code, reading, algorithm = rehearsal.driver.code, rehearsal.reading, rehearsal.request.algorithm
+    if rehearsal.driver.is_documented_form or algorithm is None:
+        return
+    learner = find_learner(algorithm)
+    if code.goes_over_past_steps and not rehearsal.request.may_be_monte_carlo:
+        said = "It goes over past steps, and may learn after each episode or by replay. Verify the whole program."
+        reading.doubt(ACTS_ON_AN_OLD_TABLE + " update" * (learner.return_ is Return.ONE_STEP), said)
+    if learner.backup is Backup.EXPECTATION and "epsilon" not in reading.spelling and {"exp", "softmax"} & {*code.read}:
+        reading.doubt("update", "Its expectation may be for a softmax policy, and we know only epsilon-greedy ones.")
 
 
 def drop_what_has_no_effect(rehearsal: Rehearsal, outcome: Aftermath, found: Found) -> None:

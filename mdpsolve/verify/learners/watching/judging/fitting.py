@@ -213,8 +213,8 @@ class Fitting:
     ) -> Iterator[_OneStepReplay]:
         """One for each way in which what the log hides may have gone."""
         time = moment.step.time
-        # A policy that is kept in a table has the epsilon of the step that last changed its row.
-        times = time, time + 1, *self.history.sides[0].last_change(time, moment.step.next_state)
+        # A policy that is kept in a table has the epsilon of the last step from that state.
+        times = time, time + 1, self.history.next_state_last_left[time]
         for epsilon in dict.fromkeys(map(guess.epsilon, times)):
             for trial in self._variants(moment.step):
                 choices = HiddenChoices()

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from types import FrameType
 from typing import NamedTuple
 
+from mdpsolve.verify.learners.programs.skipping import is_a_guard
 from mdpsolve.verify.learners.programs.source import ProgramCode
 
 
@@ -57,6 +58,7 @@ def _around(frame: FrameType, source: ProgramCode) -> list[ast.stmt]:
     """The statements that the frame stands in, outermost first, from its function on if it has one."""
     nodes = (each for each in ast.walk(source.trees[frame.f_code.co_filename]) if isinstance(each, ast.stmt))
     found = [each for each in nodes if each.lineno <= frame.f_lineno <= (each.end_lineno or each.lineno)]
+    found = [each for each in found if not is_a_guard(each)]
     return found[max((at for at, each in enumerate(found) if isinstance(each, ast.FunctionDef)), default=0) :]
 
 

@@ -101,6 +101,13 @@ class Staging:
         self._escapes[way := (state, spliced(move.action))] += 1
         return bool(self.recording.resets) and self._escapes[way] > _MOST_ESCAPES and not self.world.is_continuous
 
+    def _is_a_free_way_out(self, move: StepCall, state: Cell | None) -> bool:
+        """Where no reset can undo such an escape, its reward of 0 would leave the table as it is, time after time."""
+        if move.state is None or not move.outcome.terminated or move.outcome.reward:
+            return False
+        self._escapes[way := (state, spliced(move.action))] += 1
+        return self._escapes[way] > _MOST_ESCAPES
+
     def _ended(self, move: StepCall, state: Cell | None) -> tuple[StepResult, Ending]:
         if (self.seeks_a_cap or (self.is_drawn_out and self._age < _LONG)) and (going_on := self._unending(move)):
             return going_on, Ending.NONE
@@ -160,7 +167,7 @@ class Staging:
         if not is_idle:
             self._live.setdefault(state, len(self._live))
             # A state that is only ever a terminal keeps its reward, by which some programs know it.
-            is_kept = ending is Ending.REAL and after not in self._live
+            is_kept = ending is Ending.REAL and after not in self._live and not self._is_a_free_way_out(move, state)
             # Each state favours another action, so that acting on the wrong state's values shows.
             is_favoured = [*world.actions][self._live[state] % len(world.actions)] == action
             reward = outcome.reward if is_kept else self._noise(outcome.reward, is_favoured, after == state)

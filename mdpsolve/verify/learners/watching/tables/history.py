@@ -16,7 +16,7 @@ from mdpsolve.verify.learners.watching.recording.shadows import Cell
 from mdpsolve.verify.learners.watching.tables.addresses import Addresses, delay_of, episodes_of, writes_of
 from mdpsolve.verify.learners.watching.tables.candidates import CandidateTable
 
-_FEWEST_STOPS = 6
+_FEWEST_STOPS, _TINY = 6, 4
 _PRECISIONS = {np.float16: 3e-4, np.float32: 3e-7, np.float64: 1e-11}
 
 
@@ -26,8 +26,10 @@ def first_run(steps: list[WatchedStep], tables: Sequence[CandidateTable]) -> lis
     starts = [episode.start for episode in episodes]
     for moment, changes in table.changes.items():
         episode = episodes[bisect_left(starts, moment + 0.25) - 1]
+        undone = sum(x.cell in initial and (math.isnan(x.new) or x.new == initial[x.cell]) for x in changes)
+        if moment >= episode[-1] and len(table.final) <= _TINY and 1 < undone == len(changes):
+            return steps[: math.ceil(moment)]
         if moment >= episode[-1] and len(initial) > 3 and len(changes) > 0.7 * len(initial):
-            undone = sum(x.cell in initial and (math.isnan(x.new) or x.new == initial[x.cell]) for x in changes)
             is_redrawn = len(changes) > 0.9 * len(table.final) > 1.3 * len(initial) and not math.isnan(changes[0].old)
             if undone > max(3, 0.7 * len(initial)) or is_redrawn:
                 return steps[: math.ceil(moment)]
@@ -68,11 +70,6 @@ class TableHistory:
 
     def before(self, time: float, state: int) -> list[float]:
         return self._rows[state][bisect_left(self._moments[state], time)]
-
-    def last_change(self, time: int, state: int) -> list[int]:
-        """The step that last changed this row, if any has."""
-        moments = self._moments[state]
-        return [int(moments[count - 1])] if (count := bisect_left(moments, time)) else []
 
     def after(self, time: int, state: int) -> list[float]:
         return self.before(time + 0.25, state)
@@ -212,6 +209,15 @@ class History:
         for step in (step for episode in self.log for step in episode):
             found[step.state].add(step.action)
         return [sorted(actions) for actions in found]
+
+    @cached_property
+    def next_state_last_left(self) -> list[int]:
+        """For each step, the latest before it from the state that it leads to. If there is none, the step itself."""
+        left, found = dict[int, int](), []
+        for time, step in enumerate(self.steps):
+            found.append(left.get(self._states[step.next_state], time))
+            left[self._states[step.state]] = time
+        return found
 
     @cached_property
     def masks(self) -> list[list[int]] | None:
