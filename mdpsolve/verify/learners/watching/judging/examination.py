@@ -216,12 +216,13 @@ class Examination:
         return False
 
     def _may_yet_learn(self) -> bool:
-        """Where we cannot end its episodes, Monte Carlo may have had too few. A trial run may never end its first."""
+        """Where we cannot end its episodes, Monte Carlo may have had too few, or be lost in its first."""
         recording = self._recording
-        is_no_trial = recording.episodes > 1 or (
-            recording.own_numbers("gamma") and len(recording.steps) < _LONGEST_DOUBT
-        )
-        return not recording.has_flags and recording.episodes < _FEWEST_UPDATES and bool(is_no_trial)
+        is_lost = recording.episodes == 1 and len(recording.steps) > 20 * _FEWEST_UPDATES
+        if is_lost and "mc" in titles(recording.place.partition("(")[0]) and recording.own_numbers("gamma"):
+            finding = Finding("no-replay", "Its first episode did not end while we watched.", verdict="inconclusive")
+            self.watched = LoopVerdict(finding.report(UNNAMED), recording.place, len(recording.steps), recording)
+        return not recording.has_flags and 1 < recording.episodes < _FEWEST_UPDATES
 
     def is_settled(self, is_last: bool) -> bool:
         if self._updates:
