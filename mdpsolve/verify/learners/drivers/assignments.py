@@ -38,6 +38,8 @@ def assignments(code: CodeType) -> list[Assignment]:
     for position, each in enumerate(instructions):
         if each.opname == "UNPACK_SEQUENCE":
             unpacked = each.argval
+        elif each.opname == "UNPACK_EX":  # a byte each for the names before and after the star
+            unpacked = 1 + sum(divmod(each.argval, 256))
         elif each.opname.startswith("STORE_"):
             statement = instructions[lines.index(lines[position]) : position]
             read = frozenset(word for one in statement if one.opname.startswith(_NAMING) for word in words(one))

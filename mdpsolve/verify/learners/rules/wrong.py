@@ -324,6 +324,9 @@ def _visits(claim: Claim) -> Iterator[Mistake]:
     if not claim.predicts:
         text = "takes for a pair's first visit the first step with its state or with its action"
         yield _with("first-visit", text, target=_return_from_a_half_match)
+    text = "learns about the first step of an episode alone, as when the update stands after the backward loop"
+    yield _with("window", text, order=lambda *_: [0])
+    yield _with("arithmetic", "adds up its returns, and never averages them", move=lambda old, target, _: old + target)
     yield _with("window", "sums the rewards that came before a step, not those after it", target=_past_return)
     yield _with("first-visit", "gives every visit the return of the whole episode", target=_whole_return)
 

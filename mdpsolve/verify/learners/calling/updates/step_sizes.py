@@ -6,6 +6,7 @@ On a bandit every algorithm has the same target, so runs that grow by one step g
 import math
 from collections import Counter
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from mdpsolve.verify.learners.calling.updates.trials import bandit_trial
@@ -139,6 +140,9 @@ def schedules(examinee: Examinee) -> list[MeasuredSchedule]:
             and row[0] > 0
             and row[1] > _SAME_SIZE * row[0]
             and min(row) > -_SAME_SIZE
+            and not any(
+                one < _SAME_SIZE * later for one, later in pairwise(row) if later > _SAME_SIZE
+            )  # a skipped update
             and max(row) < 1 + _SAME_SIZE
             for row in sizes.values()
         )

@@ -184,6 +184,12 @@ class Exploration:
         again = states[1:] == states[:-1]
         return evidence_of_more((actions[1:] == actions[:-1])[again], 1 / counts[1:][again]) > _LIKELY
 
+    def _repeats_its_last_action(self) -> bool:
+        """More often than chance, where it is not greedy. Then it goes by something that all states share."""
+        clear, steps = self._clear, self._history.steps
+        repeats = np.array([steps[time].action == steps[time - 1].action for time in self._choices.time.tolist()])
+        return evidence_of_more(repeats[self._explored], 1 / (clear.count[self._explored] - 1)) > CERTAIN
+
     def _examine_neglect(self) -> None:
         """It may take an action only when that is greedy, though it explores the others."""
         history = self._history
@@ -208,7 +214,7 @@ class Exploration:
         """Whether one of its own variables accounts for how it explores."""
         for epsilon, whole in zip(self._declared(), self._declared(np.arange(len(self._history.steps))), strict=True):
             straight, inverted = self._fits_throughout(epsilon), self._fits_throughout(1 - epsilon)
-            if not (straight or inverted):
+            if not (straight or (inverted and not self._repeats_its_last_action())):
                 continue
             rates = epsilon if straight else 1 - epsilon
             first, last = float(whole[0] if straight else 1 - whole[0]), float(rates[-1])
@@ -250,7 +256,8 @@ class Exploration:
             is_too_often = self._history.delay == 0 and not self._is_subtle and mean >= max(declared) + _WIDE_MISS
             # One that divides its epsilon by a count explores seldom too, but most at first.
             is_too_seldom = mean < min(declared) / 20 and self._explored[: len(clear) // 10].sum() < 3
-            if self.falls or not (is_too_often or is_too_seldom):
+            is_a_schedule = self.falls and not (is_too_often and self._repeats_its_last_action())
+            if is_a_schedule or not (is_too_often or is_too_seldom):
                 self.notes.remarks.append(said)
             else:
                 self.notes.doubt(

@@ -20,6 +20,10 @@ def _among(value: float, others: list[float]) -> bool:
     return any(math.isclose(value, other, rel_tol=1e-4) for other in others)
 
 
+def _mistaken_for(value: float, history: History, *roles: str) -> str | None:
+    return next((role for role in roles if _among(value, declared(history, role))), None)
+
+
 def _beside_a_stray(history: History, role: str, code: str, deed: str) -> VerdictNotes:
     """It acts as if a setting were 1, while a variable that is not its own says otherwise."""
     notes, values = VerdictNotes(), named(history, role)
@@ -46,8 +50,10 @@ def examined(found: Identified) -> VerdictNotes:
     if gammas and not _among(guess.gamma, named(history, "gamma")):
         if guess.gamma == 1:
             notes.fail("discount", f"It does not discount, though its gamma is {gammas[0]:g}.")
-        elif _among(guess.gamma, alphas):
-            notes.fail("discount", f"It discounts by its alpha, {guess.gamma:g}, and not by its gamma, {gammas[0]:g}.")
+        elif other := _mistaken_for(guess.gamma, history, "alpha", "epsilon"):
+            notes.fail(
+                "discount", f"It discounts by its {other}, {guess.gamma:g}, and not by its gamma, {gammas[0]:g}."
+            )
         else:
             notes.wonder(f"It discounts by {guess.gamma:g}, though it has a gamma of {gammas[0]:g}.")
     if guess.has_a_step_size and alphas and not sizes.clock and not _among(sizes.first, named(history, "alpha")):
@@ -55,8 +61,10 @@ def examined(found: Identified) -> VerdictNotes:
             notes.fail("arithmetic", f"It swaps alpha and 1 - alpha: its step size is {sizes.first:g}.")
         elif sizes.first == 1:
             notes.fail("arithmetic", f"It overwrites the estimate with the target, though its alpha is {alphas[0]:g}.")
-        elif _among(sizes.first, gammas):
-            notes.fail("step-size", f"Its step size is its gamma, {sizes.first:g}, and not its alpha, {alphas[0]:g}.")
+        elif other := _mistaken_for(sizes.first, history, "gamma", "epsilon"):
+            notes.fail("step-size", f"Its step size is its {other}, {sizes.first:g}, and not its alpha, {alphas[0]:g}.")
+        elif guess.has_a_lambda and _among(sizes.first, [alpha * guess.gamma * guess.lambda_ for alpha in alphas]):
+            notes.fail("traces", "It decays a trace before its first use, so that a new one is gamma * lambda, not 1.")
         else:
             notes.wonder(f"Its step size is {sizes.first:g}, though it has an alpha of {alphas[0]:g}.")
     lambdas = declared(history, "lambda_")
