@@ -10,13 +10,14 @@ import os
 import pickle
 import re
 import sys
-from collections.abc import Callable, Set
+from collections.abc import Callable, Sequence, Set
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 from mdpsolve.errors import MDPError, did_you_mean, listed, quoted
 from mdpsolve.verify.learners.claims import Claim
+from mdpsolve.verify.learners.drivers.running.our_loop import BY_OUR_LOOP
 from mdpsolve.verify.learners.findings import Finding, LearnerReport
 from mdpsolve.verify.learners.grading.choice import verdict_on
 from mdpsolve.verify.learners.grading.definitions import Definitions
@@ -52,6 +53,7 @@ class Submission:
         self._watcher = ProgramWatcher(self._program, question, request.seed, request.seconds / 5)
         self._variables: dict[str, Any] = {}
         self._has_stepped = False
+        self._fruitless: Sequence[str] = ()
 
     def _out_of_time(self) -> LearnerReport:
         """A learner that runs long must not hide another's bug."""
@@ -126,6 +128,12 @@ class Submission:
         if is_self_contained and (called := self._watched_in_our_calls(learners, may_lend=not learners)) is not None:
             return called
         driven = self._definitions.driven(learners, self._driven) if learners else None
+        if (
+            driven
+            and any(each.startswith(BY_OUR_LOOP) for each in driven.remarks)
+            and (doubt := self._on_its_own_loop(seen))
+        ):
+            return doubt.report(driven.subject, remarks=driven.remarks)
         if seen is not None:
             # It ran on its own environment, and an algorithm that we do not know is wrong only if it claims another.
             vague = _VAGUE_CODES - ({"update"} if algorithm else set())
@@ -136,6 +144,12 @@ class Submission:
         is_open = driven.verdict == "inconclusive" and any(map(wants_an_environment, learners.values()))
         called = self._watched_in_our_calls(learners, may_lend=True) if is_open else None
         return driven if called is None else called
+
+    def _on_its_own_loop(self, seen: LearnerReport | None) -> Finding | None:
+        """An agent that passes in our loop does not vouch for one that the file runs."""
+        reasons = seen.reasons if seen is not None and seen.verdict == "inconclusive" else self._fruitless
+        said = "Its agent is right in our loop, so look at what the file's own loop gives it, and when."
+        return Finding("no-replay", *reasons, said, verdict="inconclusive") if reasons else None
 
     def _decided_by(self, call: Call, doubtful: Set[str] = frozenset()) -> dict[str, LearnerReport]:
         """Without the failures whose codes are `doubtful`."""
@@ -197,6 +211,7 @@ class Submission:
         if is_watched and self._watcher.relent():
             self._program.run("__main__", is_done)
         watched, self._has_stepped = self._watcher.close(), self._watcher.has_seen_steps
+        self._fruitless = self._watcher.fruitless() if is_watched else ()
         report = self._named(function) if function else self._watched_or_driven(watched if is_watched else {})
         guesses = self._program.questions.guesses
         if guesses and report.verdict == "fail" and _OF_A_SETTING.issuperset(report.codes):

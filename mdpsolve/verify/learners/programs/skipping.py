@@ -171,7 +171,9 @@ class Skippable(ast.NodeTransformer):
     def visit_If(self, node: ast.If) -> ast.AST:
         """With rewards of ours, a program may find its task solved before it has shown how it learns."""
         words = [each.id if isinstance(each, ast.Name) else getattr(each, "attr", "") for each in ast.walk(node.test)]
-        words = ["mean" if word in self._means else word for word in words]
+        divides = any(isinstance(each, ast.Div) for each in ast.walk(node.test))
+        means = self._means | ({"sum", *self._sums} if divides else set())
+        words = ["mean" if word in means else word for word in words]
         is_about_progress = any(map(_PROGRESS.search, words)) and _OF_A_STEP.isdisjoint(map(meaning, words))
         if is_about_progress and isinstance(node.body[-1], ast.Break | ast.Return):
             allowed = _at(node, f"{HOOK}.may_stop()").value  # type: ignore[attr-defined]

@@ -13,11 +13,13 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from mdpsolve.errors import MDPError
+from mdpsolve.verify.learners.harness.spellings import meaning
 
 _TRANSPARENT_MAGICS = ("time", "timeit", "capture", "prun")
 _MAGIC = re.compile(r"(\s*)(?:(\w+\s*=\s*)?[!%?].*|[\w.]+\?\??|(pip3?|conda|apt|apt-get|cd|ls|pwd|print)\b.*)")
 _COUNT = re.compile(r"step|count|limit|time|move|iter|length|horizon|^[tijkn]\b", re.IGNORECASE)
 _RUNS = re.compile("(?<![a-z])(run|rep|repeat|repetition|seed|experiment|alpha|lambda|epsilon)s?(?![a-z])", re.I)
+_UNEVEN_DRAW = re.compile(r"\b(?:(randn|normal)\(1?\)|(randint|randrange)\((?:0, )?[12]\))$")
 _RUN = re.compile(r"""^%run +(?:-i +)?["']?([^"'\n]+\.(?:ipynb|py))""", re.MULTILINE)
 _TYPE_ALIAS = re.compile(r"^(\s*)type (\w+) *=.*[\w\]]\s*$")  # of Python 3.12
 _TIMED = re.compile(r"^(\s*)%(?:time|prun)\s+")
@@ -112,6 +114,16 @@ def _acts_on_a_count(node: ast.AST) -> bool:
     return any(_COUNT.search(test) and "%" not in test for test in tests)
 
 
+def _uneven_tests(tree: ast.Module) -> Iterator[str]:
+    assignments = (node for node in ast.walk(tree) if isinstance(node, ast.Assign))
+    values = {ast.unparse(node.targets[0]): node.value for node in assignments}
+    for sides in ([x.left, *x.comparators] for x in ast.walk(tree) if isinstance(x, ast.Compare)):
+        if any(meaning(ast.unparse(side).rpartition(".")[2]) == "epsilon" for side in sides):
+            for draw in (values.get(ast.unparse(side), side) for side in sides):
+                if found := _UNEVEN_DRAW.search(ast.unparse(draw)):
+                    yield found[1] or found[2]
+
+
 def _flags(step: ast.FunctionDef, place: int) -> Iterator[str]:
     """What it may return at this place, before its info."""
     assigned = [node for node in ast.walk(step) if isinstance(node, ast.Assign)]
@@ -144,6 +156,8 @@ class ProgramCode:
     """For each function, the names that its results are unpacked into."""
     compared: defaultdict[str, list[object]] = field(default_factory=lambda: defaultdict(list))
     """For each variable or attribute, the words and whole numbers that it is compared with."""
+    uneven_tests: set[str] = field(default_factory=set)
+    """The draws such as `randn` that it compares with an epsilon."""
     imports_old_gym: bool = False
     is_given_gym: bool = False
     """We hand it an environment, so it need not import Gym to expect one."""
@@ -157,6 +171,7 @@ class ProgramCode:
     def add(self, name: str, tree: ast.Module) -> None:
         self.trees[name] = tree
         loops = self.loops[name] = []
+        self.uneven_tests.update(_uneven_tests(tree))
         for node in ast.walk(tree):
             self.acts_on_a_count |= _acts_on_a_count(node)
             match node:

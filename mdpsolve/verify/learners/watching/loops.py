@@ -27,6 +27,8 @@ class TrainingLoop:
     """That of its latest step."""
     switches: dict[Variable, float] = field(default_factory=dict)
     """As of its latest check."""
+    idle_resets: int = 0
+    """Those since its first episode, while it has begun no second."""
     error: str = ""
     prolonged_after: int = 0
     """The episodes that it had played when it was last asked for another."""

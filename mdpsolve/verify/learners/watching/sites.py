@@ -26,7 +26,9 @@ def user_frames(source: ProgramCode) -> list[FrameType]:
 
 
 def _kind(value: object, own_modules: set[str]) -> Hashable:
-    if isinstance(value, FunctionType | MethodType | type):
+    if isinstance(value, FunctionType):
+        return value.__code__  # lambdas have one name
+    if isinstance(value, MethodType | type):
         return value.__qualname__
     if isinstance(value, str | Enum):
         return value
@@ -44,7 +46,9 @@ def site_of(frames: list[FrameType], source: ProgramCode, own_modules: set[str])
     for frame in frames:
         code, values = frame.f_code, frame.f_locals
         swept = list(_loop_variables(frame, source))
-        loop += code.co_filename, frame.f_lineno
+        # One loop may step in each branch of a test.
+        around = source.loop_around(code.co_filename, frame.f_lineno) if frame is frames[-1] else None
+        loop += code.co_filename, around or frame.f_lineno
         for name in (*code.co_varnames[: code.co_argcount + code.co_kwonlyargcount], *swept):
             value = values.get(name)
             if meaning(name) not in _PASSING:

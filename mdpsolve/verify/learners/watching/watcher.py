@@ -12,6 +12,7 @@ from pathlib import Path
 from types import FrameType
 from typing import Any
 
+from mdpsolve.verify.learners.drivers.running.roles import is_named
 from mdpsolve.verify.learners.findings import Finding, LearnerReport
 from mdpsolve.verify.learners.harness.user_code import raised
 from mdpsolve.verify.learners.programs.running import Program
@@ -135,6 +136,11 @@ class ProgramWatcher:
             if frame in loop.lines and not loop.is_finished
         )
 
+    def _is_amid_training(self, frames: list[FrameType]) -> bool:
+        """Trial runs may have no loop of their own, as in `sum(play() for _ in range(20))`."""
+        innermost = innermost_loop(frames, self._program.source)
+        return innermost is not None and self._is_learning_at(innermost[0])
+
     def _wants_another(self) -> bool:
         """Only of a loop that learns as it goes. Another may gather episodes to learn from afterwards."""
         if (loop := self._latest) is None or loop.is_finished:
@@ -171,10 +177,12 @@ class ProgramWatcher:
     def reset(self, env: Any, call: Method, options: dict[str, Any]) -> Any:
         frames = user_frames(self._program.source)
         site = site_of(frames, self._program.source, self._own_modules())
-        if site in self._spent:
+        if site in self._spent and not self._is_amid_training(frames):
             raise self._leave(site, frames, 1)
         if (loop := self._latest) and not loop.is_finished and loop.staging.recording.episodes < 200:
             self._look(loop)  # while the variables of the last step still stand
+        if loop and loop.staging.recording.episodes == 1:
+            loop.idle_resets += 1
         self._program.skipping.episode_loop = episode_loop(frames, self._program.source, 1)
         result = restarted(env, call, options, self._rng)
         observation, info = observed(env, result, self._program.source)
@@ -297,11 +305,24 @@ class ProgramWatcher:
         self._interception.is_listening = False
         for loop in chain.from_iterable(self._loops.values()):
             self._finish(loop)
+            if loop.idle_resets > _REPEATS_PER_LOOP and loop.staging.recording.episodes == 1:
+                loop.examination.note_that_it_never_plays_again()
             if loop.error and (watched := loop.examination.watched) and watched.report.verdict != "fail":
                 doubt = Finding("exception", loop.error, verdict="inconclusive")
                 loop.examination.watched = watched._replace(report=doubt.report(watched.report.subject))
         self._program.patience.rest()
         return by_place(counted(self._loops))
+
+    def fruitless(self) -> list[str]:
+        """What to say of the loops that learnt nothing, though they broke off or let an agent explore."""
+        found = []
+        for loop in (x for x in chain.from_iterable(self._loops.values()) if not x.examination.watched):
+            recording = loop.staging.recording
+            epsilons = [x for values in recording.own_numbers("epsilon").values() for x in values.values()]
+            is_a_trial = is_named("aside", recording.place.partition("(")[0]) or "load" in self._program.source.called
+            if loop.error or (any(epsilons) and recording.episodes > _REPEATS_PER_LOOP and not is_a_trial):
+                found.append(loop.error or f"No table learnt from the loop in {recording.place}.")
+        return found
 
     @property
     def has_seen_steps(self) -> bool:

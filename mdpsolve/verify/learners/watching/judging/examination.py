@@ -18,11 +18,17 @@ from mdpsolve.verify.learners.rules.wrong import RELIES_ON_ZERO_ROWS, STALE_TRAC
 from mdpsolve.verify.learners.watching.judging import settings, shaping
 from mdpsolve.verify.learners.watching.judging.endings import Endings, at_its_own_cap, from_a_terminal
 from mdpsolve.verify.learners.watching.judging.exploration import Exploration
-from mdpsolve.verify.learners.watching.judging.misplaced import has_stale_traces, misplacement, relearns_old_episodes
+from mdpsolve.verify.learners.watching.judging.misplaced import (
+    has_stale_traces,
+    merged_cells,
+    misplacement,
+    relearns_old_episodes,
+)
 from mdpsolve.verify.learners.watching.judging.planning import WITH_A_BONUS, PlanningEvidence, should_plan
 from mdpsolve.verify.learners.watching.judging.search import Identified, RuleSearch
 from mdpsolve.verify.learners.watching.judging.wording import example
 from mdpsolve.verify.learners.watching.recording.own_dynamics import Walk
+from mdpsolve.verify.learners.watching.recording.recording import Ending
 from mdpsolve.verify.learners.watching.recording.staging import Staging
 from mdpsolve.verify.learners.watching.recording.variables import Variable
 from mdpsolve.verify.learners.watching.tables.addresses import Addresses, addresses
@@ -135,6 +141,8 @@ class Examination:
                 notes.doubt("no-replay", "Every next value was 0, so we could not see how it uses one.")
             if should_plan(found, self._question.algorithm):
                 notes += PlanningEvidence(found, self._staging.world.never_cuts_off).examined()
+        for said in merged_cells(fitting.history):
+            notes.fail("transition", said)
         notes.remarks += [shaping.REMARK] * is_shaped
         is_cut_off = self._staging.world.has_a_limit and any(x.truncated for episode in fitting.log for x in episode)
         if right.remark and (is_cut_off or not right.readings):  # a reading's remark is on time limits
@@ -163,7 +171,7 @@ class Examination:
 
     def _unknown(self, history: History, is_last: bool) -> bool:
         notes = VerdictNotes()
-        search = RuleSearch(history, self._fractions, None)
+        search = RuleSearch(history, self._fractions, self._question.algorithm)
         changes = [x for found in history.tables[0].changes.values() for x in found if abs(x.old) < _ABSURD]
         if history.is_plain and history.delay == 0 and any(_ABSURD < abs(x.new) < math.inf for x in changes):
             notes.fail("not-finite", f"With rewards of about 10, entries of {history.name} grew past {_ABSURD:g}.")
@@ -186,7 +194,8 @@ class Examination:
                 search.spreading > 0.4 and history.delay is not None
             )
             said = f"It changes {history.name} by no rule that we know, right or wrong.{several}"
-            notes.doubt("no-replay", said, "Only the tabular algorithms that --as lists can be verified.")
+            shown = search.first_departure()
+            notes.doubt("no-replay", said, *shown or ["Only the tabular algorithms that --as lists can be verified."])
         self.watched = LoopVerdict(
             notes.report(UNNAMED), self._recording.place, len(history.steps), history.tables[0].source.original
         )
@@ -224,6 +233,13 @@ class Examination:
             self.watched = LoopVerdict(finding.report(UNNAMED), recording.place, len(recording.steps), recording)
         return not recording.has_flags and 1 < recording.episodes < _FEWEST_UPDATES
 
+    def note_that_it_never_plays_again(self) -> None:
+        recording = self._recording
+        if recording.own_numbers("epsilon") and recording.steps[-1].ending is not Ending.NONE:
+            said = "After its first episode it resets again and again, and never takes another step."
+            finding = Finding("protocol", said, "Set `done` back to False at the start of each episode.")
+            self.watched = LoopVerdict(finding.report(UNNAMED), recording.place, len(recording.steps), recording)
+
     def is_settled(self, is_last: bool) -> bool:
         if self._updates:
             found, notes = self._updates
@@ -253,12 +269,13 @@ class Examination:
         if RELIES_ON_ZERO_ROWS in notes.remarks and not (notes.has_failed or self._staging.world.is_continuous):
             notes += from_a_terminal(history, self._staging.world)
             notes.remarks = [each for each in notes.remarks if each != RELIES_ON_ZERO_ROWS or not notes.has_failed]
-        is_off_policy = LEARNERS[found.guess.algorithm].off_policy
+        learner = LEARNERS[found.guess.algorithm]
+        may_act_at_random = learner.off_policy or (learner.backup is Backup.EXPECTATION and found.guess.epsilon(0) == 1)
         prediction = settings.prediction(found, self._question.algorithm)
         is_shaped, has_choices = shaping.REMARK in notes.remarks, not (history.predicts or prediction)
-        exploration = Exploration(history, self._staging, is_off_policy, is_shaped) if has_choices else None
+        exploration = Exploration(history, self._staging, may_act_at_random, is_shaped) if has_choices else None
         notes += exploration.examined() if exploration else VerdictNotes()
-        if exploration and LEARNERS[found.guess.algorithm].backup is Backup.EXPECTATION and not found.mistake:
+        if exploration and learner.backup is Backup.EXPECTATION and not found.mistake:
             notes += exploration.examine_expectation(found.guess.epsilon)
         if exploration and exploration.needs_longer_episodes:
             self._staging.is_brisk, self._staging.needs_variety = False, bool(self._updates)

@@ -42,10 +42,11 @@ _HINT, _SHOWN, _LIKELY = math.log(5), math.log(100), math.log(1000)
 
 
 class Exploration:
-    def __init__(self, history: History, staging: Staging, is_off_policy: bool, is_shaped: bool) -> None:
+    def __init__(self, history: History, staging: Staging, may_act_at_random: bool, is_shaped: bool) -> None:
         self._is_shaped = is_shaped
-        self._history, self._world, self._is_off_policy = history, staging.world, is_off_policy
+        self._history, self._world, self._may_act_at_random = history, staging.world, may_act_at_random
         self._is_subtle, world = staging.is_subtle, staging.world
+        self._uneven_tests = world.source.uneven_tests
         self.needs_longer_episodes = self.needs_many_choices = False
         self._is_hastened = history.recording.hastened_at < math.inf
         self.notes, self.summary, self.falls = VerdictNotes(), "", False
@@ -53,7 +54,7 @@ class Exploration:
         self.ever_explores = any(choice.action != choice.greedy for choice in found)
         # Where no real reward is negative, "if the row has a value above 0" is a fair way to ask if it is learnt.
         # With no epsilon, that may be all the exploring that it does, and an off-policy learner needs no other.
-        has_no_epsilon = is_off_policy and not history.recording.own_numbers("epsilon")
+        has_no_epsilon = may_act_at_random and not history.recording.own_numbers("epsilon")
         self._may_ask_if_learnt = min(world.rewards) >= 0 or (has_no_epsilon and is_uniform_below_zero(found))
         if self._may_ask_if_learnt and sum(choice.is_positive for choice in found) > len(found) / 4:
             found = [choice for choice in found if choice.is_positive]
@@ -156,6 +157,18 @@ class Exploration:
             return "zero", STARTS_AT_ZERO
         return None
 
+    def _misused_epsilon(self) -> tuple[str, str] | None:
+        recording = self._history.recording
+        for name, values in recording.own_numbers("epsilon").items():
+            changes = np.diff(series := list(values.values()))
+            is_rising = (changes >= 0).all() and np.count_nonzero(changes) > 1 and series[0] <= 1 < series[-1]
+            if is_rising and exploits(self._clear) < _HINT:
+                return "exploration", f"Its `{name}` rises past 1. So it never acts on what it learns."
+        if not any(map(self._fits, self._declared())):
+            for draw in self._uneven_tests & recording.ownership.own:
+                return "exploration", f"It compares epsilon with `{draw}()`, which is not uniform from 0 to 1."
+        return None
+
     def _explores_only_at_first(self) -> bool:
         later = np.array([not self._history.steps[time].is_first for time in self._choices.time.tolist()])
         expected = min((float(each[later].sum()) for each in self._declared()), default=0)
@@ -171,7 +184,7 @@ class Exploration:
     def _is_random_by_design(self, is_greedier: bool) -> bool:
         if declared := list(self._declared()):
             return any((each == 1).all() for each in declared) and not is_greedier
-        return self._is_off_policy and not is_greedier and not self.falls
+        return self._may_act_at_random and not is_greedier and not self.falls
 
     def _is_worse_in(self, suspect: Array, others: Array) -> bool:
         """Whether the suspect choices explore more than the others that were made at about the same time."""
@@ -304,7 +317,7 @@ class Exploration:
             said = "It acts by a policy that it keeps apart from its table, and was not seen to improve it."
             notes.doubt("own-exploration", said, "Give a function that takes the environment, for us to call.")
             return notes
-        if fault := self._misplaced_greed():
+        if fault := self._misplaced_greed() or self._misused_epsilon():
             notes.fail(*fault)
             return notes
         self._examine_neglect()

@@ -1,5 +1,9 @@
 """Updates that go to the wrong entries of a table, whatever their formula."""
 
+import math
+from collections import Counter
+from itertools import pairwise
+
 import numpy as np
 
 from mdpsolve.verify.learners.findings import Finding, one_shared_row
@@ -8,6 +12,7 @@ from mdpsolve.verify.learners.harness.tables import shares_one_row
 from mdpsolve.verify.learners.watching.recording.recording import WatchedStep
 from mdpsolve.verify.learners.watching.recording.shadows import Cell
 from mdpsolve.verify.learners.watching.recording.worlds import World
+from mdpsolve.verify.learners.watching.tables.addresses import episodes_of
 from mdpsolve.verify.learners.watching.tables.candidates import CandidateTable
 from mdpsolve.verify.learners.watching.tables.history import History
 
@@ -26,8 +31,41 @@ def misplacement(table: CandidateTable, steps: list[WatchedStep], world: World) 
     if isinstance(table.source.shadow, np.ndarray) and _is_usual(spread):
         said = f"It indexes `{table.name}` with a state inside another index, as in Q[state, action]."
         return Finding("transition", said, "NumPy reads that as a list of rows. Write Q[state][action].")
+    if _is_forgotten(table, steps):
+        said = f"It makes `{table.name}` anew in each episode, and so forgets all that it has learnt."
+        return Finding("update", said, "Make the table once, before the loop over episodes.")
     # Elsewhere, the program may have put its environment in a state of its own choice without our knowing.
-    return _stray_rows(writes) if world.shows_its_state else None
+    return _stray_entries(writes, world.is_library) or (_stray_rows(writes) if world.shows_its_state else None)
+
+
+def _is_forgotten(table: CandidateTable, steps: list[WatchedStep]) -> bool:
+    """Whether an episode's first update finds that entry as it was at the very start, even if it was learnt before."""
+    first: dict[Cell, float] = {}
+    learnt, marks = set[Cell](), []
+    for episode in episodes_of(steps):
+        changes = [
+            x for time in episode[:-1] for x in table.changes.get(time, ()) if x.cell in table.writes.get(time, ())
+        ]
+        before = {x.cell: table.blank if math.isnan(x.old) else x.old for x in changes[::-1]}
+        marks += [first[cell] == old for cell, old in before.items() if cell in learnt]
+        first, learnt = before | first, learnt | before.keys()
+    return len(marks) >= 2 * _FEWEST and all(marks)
+
+
+def _stray_entries(writes: list[tuple[WatchedStep, list[Cell]]], knows_its_actions: bool) -> Finding | None:
+    """Of a table that is indexed by the observations and the actions themselves."""
+    single = [(step, cells[0]) for step, cells in writes if len(cells) == 1 and step.state != step.next_state]
+    if len(single) < _NEARLY_ALL * sum(step.state != step.next_state for step, _ in writes):
+        return None
+    if _is_usual([cell == (*step.next_state, *step.action) for step, cell in single]):
+        return Finding("transition", "It updates the state that it enters, and not the one in which it acted.")
+    actions = {step.action for step, _ in writes}
+    if knows_its_actions and _is_usual([cell[:-1] == step.state and cell[-1:] in actions for step, cell in single]):
+        pairs = Counter((step.action, cell[-1:]) for step, cell in single)
+        likeliest = {action: max(actions, key=lambda column: pairs[action, column]) for action in actions}
+        if sum(count for (action, column), count in pairs.items() if column != likeliest[action]) >= _FEWEST:
+            return Finding("transition", "It often updates another action than the one that it took.")
+    return None
 
 
 def _stray_rows(writes: list[tuple[WatchedStep, list[Cell]]]) -> Finding | None:
@@ -42,6 +80,20 @@ def _stray_rows(writes: list[tuple[WatchedStep, list[Cell]]]) -> Finding | None:
     if has_columns and len(own) > len(writes) / 5 and sum(x.state in {y.state for y in own} for x in strays) >= _FEWEST:
         return Finding("transition", "It often updates another state than the one in which it acted.")
     return None
+
+
+def merged_cells(history: History) -> list[str]:
+    """What to say if two cells of a grid share a row, in an array that has a row for each."""
+    shadow, states = history.tables[0].source.shadow, {step.state for step in history.steps if step.state}
+    cells = [x for x in states if len(x) == 2 and all(type(part) is int and part >= 0 for part in x)]
+    if len(cells) < len(states) or not isinstance(shadow, np.ndarray) or shadow.ndim != 2 or history.predicts:
+        return []
+    sides = np.max(cells, axis=0) + 1 if cells else [0]
+    rows = sorted(cells, key=history.number_of)
+    alike = [pair for pair in pairwise(rows) if history.number_of(pair[0]) == history.number_of(pair[1])]
+    if not alike or min(sides) < 3 or np.prod(sides) > len(shadow):
+        return []
+    return ["It keeps the states {} and {} in one row, though its table has a row for each.".format(*alike[0])]
 
 
 def has_stale_traces(history: History) -> bool:

@@ -34,7 +34,7 @@ def formula(fitting: Fitting, guess: Hypothesis, alphas: Sequence[float], gammas
     if len(found) < _FEWEST or not np.isfinite(rows).all() or not np.isfinite(found).all():
         return None
     weights, _, rank, _ = np.linalg.lstsq(np.array(rows), np.array(found))
-    old, reward, ahead, _ = weights.tolist()
+    old, reward, ahead, _ = (weights.round(9) + 0).tolist()
     is_right = any(math.isclose(ahead, (1 - old) * gamma, rel_tol=1e-4) for gamma in gammas) and (
         math.isclose(reward, 1 - old, rel_tol=1e-4) or any(math.isclose(1 - old, x, rel_tol=1e-4) for x in alphas)
     )

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache, cached_property
-from itertools import accumulate, islice, product, takewhile
+from itertools import accumulate, chain, islice, product, takewhile
 from typing import NamedTuple
 
 from mdpsolve.learning.algorithms import LEARNERS, Backup, Learner, Return
@@ -17,6 +17,7 @@ from mdpsolve.verify.learners.watching.judging import shaping
 from mdpsolve.verify.learners.watching.judging.fitting import AFTER_THE_EPISODE, Fitting, Hypothesis, Moment, constant
 from mdpsolve.verify.learners.watching.judging.own_formulas import formula
 from mdpsolve.verify.learners.watching.judging.step_sizes import StepSizes
+from mdpsolve.verify.learners.watching.judging.wording import example
 from mdpsolve.verify.learners.watching.recording.variables import Variable
 from mdpsolve.verify.learners.watching.tables.history import History
 
@@ -167,11 +168,16 @@ class RuleSearch:
         is_late = self.history.delay is None  # then Monte Carlo is likeliest
         return sorted(possible, key=lambda x: (x != self._claimed, is_late and "mc" not in titles(x)))
 
-    def _first_fit(self, fitting: Fitting, guesses: Iterable[Hypothesis]) -> Hypothesis | None:
-        """A plain average is always tried, as it has no step sizes to be measured."""
+    def _first_fit(self, fitting: Fitting, guesses: Iterator[Hypothesis]) -> Hypothesis | None:
+        """Whatever wrong gammas have cost, an online rule's usual form is tried, and so is a plain average."""
         budget = _MOST_EFFORT * max(1, len(self.history.steps) / _USUAL_STEPS)  # or a long record would pass for a bug
-        affordable = takewhile(lambda x: fitting.effort < budget or not (x.has_a_step_size or x.rule.way), guesses)
-        fits = filter(None, (self._sizes[fitting].fitted(guess, self._alphas or [1]) for guess in affordable))
+        usual = [*islice(guesses, 1 if self.history.delay == 0 else 0)]
+        affordable = chain(
+            usual, takewhile(lambda x: fitting.effort < budget or not (x.has_a_step_size or x.rule.way), guesses)
+        )
+        # Where a row may lack some entries, a step size is hard to measure.
+        alphas = self._alphas or ([x for x in self._fractions if x][:_MOST_FORMS] if fitting.is_sparse else [1])
+        fits = filter(None, (self._sizes[fitting].fitted(guess, alphas) for guess in affordable))
         return next(filter(self._is_meant, fits), None)
 
     def _is_meant(self, guess: Hypothesis) -> bool:
@@ -279,6 +285,16 @@ class RuleSearch:
                     shown = [x for x in odd if fitting.fits(wrong, [x])]
                     if len(shown) >= max(_FEWEST_ODD, len(odd) / 2) and not self._may_be_a_max(fitting, wrong, mistake):
                         return [Identified(fitting, wrong, guess.rule, mistake, shown=tuple(shown))]
+        return []
+
+    def first_departure(self) -> list[str]:
+        """In words, where it first leaves the claimed algorithm with its own numbers."""
+        fitting, claim = self._fittings[0], self._claimed
+        for gamma, alpha in product(declared(self.history, "gamma")[:1], self._alphas[:1]):
+            for guess in islice(self._hypotheses(gamma, claim, thorough=False), 1) if claim else ():
+                guess = replace(guess, sizes=constant(alpha))
+                if steps := example(fitting, guess, fitting.core(guess)):
+                    return [f"As {LEARNERS[guess.algorithm].title} with alpha {alpha:g} and gamma {gamma:g}:", *steps]
         return []
 
     def stages(self) -> list[Callable[[], list[Identified]]]:

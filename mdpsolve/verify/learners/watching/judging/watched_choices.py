@@ -21,7 +21,7 @@ class WatchedChoice(NamedTuple, Generic[T]):
     greedy: T
     worst: T
     greedy_before: T
-    """In the state that it came from."""
+    """In the state that it came from, which for a first step is where the episode before ended."""
     greedy_at_start: T
     """In the first state of its episode, or on a first step in that of the episode before. Ties go to the first."""
     action_count: T
@@ -56,7 +56,8 @@ def clear_choices(history: History, by_tried: bool) -> Iterator[WatchedChoice[in
             if len(actions) > 1 and step.state in history.known and step.time not in history.strays:
                 own = rows(step, step.state)
                 if (greedy := _sole_best(own, actions, 1, margin)) >= 0:
-                    earlier = _sole_best(rows(step, before.state), actions, 1, margin) if before else -1
+                    left = before.state if before else earlier_episode[-1].next_state
+                    earlier = _sole_best(rows(step, left), actions, 1, margin) if left in history.known else -1
                     worst, is_positive = _sole_best(own, actions, -1, margin), own[-1][greedy] > 0
                     start = (episode if before else earlier_episode)[0].state
                     at_start = max(actions, key=history.sides[0].before(step.time, start).__getitem__)

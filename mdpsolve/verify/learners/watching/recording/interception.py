@@ -21,7 +21,14 @@ from mdpsolve.verify.learners.harness.old_style import four_values
 from mdpsolve.verify.learners.programs.old_gym import DiscreteEnv
 from mdpsolve.verify.learners.programs.source import ProgramCode
 from mdpsolve.verify.learners.watching.recording.shadows import Cell, spliced
-from mdpsolve.verify.learners.watching.recording.signatures import RESETS, Form, StepResult, form_of, step_parameters
+from mdpsolve.verify.learners.watching.recording.signatures import (
+    RESETS,
+    Form,
+    StepResult,
+    form_of,
+    parts_of,
+    step_parameters,
+)
 from mdpsolve.verify.learners.watching.recording.worlds import is_library, position
 
 Method = Callable[..., Any]
@@ -172,7 +179,7 @@ class Interception:
                 if not forms:
                     is_direct = heard == self.steps_heard and action in arguments
                     forms.append(form_of(result, self._source.unpacked.get(method.__name__, ())) if is_direct else None)
-                if (form := forms[0]) is None or not isinstance(result, tuple | list):
+                if (form := forms[0]) is None or not parts_of(result):
                     return result
                 latest = [form.read(result)]
                 if not is_library(env) and position(env) != spliced(latest[0].observation):

@@ -36,28 +36,42 @@ class Form(NamedTuple):
     truncated: int | None = None
     info: int | None = None
 
-    def read(self, result: Sequence[Any]) -> StepResult:
-        observation, reward, terminated, truncated, info = (None if at is None else result[at] for at in self)
+    def read(self, result: Any) -> StepResult:
+        parts = parts_of(result)
+        observation, reward, terminated, truncated, info = (None if at is None else parts[at] for at in self)
         return StepResult(observation, reward, bool(terminated), bool(truncated), info)
 
-    def written(self, outcome: StepResult, result: Sequence[Any]) -> tuple[Any, ...]:
-        parts = dict(enumerate(result)) | {at: x for at, x in zip(self, outcome, strict=True) if at is not None}
-        return tuple(parts.values())
+    def written(self, outcome: StepResult, result: Any) -> Any:
+        parts = dict(enumerate(parts_of(result))) | {
+            at: x for at, x in zip(self, outcome, strict=True) if at is not None
+        }
+        return type(result)(*parts.values()) if _fields(result) else tuple(parts.values())
+
+
+def _fields(result: object) -> tuple[str, ...]:
+    """Those of a named tuple or a dataclass."""
+    return tuple(getattr(type(result), "__match_args__", ()))
+
+
+def parts_of(result: object) -> Sequence[Any]:
+    return result if isinstance(result, tuple | list) else [getattr(result, name) for name in _fields(result)]
 
 
 def _is_flag(value: object) -> bool:
     return isinstance(value, bool | np.bool_)
 
 
-def form_of(result: object, unpacked: Sequence[tuple[str, ...]]) -> Form | None:
+def form_of(given: object, unpacked: Sequence[tuple[str, ...]]) -> Form | None:
     """By the types, and by the names that the program gives to the parts. Gym's order is the default.
 
     A state that comes as two parts, such as `x, y`, is left to be read from the loop's variables.
     """
-    if not isinstance(result, tuple | list) or not 2 <= len(result) <= 5:
+    result, unpacked = parts_of(given), [*filter(None, [_fields(given)]), *unpacked]
+    if not 2 <= len(result) <= 5:
         return None
-    if any(coordinates_among(names) and "reward" in map(meaning, names) for names in unpacked):
-        return None
+    for names in (names for names in unpacked if "reward" in map(meaning, names)):
+        if coordinates_among(name for name, part in zip(names, result, strict=False) if not _is_flag(part)):
+            return None
     named = [[meaning(name) for name in names] for names in unpacked if len(names) == len(result)]
     flags = [at for at, part in enumerate(result) if at and _is_flag(part)]
     flags = flags or [at for roles in named[:1] for at, role in enumerate(roles) if role in ("done", "terminated")]

@@ -69,7 +69,7 @@ class World:
 
     def __init__(self, env: Any, step: Callable[[Any], StepResult], rng: random.Random, source: ProgramCode) -> None:
         self.attach(env, step)
-        self._source = source
+        self.source = source
         self._rng, self.is_library = rng, is_library(env)
         self.rewards: set[float] = set()
         """The real ones."""
@@ -108,7 +108,7 @@ class World:
 
     @cached_property
     def never_cuts_off(self) -> bool:
-        return (self.is_library or self._source.never_says("truncated")) and not self.has_a_limit
+        return (self.is_library or self.source.never_says("truncated")) and not self.has_a_limit
 
     @property
     def time_limit(self) -> float:
@@ -117,7 +117,7 @@ class World:
 
     def revived(self, outcome: StepResult) -> StepResult:
         """The step as if it had led to a start, where it really ended the episode."""
-        observation, info = observed(self.env, self.env.reset() if hasattr(self.env, "reset") else None, self._source)
+        observation, info = observed(self.env, self.env.reset() if hasattr(self.env, "reset") else None, self.source)
         if observation is None:
             return outcome
         return StepResult(observation, outcome.reward, False, False, info if isinstance(info, dict) else outcome.info)
@@ -171,7 +171,7 @@ class World:
 
     @cached_property
     def may_end(self) -> bool:
-        return bool(self._last_moves) if self._model else self.is_library or not self._source.never_says("terminated")
+        return bool(self._last_moves) if self._model else self.is_library or not self.source.never_says("terminated")
 
     @cached_property
     def is_continuous(self) -> bool:

@@ -167,6 +167,9 @@ class History:
             episode[-1].restart = self._states[self.steps[times.stop].state]
         return episode
 
+    def number_of(self, observation: Cell) -> int:
+        return self._states[observation]
+
     def ending(self, time: int) -> Ending:
         return Ending.REAL if time in self._own_ends else self.steps[time].ending
 
