@@ -29,7 +29,6 @@ from .learning.experience.replaying import ReplayedEstimates as ReplayedEstimate
 from .learning.experience.replaying import replay as replay
 from .learning.experience.sampling import sample as sample
 from .model.mdp import MDP as MDP
-from .notes import DomainNote as DomainNote
 from .notes import ReadingNote as ReadingNote
 from .render.drawing.api import Picture as Picture
 from .render.drawing.api import draw as draw

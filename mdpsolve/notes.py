@@ -15,10 +15,6 @@ class TimeLimitNote(ReadingNote):
     """An environment cuts its episodes short, and the model does not."""
 
 
-class DomainNote(UserWarning):
-    """A result's formulas hold only in its `domain`. They are plain SymPy, whose `subs` does not know of that."""
-
-
 def note(message: str, kind: type[UserWarning] = ReadingNote) -> None:
     """Warn, naming the line of the user's code that made the call."""
     frame, level = inspect.currentframe(), 1

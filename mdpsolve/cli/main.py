@@ -4,14 +4,12 @@ import gc
 import io
 import os
 import sys
-import warnings
 from importlib import import_module
 from typing import Annotated
 
 import typer
 
 from mdpsolve.errors import MDPError
-from mdpsolve.notes import DomainNote
 
 _MODULES = {
     "solve": "solving",
@@ -77,7 +75,6 @@ def main() -> None:
     gc.enable()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
-    warnings.simplefilter("ignore", DomainNote)  # every output states the domain itself
     try:
         app(prog_name="mdpsolve")
     except MDPError as error:

@@ -54,7 +54,7 @@ def _sweeps(mdp: MDP, text: str, policy: Any, gamma: str | None) -> dict[str, ob
         """A policy's values are drawn as one more sweep, which has greedy actions as the others do."""
         if policy is None:
             return api.solve(mdp, gamma)
-        values = evaluation.evaluate(mdp, policy, gamma)
+        values = evaluation.evaluate(mdp, policy, gamma).unguarded
         return values if values.infinite else next(sweeping(initial=dict(values.v)))
 
     # Sweeps end once one changes nothing, and all later ones would be the same.

@@ -1,29 +1,30 @@
 """`evaluate`: the values of a given policy."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any, Literal, cast, overload
 
 import numpy as np
-import sympy as sp
 
 from mdpsolve.algebra.domains import difference
 from mdpsolve.algebra.linear.system import Vector
 from mdpsolve.algebra.sparse import Array
 from mdpsolve.model.mdp import MDP, gamma_for, is_average, table_of
-from mdpsolve.model.numbers.meaning import NumberLike
+from mdpsolve.model.numbers.meaning import Number, NumberLike
 from mdpsolve.model.payments import PaymentsLike
 from mdpsolve.model.policies import PolicyLike
 from mdpsolve.solvers.criteria.average import Series
 from mdpsolve.solvers.criteria.chains import chain_values
 from mdpsolve.solvers.criteria.horizon import first_stage, policy_stages, read_horizon
-from mdpsolve.solvers.durations import long_run_question, stopping_the_clock, timeless_error, times_of
+from mdpsolve.solvers.durations import read_durations, stopping_the_clock, timeless_error, times_of
 from mdpsolve.solvers.question import Question
 from mdpsolve.solvers.results.answers import Evaluation
 from mdpsolve.solvers.results.long_run import LongRunEvaluation
 from mdpsolve.solvers.results.values import UnboundedValues, Value, Values
+from mdpsolve.solvers.structure.edges import Edges
 from mdpsolve.solvers.structure.loops import first_of
-from mdpsolve.solvers.structure.vanishing import domain_of_averages, domain_of_totals
+from mdpsolve.solvers.structure.vanishing import Needs, needs_of_averages, needs_of_totals
 from mdpsolve.solvers.timeline import Models, horizon_of, policies_by_step, questions_by_step
 
 
@@ -86,8 +87,8 @@ def evaluate(
     Returns
     -------
     Evaluation or LongRunEvaluation
-        With `v` and `q`, keyed by your own labels. For the average, with `gain` and `bias`. Without a discount, its
-        `domain` says which symbolic probabilities must be above 0 for the formulas to hold.
+        With `v` and `q`, keyed by your own labels. For the average, with `gain` and `bias`. Without a discount, a
+        value that jumps where a symbolic probability is 0 is a `sympy.Piecewise`, whose last piece holds in `domain`.
 
     Examples
     --------
@@ -98,8 +99,8 @@ def evaluate(
     1/2
     """
     if is_average(criterion, gamma, per, horizon=horizon_of(mdp, horizon), final=final):
-        question = long_run_question(cast(MDP, mdp), per, policy)
-        return long_run_under(question, question.policies[0], series_under(question, question.policies[0]))
+        mdp = cast(MDP, mdp)
+        return _averages(mdp, policy, () if per is None else read_durations(table_of(mdp), per))
     if steps := read_horizon(horizon_of(mdp, horizon), final):
         questions = questions_by_step(mdp, gamma, steps, final, policies_by_step(policy, steps))
         return first_stage(questions, partial(policy_stages, questions), policy_stages(questions, only_first=True))
@@ -107,15 +108,16 @@ def evaluate(
     question = Question.of(mdp, gamma, [policy], polynomial=gamma_for(table_of(mdp), gamma) != 1)
     [chances] = question.policies
     values = policy_values(question, chances)
-    domain = domain_under(question, are_finite=not isinstance(values, UnboundedValues))
-    return Evaluation(question.table, question.discount, None, values, chances, domain=domain)
+    needs = needs_under(question, are_finite=not isinstance(values, UnboundedValues))
+    edges = Edges(partial(evaluate, gamma=1), needs, question.table, chances).if_any()
+    return Evaluation(question.table, question.discount, None, values, chances, edges=edges)
 
 
-def domain_under(question: Question, *, are_finite: bool, ends: Array | None = None) -> sp.Basic:
-    """Where the totals of the question's policy hold. With a discount, no probability of 0 can make them jump."""
+def needs_under(question: Question, *, are_finite: bool, ends: Array | None = None) -> Needs:
+    """For the totals of the question's policy, from any start in its `also`. With a discount, they cannot jump."""
     if question.rows.is_rational or question.discount != 1:
-        return cast(sp.Basic, sp.true)
-    return domain_of_totals(question.table, question.policies[0], are_finite=are_finite, ends=ends)
+        return Needs([])
+    return needs_of_totals(question.table, question.policies[0], question.also, are_finite=are_finite, ends=ends)
 
 
 def policy_values(question: Question, chances: Array) -> Values:
@@ -157,5 +159,11 @@ class _Biases:
 def long_run_under(question: Question, chances: Array, series: Series) -> LongRunEvaluation:
     """The bias takes two more solves, which wait until it is read."""
     gains, durations = question.values(series.gain, series.gain), question.also if len(question.also) else None
-    domain = sp.true if question.rows.is_rational else domain_of_averages(question.table, chances)
-    return LongRunEvaluation(question.table, gains, _Biases(question, series), chances, durations, domain=domain)
+    needs = Needs([]) if question.rows.is_rational else needs_of_averages(question.table, chances)
+    edges = Edges(_averages, needs, question.table, chances, durations).if_any()
+    return LongRunEvaluation(question.table, gains, _Biases(question, series), chances, durations, edges=edges)
+
+
+def _averages(mdp: MDP, policy: PolicyLike, durations: Iterable[Number] = ()) -> LongRunEvaluation:
+    question = Question.of(mdp, 1, [policy], polynomial=True, also=durations)
+    return long_run_under(question, question.policies[0], series_under(question, question.policies[0]))

@@ -108,7 +108,8 @@ def test_an_endless_symbolic_payment_needs_a_known_sign():
     gain = sp.Symbol("gain", positive=True)
     assert ms.evaluate(model_of([("s", "a", "s", 1, gain)]), gamma=1).v["s"] == sp.oo
     assert ms.evaluate(model_of([("s", "a", "t", 1, r), ("t", "a", "s", 1, -r - 1)]), gamma=1).v["s"] == -sp.oo
-    assert ms.evaluate(model_of([("s", "a", "s", p, 1), ("s", "a", "s", 1 - p, 0)]), gamma=1).v["s"] == sp.oo
+    sometimes_paid = ms.evaluate(model_of([("s", "a", "s", p, 1), ("s", "a", "s", 1 - p, 0)]), gamma=1)
+    assert sometimes_paid.v["s"] == sp.Piecewise((0, sp.Eq(p, 0)), (sp.oo, True))
     with pytest.raises(ms.MDPError, match="sign of r"):
         ms.evaluate(model_of([("s", "a", "s", 1, r)]), gamma=1)
 

@@ -71,7 +71,6 @@ def test_a_point_outside_the_domain_is_refused_before_the_condition_divides_by_z
         ms.optimality_conditions(mdp, {"s": "try"}, gamma=1).subs(p, 0)
 
 
-@pytest.mark.filterwarnings("error::mdpsolve.DomainNote")
 def test_an_edge_on_which_nothing_can_go_wrong_stays_in():
     mdp = ms.from_table([("s", "try", "s", "1-p", -1), ("s", "try", "g", "p", -1), ("s", "quit", "g", 1, -2)])
     assert ms.optimality_conditions(mdp, {"s": "quit"}, gamma=1) == (p <= R(1, 2))
@@ -81,8 +80,7 @@ def test_an_edge_on_which_nothing_can_go_wrong_stays_in():
 def test_solve_states_the_domain_of_an_answer_that_assumptions_settle():
     assert ms.solve(TRIES.subs({p: sp.Symbol("p", positive=True)}), 1).domain is sp.true
     chance = sp.Symbol("p", nonnegative=True)
-    with pytest.warns(ms.DomainNote, match="where p > 0"):
-        best = ms.solve(TRIES.subs({p: chance}), 1)
+    best = ms.solve(TRIES.subs({p: chance}), 1)
     assert (best.policy, best.domain) == ({"s": "quit"}, chance > 0)
 
 
@@ -101,11 +99,8 @@ def test_solve_states_the_domain_of_an_answer_that_assumptions_settle():
     ],
 )
 def test_every_output_states_the_domain(ask):
-    with warnings.catch_warnings(record=True, action="always") as notes:
+    with warnings.catch_warnings(action="error"):
         result = ask(TRIES, {"s": "try"})
-    said = {(note.category, note.filename, str(note.message).partition(",")[0]) for note in notes}
-    # Conditions carry their domain, and a formula cannot.
-    assert hasattr(result, "condition") or said == {(ms.DomainNote, __file__, "these formulas hold where p > 0")}
     assert result.domain == sp.sympify(json.loads(ms.to_json(result))["domain"]) == (p > 0)
     assert "where p > 0" in str(ms.to_table(result))
     assert ms.to_csv(result).splitlines()[1].startswith("p > 0,")
@@ -130,33 +125,209 @@ def test_conditions_are_right_on_every_edge_of_their_domain(question):
     assert edges > len(SEEDS)
 
 
-@pytest.mark.parametrize(
-    ("ask", "read"),
-    [
-        (partial(ms.evaluate, gamma=1), lambda x: [*x.v.values(), *(y for row in x.q.values() for y in row.values())]),
-        (partial(ms.evaluate, gamma=R(1, 2)), lambda x: x.v.values()),
-        (partial(ms.evaluate, horizon=2), lambda x: x.v.values()),
-        (partial(ms.evaluate, criterion="average"), lambda x: [*x.gain.values(), *x.bias.values()]),
-        (partial(ms.return_variance, gamma=1), lambda x: x.v.values()),
-        (partial(ms.occupancy, gamma=1, start="in"), lambda x: x.values()),
-        (partial(ms.stationary, start="in"), lambda x: x.values()),
-        (partial(ms.successor_matrix, gamma=1), lambda x: x.matrix),
-        (partial(ms.hitting_probability, target=0), lambda x: x.values()),
-        (ms.hitting_time, lambda x: x.values()),
-    ],
-)
-def test_closed_forms_are_right_on_every_edge_of_their_domain(ask, read):
-    def mixed(policy, seed, chance):
-        return policy if seed % 4 else policy | {0: {"a": chance, "b": 1 - chance}}
+def entries(rows):
+    return [value for row in rows.values() for value in row.values()]
 
+
+def with_q(result):
+    return [*result.v.values(), *entries(result.q)]
+
+
+def is_a_number(value):
+    return value not in (sp.nan, sp.zoo)
+
+
+def jumping(value, point):
+    return sp.Piecewise((0, point), (value, True))
+
+
+CLOSED_FORMS = [
+    (partial(ms.evaluate, gamma=1), with_q),
+    (partial(ms.evaluate, gamma=R(1, 2)), lambda x: [*x.v.values()]),
+    (partial(ms.evaluate, horizon=2), lambda x: [*x.v.values()]),
+    (partial(ms.evaluate, criterion="average"), lambda x: [*x.gain.values(), *x.bias.values(), *entries(x.q)]),
+    (partial(ms.evaluate, criterion="average", per={"a": 2, "b": 3}), lambda x: [*x.gain.values(), *x.bias.values()]),
+    (partial(ms.return_variance, gamma=1), with_q),
+    (partial(ms.occupancy, gamma=1, start="in"), lambda x: [*x.values(), *entries(x.by_pair)]),
+    (partial(ms.stationary, start="in"), lambda x: [*x.values(), *entries(x.by_pair)]),
+    (partial(ms.successor_matrix, gamma=1), lambda x: [*x.matrix]),
+    (partial(ms.hitting_probability, target=0, start="in"), lambda x: [*x.values(), x.start_value]),
+    (ms.hitting_time, lambda x: [*x.values()]),
+]
+
+
+def mixed(policy, seed, chance):
+    return policy if seed % 4 else policy | {0: {"a": chance, "b": 1 - chance}}
+
+
+@pytest.mark.parametrize(("ask", "read"), CLOSED_FORMS)
+def test_closed_forms_are_right_on_every_edge_of_their_domain(ask, read):
     edges = 0
     for seed, (mdp, policy) in enumerate(map(random_case, SEEDS)):
         for result in if_answered(ask, mdp, mixed(policy, seed, q)):
             for point in filter(result.domain.subs, POINTS):
                 there = ask(mdp.subs(point), mixed(policy, seed, point[q]))
-                assert [value.subs(point) for value in read(result)] == list(read(there))
+                assert [value.subs(point) for value in read(result)] == read(there)
                 edges += point != {p: R(1, 2), q: R(1, 2)}
     assert edges > len(SEEDS)
+
+
+def check_everywhere(result, read, answers):
+    """No value is a wrong number, and one differs from its main formula only if that is. It counts those."""
+    values, formulas, wrong = read(result), read(result.unguarded), set()
+    for point, there in answers:
+        for k, true in enumerate([None] * len(values) if there is None else read(there)):
+            value, formula = values[k].xreplace(point), formulas[k].xreplace(point)
+            assert there is None or value == true or not is_a_number(value)
+            wrong.update([k] * (formula != true and is_a_number(formula)))
+    assert wrong >= {k for k, value in enumerate(values) if value != formulas[k]}
+    return sum(value != formula for value, formula in zip(values, formulas, strict=True))
+
+
+@pytest.mark.parametrize(("ask", "read"), CLOSED_FORMS)
+def test_closed_forms_give_no_wrong_number_and_change_only_for_that(ask, read):
+    # At 1/2 alone, a wrong formula is too often right by chance.
+    points, changed = [*POINTS, *({p: x, q: y} for x, y in product(map(R, (0, "2/7", 1)), repeat=2))], 0
+    for seed, (mdp, policy) in enumerate(map(random_case, SEEDS)):
+        for result in if_answered(ask, mdp, mixed(policy, seed, q)):
+            answers = [(x, next(if_answered(ask, mdp.subs(x), mixed(policy, seed, x[q])), None)) for x in points]
+            changed += check_everywhere(result, read, answers)
+    assert bool(changed) == (getattr(ask, "keywords", {}) not in ({"gamma": R(1, 2)}, {"horizon": 2}))
+
+
+@pytest.mark.parametrize(("ask", "read"), CLOSED_FORMS)
+def test_a_symbolic_policy_gives_no_wrong_number_with_chances_of_zero(ask, read):
+    for mdp, policy in map(random_case, SEEDS[1:5]):
+        numeric, answers = mdp.subs({p: R(1, 3), q: 1}), []
+        symbols = ms.evaluate(numeric, "symbolic", horizon=1).policy
+        for shares in product(map(R, (0, "2/7", 1)), repeat=len(policy)):
+            chosen = {state: {"a": x, "b": 1 - x} for state, x in zip(policy, shares, strict=True)}
+            point = {symbols[state][action]: x for state, row in chosen.items() for action, x in row.items()}
+            answers.append((point, next(if_answered(ask, numeric, chosen), None)))
+        for result in if_answered(ask, numeric, "symbolic"):
+            check_everywhere(result, read, answers)
+
+
+@pytest.mark.parametrize(("ask", "read"), CLOSED_FORMS)
+def test_a_result_finds_the_same_pieces_after_pickling(ask, read):
+    for mdp, policy in map(random_case, SEEDS[:5]):
+        for result in if_answered(ask, mdp, policy):
+            unread = pickle.loads(pickle.dumps(result))
+            assert read(unread) == read(result) == read(pickle.loads(pickle.dumps(result)))
+
+
+def test_a_symbolic_policy_keeps_its_formulas_however_many_edges_it_has():
+    mdp = ms.from_table(
+        [(k, a, k + step, 1, -1) for k in range(1, 8) for a, step in zip("lsr", (-1, 0, 1), strict=True)]
+    )
+    free = ms.evaluate(mdp, "symbolic", gamma=1)
+    point = {symbol: int(action == "r") for row in free.policy.values() for action, symbol in row.items()}
+    assert free.v == free.unguarded.v
+    assert free.v[1].xreplace(point) == -7
+
+
+def test_solve_gives_no_wrong_number():
+    x, y = sp.symbols("p q", nonnegative=True)
+    for mdp, _ in map(random_case, range(200)):
+        for best in if_answered(ms.solve, mdp.subs({p: x, q: y}), 1):
+            answers = [({x: at[p], y: at[q]}, next(if_answered(ms.solve, mdp.subs(at), 1), None)) for at in POINTS]
+            check_everywhere(best, with_q, answers)
+    assert ms.solve(TRIES.subs({p: x}), 1).v == {"s": jumping(R(-1, 2), sp.Eq(x, 0)), "g": 0}
+
+
+def test_a_value_that_jumps_has_a_piece_for_the_edge():
+    result = ms.evaluate(TRIES, {"s": "try"}, gamma=1)
+    assert result.v == {"s": jumping(-1, sp.Eq(p, 0)), "g": 0}
+    assert result.q == {"s": {"try": result.v["s"], "quit": R(-1, 2)}}
+    assert [result.v["s"].subs(p, x) for x in (0, 0.0, 0.5)] == [0, 0, -1]
+    assert pickle.loads(pickle.dumps(result)).v == result.v
+    with pytest.raises(ms.MDPError, match="hold symbols"):
+        result.v_array()
+    assert ms.evaluate(TRIES.subs({p: sp.Symbol("p", positive=True)}), {"s": "try"}, gamma=1).v["s"] == -1
+
+
+def test_values_with_pieces_satisfy_the_bellman_equations():
+    equations = ms.bellman_equations(TRIES, {"s": "try"}, gamma=1)
+    values = dict(zip(equations.unknowns, ms.evaluate(TRIES, {"s": "try"}, gamma=1).v.values(), strict=True))
+    assert all(sp.simplify((each.lhs - each.rhs).subs(values)) == 0 for each in equations)
+
+
+def test_right_formulas_and_poles_stay_as_they_are():
+    chain = ms.from_table([(0, "go", 0, "1-p", 1), (0, "go", 1, "p", 1), (1, "go", 1, "1-q", 0), (1, "go", 0, "q", 0)])
+    assert ms.stationary(chain) == {0: q / (p + q), 1: p / (p + q)}
+    assert ms.evaluate(chain, criterion="average").gain[0] == q / (p + q)
+    assert ms.hitting_time(TRIES, {"s": "try"}) == {"s": 1 / p, "g": 0}
+    ruin = ms.from_table([(k, "bet", k + step, x, 0) for k in (1, 2) for step, x in ((1, "p"), (-1, "1-p"))])
+    assert ms.hitting_probability(ruin, target=3) == {0: 0, 1: p**2 / (p**2 - p + 1), 2: p / (p**2 - p + 1), 3: 1}
+
+
+def test_a_loop_without_a_value_bears_only_on_what_leads_to_it():
+    c = sp.Symbol("c")
+    rows = [("s", "try", "s", 1 - p, c), ("s", "try", "g", p, c), ("s", "quit", "g", 1, 2), ("t", "go", "g", 1, 3)]
+    mdp = ms.from_table([*rows, ("u", "go", "s", p, 0), ("u", "go", "g", 1 - p, 0)])
+    result = ms.evaluate(mdp, {"s": "try"}, gamma=1)
+    assert result.v == {"s": c / p, "t": 3, "u": jumping(c, sp.Eq(p, 0)), "g": 0}
+    assert result.q["s"] == {"try": c / p, "quit": 2}
+
+
+def test_a_total_without_a_limit_is_no_number():
+    mdp = ms.from_table([("s", "go", "t", "1-p", 1), ("s", "go", "g", "p", 0), ("t", "go", "s", 1, -1)])
+    assert ms.evaluate(mdp, gamma=1).v["s"] == sp.Piecewise((sp.nan, sp.Eq(p, 0)), (0, True))
+
+
+def test_a_chance_of_the_start_may_be_zero_too():
+    rows, start = [("s", "go", "s", "1-p", -1), ("s", "go", "g", "p", -1)], {"s": "p", "g": "1-p"}
+    mdp = ms.from_table(rows, start=start)
+    assert ms.evaluate(mdp, gamma=1).start_value == jumping(-1, sp.Eq(p, 0))
+    assert ms.hitting_time(mdp).start_value == jumping(1, sp.Eq(p, 0))
+    assert ms.occupancy(mdp.subs({p: 0}), gamma=1, start=start)["s"] == jumping(sp.oo, sp.Eq(p, 0))
+
+
+@pytest.mark.parametrize(
+    ("chance", "edge", "inside", "true"),
+    [
+        (1 - p - q, {p: R(1, 3), q: R(2, 3)}, {p: 0, q: 0}, 0),
+        (1 - p**3, {p: 1}, {p: 0}, 0),
+        (1 - sp.exp(-p), {p: 0}, {p: 1}, 0),
+        (1 - 2 * p**2, {p: 1 / sp.sqrt(2)}, {p: 0}, sp.nan),
+        (p**2 + q**2, {p: 0, q: 0}, {p: 0, q: 1}, sp.nan),
+    ],
+)
+def test_an_edge_is_solved_for_or_else_gives_no_number(chance, edge, inside, true):
+    mdp = ms.from_table([("s", "try", "s", 1 - chance, 0), ("s", "try", "g", chance, 0)])
+    value = ms.hitting_probability(mdp)["s"]
+    assert (value.subs(edge), value.subs(inside)) == (true, 1)
+
+
+def test_an_edge_that_is_valid_only_in_a_corner_is_asked_about_there():
+    rows = [("s", "go", "s", p, 0), ("s", "go", "t", 1 - p, 0)]
+    mdp = ms.from_table([*rows, ("t", "go", "t", p, 0), ("t", "go", "g", q, 0), ("t", "go", "h", 1 - p - q, 0)])
+    assert ms.hitting_probability(mdp)["s"] == jumping(1, sp.Eq(p, 1) & sp.Eq(q, 0))
+
+
+def test_too_many_edges_give_no_number_just_where_a_loop_closes():
+    chances = sp.symbols("p:10")
+    mdp = ms.from_table(
+        [(k, "try", k + step, x, 0) for k, y in enumerate(chances) for step, x in enumerate((1 - y, y))]
+    )
+    value = ms.hitting_probability(mdp)[0]
+    assert value.subs(dict.fromkeys(chances, 1)) == 1
+    assert all(value.subs(dict.fromkeys(chances, 1) | {x: 0}) in (0, sp.nan) for x in chances)
+
+
+def test_many_corners_with_one_value_make_one_short_piece():
+    robot = ms.load("recycling_robot").subs({"beta": "1/2"})
+    visits = ms.occupancy(robot, "symbolic", 1, start="high")["low"]
+    never_low = sp.Eq(sp.Symbol("alpha"), 1) | sp.Eq(sp.Symbol("pi(search|high)"), 0)
+    assert visits == jumping(sp.oo, never_low)
+
+
+def test_outputs_show_the_main_formulas():
+    mdp = ms.from_table([("s", "try", "s", "1-p", "-p"), ("s", "try", "g", "p", "-p")], start="s")
+    cost = ms.evaluate(mdp, gamma=1)
+    results = cost, ms.successor_matrix(mdp, gamma=1), ms.hitting_probability(mdp), ms.stationary(mdp)
+    texts = [str(write(each)) for each in results for write in (ms.to_table, ms.to_csv, ms.to_json, ms.to_latex)]
+    assert not any(word in text for text in (*texts, repr(cost), str(ms.explain(cost))) for word in ("Piece", "cases"))
 
 
 @pytest.mark.parametrize("question", QUESTIONS[:2])

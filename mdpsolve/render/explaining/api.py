@@ -262,9 +262,11 @@ def explain(
     if state is None and action is not None:
         raise MDPError(f"action is {quoted(action)}, but no state is named. Give the state too.")
     typesetter = typesetter_for(style, letters, labels, digits)
-    calculation = _calculation(result, state, action)
     if isinstance(result, Evaluation | LongRunEvaluation):
+        calculation = _calculation(result.unguarded, state, action)
         calculation = calculation._replace(heading=calculation.heading + where_text(result.domain))
+    else:
+        calculation = _calculation(result, state, action)
     explanation = Explanation(calculation, typesetter)
     _ = explanation.steps  # so that a fault shows here, and not when it is printed
     return explanation

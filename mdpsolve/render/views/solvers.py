@@ -94,7 +94,7 @@ def _values(result: Evaluation, meaning: str, whose: str = "the", detail: str = 
         quantities=[named_values(Names("v", "value", "v", subscript, meaning), model, result.numbers)],
         q=named_values(Names("q", "q", "q", subscript and result.q_subscript), model, result.numbers, by_pair=True),
         highlight=partial(likeliest_actions, model, result.chances),
-        notes=partial(_notes, result),
+        notes=partial(_notes, result.unguarded),
         facts=all_facts,
         stages=lambda: map(describe, result.stages),
         equation=partial(_equation, result),

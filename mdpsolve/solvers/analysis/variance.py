@@ -129,7 +129,7 @@ def return_variance(
             return first_stage([question], partial(_from_moments, question, steps))
         if not np.array_equal(question.policies[0], question.policies[1]):
             return next(_from_moments(question, None))
-    means = evaluate(mdp, policy, gamma)
+    means = evaluate(mdp, policy, gamma).unguarded
     table, discount = means.table, from_sympy(means.gamma)
     if means.infinite:
         raise MDPError(
@@ -149,5 +149,6 @@ def return_variance(
         expressions=frozenset(filter(is_symbolic, [*table.probability, *squares])),
     )
     totals = evaluate(MDP.wrapping(derived), policy, means.gamma**2)
-    values, domain = _Variances(means, totals, scale), sp.And(means.domain, totals.domain)
-    return Variance(table, means.gamma, None, values, means.chances, domain=domain)
+    # The squares have the same moves, so they need all that the means need, and more if some are infinite.
+    edges = totals.edges and replace(totals.edges, ask=partial(return_variance, gamma=1), table=table)
+    return Variance(table, means.gamma, None, _Variances(means, totals, scale), means.chances, edges=edges)

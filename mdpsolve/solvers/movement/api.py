@@ -1,10 +1,11 @@
 """The calls that ask where a policy goes. Payments play no part in them."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
-import sympy as sp
 
 from mdpsolve.algebra.linear.inverse import inverse_rows
 from mdpsolve.algebra.linear.system import Vector
@@ -17,7 +18,7 @@ from mdpsolve.model.numbers.meaning import NumberLike
 from mdpsolve.model.policies import PolicyLike
 from mdpsolve.model.rows import Rows
 from mdpsolve.model.table import Table
-from mdpsolve.solvers.evaluation import domain_under
+from mdpsolve.solvers.evaluation import needs_under
 from mdpsolve.solvers.movement.flows import (
     NO_START,
     Counts,
@@ -29,8 +30,9 @@ from mdpsolve.solvers.movement.flows import (
 )
 from mdpsolve.solvers.movement.results import Hitting, SuccessorMatrix, Visits
 from mdpsolve.solvers.question import Question
+from mdpsolve.solvers.structure.edges import Edges
 from mdpsolve.solvers.structure.reachability import reaching
-from mdpsolve.solvers.structure.vanishing import domain_of_averages
+from mdpsolve.solvers.structure.vanishing import Needs, needs_of_averages
 
 MOST_MATRIX_STATES = 1000
 
@@ -46,6 +48,12 @@ def _counts(question: Question, finite: Vector, infinite: Array | None = None) -
     rows = question.rows
     infinite = np.zeros(rows.state_count, dtype=bool) if infinite is None else infinite
     return Counts(rows.domain, finite, infinite, rows.owner, question.policies[0])
+
+
+def _edges(ask: Callable[..., Any], needs: Needs, question: Question) -> Edges | None:
+    """The start is taken from the question, where it shares its symbols with the moves."""
+    start = dict(zip(question.table.start, question.also, strict=True))
+    return Edges(ask, needs, replace(question.table, start=start), question.policies[0]).if_any()
 
 
 def occupancy(mdp: MDP, policy: PolicyLike = None, gamma: NumberLike | None = None, *, start: Any = UNSET) -> Visits:
@@ -80,8 +88,8 @@ def occupancy(mdp: MDP, policy: PolicyLike = None, gamma: NumberLike | None = No
     if not table.start:
         raise MDPError(NO_START)
     finite, infinite = visits(chain, start_vector(question), question.gamma)
-    domain = domain_under(question, are_finite=not infinite.any())
-    return Visits(table, _counts(question, finite, infinite), question.policies[0], question.discount, domain)
+    edges = _edges(partial(occupancy, gamma=1), needs_under(question, are_finite=not infinite.any()), question)
+    return Visits(table, _counts(question, finite, infinite), question.policies[0], question.discount, edges)
 
 
 def stationary(mdp: MDP, policy: PolicyLike = None, *, start: Any = UNSET) -> Visits:
@@ -115,8 +123,8 @@ def stationary(mdp: MDP, policy: PolicyLike = None, *, start: Any = UNSET) -> Vi
     if (shares := shares_of_time(chain, start_vector(question) if table.start else None)) is None:
         raise MDPError(f"where this policy settles depends on where it starts, and {NO_START}")
     [chances] = question.policies
-    domain = sp.true if chain.is_rational else domain_of_averages(question.table, chances)
-    return Visits(table, _counts(question, shares), chances, None, domain)
+    needs = Needs([]) if chain.is_rational else needs_of_averages(question.table, chances)
+    return Visits(table, _counts(question, shares), chances, None, _edges(stationary, needs, question))
 
 
 def successor_matrix(mdp: MDP, policy: PolicyLike = None, gamma: NumberLike | None = None) -> SuccessorMatrix:
@@ -152,11 +160,11 @@ def successor_matrix(mdp: MDP, policy: PolicyLike = None, gamma: NumberLike | No
     question, chain = _asked(replace(table, start={}), policy, gamma_for(table, gamma), polynomial=False)
     closed, component = closed_classes(chain, question.gamma)
     rows = inverse_rows(stopping_at(chain, closed, question.gamma), symbolic=not chain.is_rational)
-    domain = domain_under(question, are_finite=not closed.any())
-    return SuccessorMatrix(table, question.discount, rows, np.where(closed, component, -1), domain)
+    edges = _edges(partial(successor_matrix, gamma=1), needs_under(question, are_finite=not closed.any()), question)
+    return SuccessorMatrix(table, question.discount, rows, np.where(closed, component, -1), edges)
 
 
-def _hitting(mdp: MDP, policy: PolicyLike, target: Any, start: Any, is_time: bool) -> Hitting:
+def _hitting(mdp: MDP, policy: PolicyLike, target: Any, start: Any = UNSET, *, is_time: bool) -> Hitting:
     table = starting_at(table_of(mdp), start)
     numbers = state_numbers(table, list(table.terminals) if target is UNSET else target, "target")
     if not numbers:
@@ -170,10 +178,11 @@ def _hitting(mdp: MDP, policy: PolicyLike, target: Any, start: Any, is_time: boo
     paid = np.where(arrived | lost, 0, system.diagonal) if is_time else arrived.astype(int).astype(object)
     system = replace(system, constant=paid)
     counts = _counts(question, system.checked(chain.domain.solve(system)), lost & is_time)
-    domain = domain_under(question, are_finite=not (is_time and lost.any()), ends=arrived | lost)
-    return Hitting(
-        table, counts, question.policies[0], tuple(table.states[n] for n in np.flatnonzero(arrived)), is_time, domain
-    )
+    needs = needs_under(question, are_finite=not (is_time and lost.any()), ends=arrived | lost)
+    [chances], targets = question.policies, tuple(table.states[n] for n in np.flatnonzero(arrived))
+    ask = partial(_hitting, target=list(targets), is_time=is_time)
+    edges = Edges(ask, needs, replace(question.table, start=table.start), chances, targets=arrived).if_any()
+    return Hitting(table, counts, chances, targets, is_time, edges)
 
 
 def hitting_probability(mdp: MDP, policy: PolicyLike = None, target: Any = UNSET, *, start: Any = UNSET) -> Hitting:

@@ -16,9 +16,11 @@ from mdpsolve.display import Displayed
 from mdpsolve.errors import MDPError
 from mdpsolve.model.arrays import axis
 from mdpsolve.model.table import Table
-from mdpsolve.solvers.results.lazy import LazyMapping, at_the_start, by_pair
+from mdpsolve.solvers.results.closed_forms import ClosedForms
+from mdpsolve.solvers.results.lazy import LazyMapping, by_pair
 from mdpsolve.solvers.results.reduction import reader
 from mdpsolve.solvers.results.values import Value, Values, as_float
+from mdpsolve.solvers.structure.edges import Edges, Origin
 
 _NEVER = Quotient(0, 1)
 
@@ -29,7 +31,7 @@ def _from_fields(result: Any) -> tuple[Any, ...]:
 
 
 @dataclass(eq=False, repr=False)
-class Visits(LazyMapping[sp.Expr], Displayed):
+class Visits(LazyMapping[sp.Expr], ClosedForms, Displayed):
     """`{state: number}`: its expected discounted visits or, from `stationary`, its share of the time."""
 
     table: Table
@@ -37,22 +39,23 @@ class Visits(LazyMapping[sp.Expr], Displayed):
     chances: Array
     gamma: sp.Expr | None
     """None for shares of time."""
-    domain: sp.Basic = sp.true
-    """Which symbolic probabilities must be above 0 for the formulas to hold."""
+    edges: Edges | None = None
 
     def __post_init__(self) -> None:
-        super().__init__(self.table.index, reader(self.numbers.v, len(self.table.states)), ("d", "pi"))
+        numbers = self._guarded("numbers", looks_back=True)
+        super().__init__(self.table.index, reader(numbers.v, len(self.table.states)), ("d", "pi"))
 
     __reduce__ = _from_fields
 
     @cached_property
     def by_pair(self) -> Mapping[Hashable, Mapping[Hashable, sp.Expr]]:
         """`by_pair[state][action]`: the part of a state's number in which the policy takes that action."""
-        return by_pair(self.table, reader(self.numbers.q, len(self.table.actions)), "pi", "d")
+        numbers = self._guarded("numbers", looks_back=True)
+        return by_pair(self.table, reader(numbers.q, len(self.table.actions)), "pi", "d")
 
 
 @dataclass(eq=False, repr=False)
-class Hitting(LazyMapping[sp.Expr], Displayed):
+class Hitting(LazyMapping[sp.Expr], ClosedForms, Displayed):
     """`{state: number}`: the chance of reaching the `target` from there, or the expected number of steps to it."""
 
     table: Table
@@ -60,23 +63,22 @@ class Hitting(LazyMapping[sp.Expr], Displayed):
     chances: Array
     target: tuple[Hashable, ...]
     is_time: bool
-    domain: sp.Basic = sp.true
-    """Which symbolic probabilities must be above 0 for the formulas to hold."""
+    edges: Edges | None = None
 
     def __post_init__(self) -> None:
         name = ("T" if self.is_time else "P", "pi")
-        super().__init__(self.table.index, reader(self.numbers.v, len(self.table.states)), name)
+        super().__init__(self.table.index, reader(self._guarded("numbers").v, len(self.table.states)), name)
 
     __reduce__ = _from_fields
 
     @property
     def start_value(self) -> sp.Expr:
         """The expected number under the start distribution."""
-        return at_the_start(self.table, self)
+        return self._at_the_start(lambda result: result)
 
 
 @dataclass(eq=False, repr=False)
-class SuccessorMatrix(LazyMapping[Mapping[Hashable, sp.Expr]], Displayed):
+class SuccessorMatrix(LazyMapping[Mapping[Hashable, sp.Expr]], ClosedForms, Displayed):
     """`matrix[state][other]`: the expected discounted visits to `other`, when starting in `state`."""
 
     table: Table
@@ -85,15 +87,14 @@ class SuccessorMatrix(LazyMapping[Mapping[Hashable, sp.Expr]], Displayed):
     """Without the zeros. A row ends at its first visit to a closed class."""
     closed_class: Array
     """The number of each state's class, or -1 if its visits are finite."""
-    domain: sp.Basic = sp.true
-    """Which symbolic probabilities must be above 0 for the formulas to hold."""
+    edges: Edges | None = None
 
     def __post_init__(self) -> None:
         super().__init__(self.table.index, self._row, ("M", "pi"))
 
     __reduce__ = _from_fields
 
-    def _entries(self, state: int) -> Callable[[int], Value]:
+    def _main_entries(self, state: int) -> Callable[[int], Value]:
         row = self.rows[state]
         endless = set(self.closed_class[list(row)].tolist()) - {-1}
 
@@ -103,6 +104,11 @@ class SuccessorMatrix(LazyMapping[Mapping[Hashable, sp.Expr]], Displayed):
             return found if isinstance(found := row.get(other, _NEVER), Quotient) else found.to_sympy()
 
         return entry
+
+    def _entries(self, state: int) -> Callable[[int], Value]:
+        if not self.edges:
+            return self._main_entries(state)
+        return lambda other: self._guard(lambda result: result._main_entries(state)(other), Origin([state]))
 
     def _row(self, state: int) -> Mapping[Hashable, sp.Expr]:
         name = (*self.name, str(self.table.states[state]))

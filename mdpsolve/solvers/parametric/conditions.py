@@ -7,7 +7,7 @@ Without a discount, that is claimed only where no probability of 0 can close a l
 import math
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from typing import Any, cast
+from typing import cast
 
 import numpy as np
 import sympy as sp
@@ -23,14 +23,16 @@ from mdpsolve.model.mdp import MDP, gamma_for, is_average, table_of
 from mdpsolve.model.numbers.meaning import NumberLike, exact, is_symbolic, to_sympy
 from mdpsolve.model.policies import PolicyLike
 from mdpsolve.model.rows import STOP
+from mdpsolve.solvers.api import solve
 from mdpsolve.solvers.evaluation import policy_values, series_under
 from mdpsolve.solvers.question import Question
 from mdpsolve.solvers.results.answers import Choices, Solution
 from mdpsolve.solvers.results.provided import Provided
 from mdpsolve.solvers.results.values import UnboundedValues, Value, Values, as_sympy
+from mdpsolve.solvers.structure.edges import Edges
 from mdpsolve.solvers.structure.loops import describe_loop
-from mdpsolve.solvers.structure.reachability import head_for
-from mdpsolve.solvers.structure.vanishing import Positive, Vanishing, all_above_zero, domain_of_formulas
+from mdpsolve.solvers.structure.reachability import end_components, head_for
+from mdpsolve.solvers.structure.vanishing import Needs, Positive, Vanishing, all_above_zero
 
 
 class _Comparer:
@@ -109,8 +111,15 @@ class _Comparer:
     def sample(self) -> dict[sp.Symbol, sp.Expr]:
         return {x: self.ranges[x].sample() if x in self.ranges else sp.S.One for x in self.symbols}
 
-    def endless_loop(self, moves: Vanishing) -> str | None:
-        """At gamma = 1, a loop that is not sure to lose. With one, q <= v does not prove a policy optimal."""
+    def is_never_negative(self, function: RationalFunction) -> bool:
+        sign, _, settled = self.factors(function)
+        return sign == 0 or (sign > 0 and settled)
+
+    def endless_loop(self, moves: Vanishing, harmless: Array | bool = False) -> str | None:
+        """At gamma = 1, a loop that is not sure to lose. With one, q <= v does not prove a policy optimal.
+
+        A loop that pays nothing is `harmless` in a state whose v is as good as 0.
+        """
         question = self._question
         table, rows = question.table, question.rows
         if question.discount != 1:
@@ -125,7 +134,7 @@ class _Comparer:
             elif sign and not (sign < 0 and settled):
                 return describe_loop(table, rows, looping, table.owner[pair])
         absorbing = np.array([table.is_absorbing(state) for state in range(rows.state_count)])
-        doubtful = moves.looping_pairs(self._positive, doubtful & ~absorbing[rows.owner])
+        doubtful = moves.looping_pairs(self._positive, doubtful & ~(absorbing | harmless)[rows.owner])
         return describe_loop(table, rows, doubtful, rows.owner[doubtful.argmax()]) if doubtful.any() else None
 
     def margins(self, values: Values) -> Iterator[RationalFunction]:
@@ -175,10 +184,10 @@ class _Comparer:
         return sp.Ge(*sides, evaluate=not plain)
 
 
-def _endless_loop(question: Question, chances: Array) -> str | None:
+def _endless_loop(question: Question, chances: Array, harmless: Array | bool = False) -> str | None:
     """Where no probability is 0."""
     moves = Vanishing(question.table, chances)
-    return _Comparer(question, moves.doubtful).endless_loop(moves)
+    return _Comparer(question, moves.doubtful).endless_loop(moves, harmless)
 
 
 def _needed_above_zero(question: Question, chances: Array) -> Positive:
@@ -263,15 +272,26 @@ def _long_run_conditions(question: Question) -> sp.Basic:
     return _all_hold(each, positive)
 
 
-def settled_solution(question: Question) -> Solution | None:
-    """Policy iteration in symbols, guided by one sample point. None unless it ends with every sign proved."""
+def _solved_on_an_edge(mdp: MDP) -> Solution | None:
+    question = Question.of(mdp, 1)
+    return solve(mdp, 1) if question.rows.is_rational else settled_solution(question, for_values_alone=True)
+
+
+def settled_solution(question: Question, *, for_values_alone: bool = False) -> Solution | None:
+    """Policy iteration in symbols, guided by one sample point. None unless it ends with every sign proved.
+
+    `for_values_alone` lets a loop be free. A policy of tight actions may then stay in it, and fall short.
+    """
     comparer, rows, table = _Comparer(question), question.rows, question.table
     assumed = any(symbol != sp.Symbol(symbol.name) and type(symbol) is sp.Symbol for symbol in comparer.symbols)
-    if not assumed or not all(part.is_Symbol for part in rows.domain.indeterminates):
+    if not (assumed or for_values_alone) or not all(part.is_Symbol for part in rows.domain.indeterminates):
         return None
-    way_out = head_for(rows, rows.all_pairs(), rows.terminal)
-    policy, seen = np.where(way_out == STOP, rows.first_marked(rows.all_pairs()), way_out), set()
-    if _endless_loop(question, objects(map(exact, rows.pairs_of(policy)))):
+    # Improvement would never find a free loop, so the first policy keeps to those.
+    free = end_components(rows, ~rows.reward.astype(bool) & for_values_alone)[0]
+    way_out = head_for(rows, rows.all_pairs(), rows.terminal | rows.states_of(free))
+    policy = rows.first_marked(free, otherwise=np.where(way_out == STOP, rows.first_marked(rows.all_pairs()), way_out))
+    seen = set()
+    if not for_values_alone and _endless_loop(question, objects(map(exact, rows.pairs_of(policy)))):
         return None
     while policy.tobytes() not in seen:
         seen.add(policy.tobytes())
@@ -281,11 +301,14 @@ def settled_solution(question: Question) -> Solution | None:
         margins = list(comparer.margins(values))
         better = np.array([bool(m.to_sympy().xreplace(comparer.sample()).is_negative) for m in margins], dtype=bool)
         policy = rows.first_marked(better, otherwise=policy)
-    verdicts: list[Any] = list(map(comparer.factors, margins))
-    if not all(sign == 0 or (sign > 0 and settled) for sign, _, settled in verdicts):
+    if not all(map(comparer.is_never_negative, margins)):
         return None
-    tight = np.array([sign == 0 for sign, _, _ in verdicts], dtype=bool)
+    if for_values_alone:
+        worths = (comparer.function(values.v(state)) * table.sign for state in range(rows.state_count))
+        if _endless_loop(question, chances, np.array(list(map(comparer.is_never_negative, worths)))):
+            return None
+    tight = np.array([not margin for margin in margins], dtype=bool)
     first = rows.first_marked(tight)
     # Where every loop loses, any policy of tight actions ends wherever the one that gave the values does.
-    domain = domain_of_formulas(_needed_above_zero(question, chances))
-    return Solution(table, question.discount, None, values, choices=Choices(first, tight), domain=domain)
+    edges = Edges(_solved_on_an_edge, Needs(_needed_above_zero(question, chances)), table, None).if_any()
+    return Solution(table, question.discount, None, values, choices=Choices(first, tight), edges=edges)

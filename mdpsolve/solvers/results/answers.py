@@ -20,10 +20,12 @@ from mdpsolve.model.numbers.text import short_text, where_text
 from mdpsolve.model.policies import read_policy
 from mdpsolve.model.table import Table
 from mdpsolve.solvers.results.base import Answer
-from mdpsolve.solvers.results.lazy import LazyMapping, at_the_start, by_pair, by_state, chances_by_state
+from mdpsolve.solvers.results.closed_forms import ClosedForms
+from mdpsolve.solvers.results.lazy import LazyMapping, by_pair, by_state, chances_by_state
 from mdpsolve.solvers.results.read_only import ReadOnlyDict, ReadOnlyList
 from mdpsolve.solvers.results.reduction import reader
 from mdpsolve.solvers.results.values import UnboundedValues, Value, Values, as_float
+from mdpsolve.solvers.structure.edges import Edges
 
 _MOST_STATES_IN_REPR = 8
 
@@ -53,7 +55,7 @@ def policy_array(table: Table, policy: Mapping[Hashable, Any]) -> Array:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Evaluation(Answer):
+class Evaluation(ClosedForms, Answer):
     """The exact values of a policy. With a horizon they are those of the first step."""
 
     _IF_INFINITE = "; solve_average gives the payment per step"
@@ -62,25 +64,24 @@ class Evaluation(Answer):
     gamma: sp.Expr
     horizon: int | None
     numbers: Values
-    """v and q by number, for the other layers."""
+    """v and q by number, for the other layers. With a `domain`, they are the main formulas."""
     chances: Array | None = None
     """The probability of each pair, if these are the values of a given policy."""
     changing: Sequence[Table] = ()
     """The model of each step, if it is not the same in all."""
     _final: Array | None = None
     _make_stages: Callable[[], Sequence[Self]] | None = None
-    domain: sp.Basic = field(default=sp.true, kw_only=True)
-    """Which symbolic probabilities must be above 0 for the formulas to hold."""
+    edges: Edges | None = field(default=None, kw_only=True)
 
     @cached_property
     def v(self) -> Mapping[Hashable, sp.Expr]:
         """The value of every state, terminals included."""
-        return by_state(self.table, self.numbers, ("v", self.subscript))
+        return by_state(self.table, self._guarded("numbers"), ("v", self.subscript))
 
     @cached_property
     def q(self) -> Mapping[Hashable, Mapping[Hashable, sp.Expr]]:
         """`q[state][action]`, for the states that have actions."""
-        return by_pair(self.table, reader(self.numbers.q, len(self.table.actions)), self.q_subscript)
+        return by_pair(self.table, reader(self._guarded("numbers").q, len(self.table.actions)), self.q_subscript)
 
     @cached_property
     def policy(self) -> dict[Hashable, Any]:
@@ -121,7 +122,7 @@ class Evaluation(Answer):
     @property
     def start_value(self) -> sp.Expr:
         """The expected value under the model's start distribution."""
-        return at_the_start(self.table, self.v)
+        return self._at_the_start(lambda result: result.v)
 
     @property
     def subscript(self) -> str:
@@ -138,12 +139,12 @@ class Evaluation(Answer):
 
     def floats(self, by_pair: bool) -> Array:
         """The nearest floats of q by pair number, or of v by state number."""
-        table = self.table
-        return _floats(self.numbers.q, len(table.actions)) if by_pair else _floats(self.numbers.v, len(table.states))
+        table, numbers = self.table, self._guarded("numbers")
+        return _floats(numbers.q, len(table.actions)) if by_pair else _floats(numbers.v, len(table.states))
 
     def v_array(self) -> Array:
         """v as the nearest floats. An integer that is not a state has NaN."""
-        return _state_array(self.table, self.numbers)
+        return _state_array(self.table, self._guarded("numbers"))
 
     def q_array(self) -> Array:
         """q as the nearest floats, states by actions. An action that a state lacks has NaN."""
@@ -166,8 +167,9 @@ class Evaluation(Answer):
         setting = (
             f"objective {self.objective}, gamma {short_text(self.gamma)}{horizon}{terminals}{where_text(self.domain)}"
         )
-        average = self._IF_INFINITE if self.infinite and not self.table.must_end else ""
-        return f"<{type(self).__name__} ({setting}): v = {_some(self.v)}{average}>"
+        main = self.unguarded
+        average = self._IF_INFINITE if main.infinite and not self.table.must_end else ""
+        return f"<{type(self).__name__} ({setting}): v = {_some(main.v)}{average}>"
 
 
 @dataclass(frozen=True, eq=False)
@@ -233,7 +235,7 @@ class Solution(Decisions, Evaluation):
         return "*"
 
 
-class GainAndBias:
+class GainAndBias(ClosedForms):
     """The labelled view of a long-run result's numbers."""
 
     table: Table
@@ -250,25 +252,25 @@ class GainAndBias:
     @cached_property
     def gain(self) -> Mapping[Hashable, sp.Expr]:
         """The payment per step in the long run, from every state."""
-        return by_state(self.table, self.gains, ("g", self.subscript))
+        return by_state(self.table, self._guarded("gains"), ("g", self.subscript))
 
     @cached_property
     def bias(self) -> Mapping[Hashable, sp.Expr]:
         """The total that is paid beyond the gain, from every state. Its long-run mean is 0."""
-        return by_state(self.table, self.biases, ("h", self.subscript))
+        return by_state(self.table, self._guarded("biases"), ("h", self.subscript))
 
     @property
     def start_gain(self) -> sp.Expr:
         """The expected gain under the model's start distribution."""
-        return at_the_start(self.table, self.gain)
+        return self._at_the_start(lambda result: result.gain)
 
     def gain_array(self) -> Array:
         """The gain as the nearest floats. An integer that is not a state has NaN."""
-        return _state_array(self.table, self.gains)
+        return _state_array(self.table, self._guarded("gains"))
 
     def bias_array(self) -> Array:
         """The bias, laid out as `gain_array` is."""
-        return _state_array(self.table, self.biases)
+        return _state_array(self.table, self._guarded("biases"))
 
     def _long_run(self) -> tuple[object, ...]:
         return self.durations is not None and self.durations.tolist(), self.gain, self.bias

@@ -14,6 +14,7 @@ from mdpsolve.solvers.results.base import Answer
 from mdpsolve.solvers.results.lazy import by_pair, chances_by_state, plain_where_sure
 from mdpsolve.solvers.results.reduction import reader
 from mdpsolve.solvers.results.values import Values
+from mdpsolve.solvers.structure.edges import Edges
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -26,8 +27,7 @@ class LongRunEvaluation(GainAndBias, Answer):
     chances: Array
     """The probability of each pair."""
     durations: Array | None = None
-    domain: sp.Basic = field(default=sp.true, kw_only=True)
-    """Which symbolic probabilities must be above 0 for the formulas to hold."""
+    edges: Edges | None = field(default=None, kw_only=True)
 
     @property
     def subscript(self) -> str:
@@ -36,7 +36,8 @@ class LongRunEvaluation(GainAndBias, Answer):
     @cached_property
     def q(self) -> Mapping[Hashable, Mapping[Hashable, sp.Expr]]:
         """`q[state][action]`: the action's payment, less the state's gain, plus the expected bias of the next state."""
-        return by_pair(self.table, reader(self.biases.q, len(self.table.actions)), self.subscript)
+        biases = self._guarded("biases", looks_back=True)  # to the gain of the pair's own state
+        return by_pair(self.table, reader(biases.q, len(self.table.actions)), self.subscript)
 
     @cached_property
     def policy(self) -> dict[Hashable, Any]:

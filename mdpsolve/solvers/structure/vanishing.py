@@ -6,30 +6,37 @@ close, the linear system stays regular, and the formula holds on the boundary to
 probabilities to be above 0 for that. The test looks at the moves alone, so it may ask for more than the values need.
 """
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from functools import cached_property
 from itertools import chain
-from typing import cast
+from typing import NamedTuple, cast
 
 import numpy as np
 import sympy as sp
 
 from mdpsolve.algebra.graphs import strong_components
 from mdpsolve.algebra.sparse import Array, Sparse, groups_of, marking
-from mdpsolve.model.numbers.meaning import is_symbolic, to_sympy
+from mdpsolve.model.numbers.meaning import Number, is_symbolic, to_sympy
 from mdpsolve.model.table import Table
-from mdpsolve.notes import DomainNote, note
 
 Positive = Collection[sp.Expr]
 """The probabilities that are taken to be above 0."""
 
 
+class Needs(NamedTuple):
+    """What the formulas of a result rest on."""
+
+    positive: Positive
+    ends: Array | None = None
+    """A policy's finite formulas hold wherever it is sure to come to one of these states, or to a terminal."""
+
+
 class Vanishing:
     """The moves of a model, and of one policy in it, some of whose probabilities may be 0."""
 
-    def __init__(self, table: Table, chances: Array) -> None:
+    def __init__(self, table: Table, chances: Array, start: Iterable[Number] = ()) -> None:
         self._table, self._chances = table, chances
-        numbers = chain(table.probability if table.expressions else (), chances)
+        numbers = chain(table.probability if table.expressions else (), chances, start)
         symbolic = {to_sympy(number) for number in set(filter(is_symbolic, numbers))}
         self.doubtful = sorted((x for x in symbolic if x.free_symbols and not x.is_positive), key=sp.default_sort_key)
 
@@ -79,11 +86,15 @@ class Vanishing:
         """The states of the policy's closed classes, where no probability is 0."""
         return self._classes[0]
 
+    @cached_property
+    def homes(self) -> Array:
+        """One state of each closed class."""
+        closed, component = np.flatnonzero(self.closed), self._classes[1]
+        return marking(closed[np.unique(component[closed], return_index=True)[1]], len(component))
+
     def keeps_its_classes(self, positive: Positive) -> bool:
         """Whether no closed class can split and none arise, as one state of each is sure to be reached."""
-        closed, component = np.flatnonzero(self.closed), self._classes[1]
-        homes = closed[np.unique(component[closed], return_index=True)[1]]
-        return self.reaches(positive, marking(homes, len(component)))
+        return self.reaches(positive, self.homes)
 
     def fewest(self, is_enough: Callable[[Positive], bool]) -> list[sp.Expr]:
         """Probabilities that are enough, none of which can be spared. All of them together must be enough."""
@@ -106,30 +117,21 @@ def all_above_zero(positive: Positive) -> sp.Basic:
     return cast(sp.Basic, sp.And(*map(above_zero, positive)))
 
 
-def domain_of_formulas(positive: Positive) -> sp.Basic:
-    """A formula that is taken out of its result cannot carry this domain, so the caller is warned of it."""
-    domain = all_above_zero(positive)
-    if domain is not sp.true:
-        note(
-            f"these formulas hold where {domain}, and subs may give a wrong number elsewhere. "
-            "For a probability of 0, set its symbols in the model with mdp.subs, and ask again.",
-            DomainNote,
-        )
-    return domain
-
-
-def domain_of_totals(table: Table, chances: Array, *, are_finite: bool, ends: Array | None = None) -> sp.Basic:
+def needs_of_totals(
+    table: Table, chances: Array, start: Iterable[Number], *, are_finite: bool, ends: Array | None = None
+) -> Needs:
     """For undiscounted sums under a policy, which stop at the `ends` or else in its closed classes.
 
-    An infinite one can become finite wherever a move vanishes.
+    An infinite one can become finite wherever a move vanishes, or a chance of the `start` that it is counted from.
     """
-    moves = Vanishing(table, chances)
-    if not are_finite:
-        return domain_of_formulas(moves.doubtful)
-    return domain_of_formulas(moves.fewest(lambda sure: moves.reaches(sure, moves.closed if ends is None else ends)))
+    moves = Vanishing(table, chances, start)
+    if not moves.doubtful:
+        return Needs([])
+    stops = moves.closed if ends is None else ends
+    return Needs(moves.fewest(lambda sure: moves.reaches(sure, stops)) if are_finite else moves.doubtful, stops)
 
 
-def domain_of_averages(table: Table, chances: Array) -> sp.Basic:
+def needs_of_averages(table: Table, chances: Array) -> Needs:
     """For a policy's gain and bias, and its shares of time."""
     moves = Vanishing(table, chances)
-    return domain_of_formulas(moves.fewest(moves.keeps_its_classes))
+    return Needs(moves.fewest(moves.keeps_its_classes), moves.homes) if moves.doubtful else Needs([])
