@@ -8,6 +8,7 @@ from types import FrameType, FunctionType, MethodType
 from mdpsolve.verify.learners.harness.spellings import meaning
 from mdpsolve.verify.learners.programs.source import ProgramCode, WrittenLoop
 
+_WITHIN_A_LINE = "<genexpr>", "<listcomp>", "<lambda>"
 _PASSING = ("state", "action", "next_state", "next_action", "display")
 
 
@@ -76,7 +77,8 @@ def episode_loop(frames: list[FrameType], source: ProgramCode, depth: int) -> tu
 
 
 def innermost_loop(frames: list[FrameType], source: ProgramCode) -> tuple[FrameType, range] | None:
-    around = ((frame, source.loop_around(frame.f_code.co_filename, frame.f_lineno)) for frame in reversed(frames))
+    own = (frame for frame in reversed(frames) if frame.f_code.co_name not in _WITHIN_A_LINE)
+    around = ((frame, source.loop_around(frame.f_code.co_filename, frame.f_lineno)) for frame in own)
     return next(((frame, lines) for frame, lines in around if lines), None)
 
 
