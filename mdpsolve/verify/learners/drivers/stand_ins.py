@@ -48,7 +48,7 @@ class Unknown(Inert):
 
     def __init__(self, name: str, reading: Reading, algorithm: str | None = None) -> None:
         self.__name, self.__reading, self.__claimed = name, reading, titles(algorithm or "")
-        self.__mode: str | None = None
+        self.__mode: str | int | None = None
 
     def __assume(self, value: object, more_codes: str = "") -> None:
         said = f"We took its {self.__name} to be {value!r}."
@@ -60,9 +60,17 @@ class Unknown(Inert):
         return False
 
     def __eq__(self, word: object) -> bool:
-        if not isinstance(word, str):
+        if not isinstance(word, str | int):
             self.__refuse()
-        if self.__mode is None and titles(word) <= self.__claimed and not _OTHER_EXPLORATION.search(word):
+        if self.__mode is None and isinstance(word, int):
+            self.__mode = word
+            self.__assume(word, ANY_FAILURE)
+        elif (
+            self.__mode is None
+            and isinstance(word, str)
+            and titles(word) <= self.__claimed
+            and not _OTHER_EXPLORATION.search(word)
+        ):
             self.__mode = word
             self.__assume(word, "step-size no-convergence")
         return word == self.__mode

@@ -77,7 +77,7 @@ def training_calls(program: Program) -> Iterator[Call]:
 def calls_in_each_mode(program: Program) -> Iterator[Call]:
     """For a parameter such as `method="sarsa"`. Each call is named for its algorithm."""
     for name, function, owner in _loops(program):
-        parameters = (each for taker in filter(None, (function, owner)) for each in parameters_of(taker).values())
+        parameters = (parameters_of(function) | (parameters_of(owner) if owner else {})).values()
         for default in [each.default for each in parameters if meaning(each.name) == "algorithm"][:1]:
             for algorithm, word in modes(code_of(function, owner=owner), default).items():
                 yield from (x._replace(name=algorithm) for x in _call(name, function, owner, Supplies(program, word)))

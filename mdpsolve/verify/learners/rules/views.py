@@ -77,5 +77,5 @@ def of_lambda(rule: Rule) -> Iterator[Rule]:
     """The next values in a lambda-return are those of the moment, or those that it first saw in that episode."""
     forward = replace(rule, target=_lambda_return, n=lambda _: math.inf, is_rare=True, waits_for_the_end=True)
     for changes in ({"tail": "action"}, {}, {"order": backwards}):
-        yield replace(forward, remark=_FORWARD, **changes)  # type: ignore[arg-type]
+        yield replace(forward, remark=_FORWARD, **changes)
     yield from (replace(rule, way=Dutch(is_true), is_rare=True, remark=said) for is_true, said in _DUTCH.items())

@@ -306,6 +306,59 @@ UPDATES = {
     ),
 }
 
+ROUNDED = "own[s][a] = round(own[s][a] + alpha * (target - own[s][a]), 3)"
+KEPT_POLICY = "P[s] = epsilon / 4; P[s, Q[s].argmax()] += 1 - epsilon"
+
+SLIPS = {
+    "rounded_and_wrong": (
+        double(ahead="other[s2].max()").replace("own[s][a] += alpha * (target - own[s][a])", ROUNDED),
+        "double_q_learning: fail (backup)",
+    ),
+    "half_precision": (one_step(table="np.zeros((16, 4), 'float16')"), "q_learning: pass"),
+    "policy_in_a_table": (
+        one_step(
+            setup="P = np.full((16, 4), 0.25)",
+            explores="True",
+            explore="np.random.choice(4, p=P[s])",
+            ahead="P[s2] @ Q[s2]",
+            next_action=f"a2; {KEPT_POLICY}".replace("P[s", "P[left").replace("Q[s", "Q[left"),
+            shape="left = s",
+            after="epsilon *= 0.99",
+        ),
+        "expected_sarsa: pass",
+    ),
+    "at_random_with_the_mean": (
+        one_step(explores="True", ahead="Q[s2].mean()").replace(", epsilon=0.2", ""),
+        "expected_sarsa: pass",
+    ),
+    "idle_epsilon": (
+        one_step(setup="eps = 0.3", explores="random.random() < 0.75", after="eps = eps * 0.99").replace(
+            ", epsilon=0.2", ""
+        ),
+        "q_learning: pass",
+    ),
+    "epsilon_as_alpha": (one_step(update="Q[s][a] += epsilon * (target - Q[s][a])"), "q_learning: fail (step-size)"),
+    "epsilon_as_gamma": (one_step(target="r + epsilon * ahead * (not terminated)"), "q_learning: fail (discount)"),
+    "past_one": (one_step(setup="epsilon = 1", after="epsilon /= 0.99"), "q_learning: fail (exploration)"),
+    "one_best_action": (one_step(greedy="Q.sum(0).argmax()"), "q_learning: fail (exploration)"),
+    "decayed_first": (
+        traces().replace("E[s][a] += 1", "E[s][a] += gamma * lam"),
+        "sarsa_lambda: fail (traces)",
+    ),
+    "swapped_states": (
+        one_step(update="Q[s2][a] += alpha * (r + gamma * max(Q[s]) - Q[s2][a])"),
+        "the learner: fail (transition)",
+    ),
+    "drawn_twice": (one_step(action="choose(s)", setup="epsilon = 0.5"), "the learner: fail (transition)"),
+    "forgetful": (one_step(after="Q = np.zeros((16, 4))"), "the learner: fail (update)"),
+    "stale_first_action": (
+        one_step(env=CLIFF, setup="a2 = 0", ahead=SARSA).replace("a, done = choose(s), False", "a, done = a2, False"),
+        "sarsa: fail (exploration)",
+    ),
+    "sums_returns": (monte_carlo(update="Q[s][a] += G"), "mc_control: fail (arithmetic)"),
+    "first_step_only": (monte_carlo(counts="t == 0"), "mc_control: fail (window)"),
+}
+
 PLANNING = {
     "plans": (dyna(), "dyna_q: pass"),
     "real_reward": (dyna(target="r + gamma * Q[y].max()"), "dyna_q: fail (planning)"),
@@ -517,4 +570,4 @@ WITHOUT_EPSILON = {
     ),
 }
 
-GROUPS = ("TABLES", "ALGORITHMS", "UPDATES", "PLANNING", "ENDS", "EXPLORATION", "WITHOUT_EPSILON")
+GROUPS = ("TABLES", "ALGORITHMS", "UPDATES", "SLIPS", "PLANNING", "ENDS", "EXPLORATION", "WITHOUT_EPSILON")

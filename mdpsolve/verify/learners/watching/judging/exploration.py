@@ -63,6 +63,7 @@ class Exploration:
         unused = np.zeros(len(found), dtype=bool)
         self._clear = ClearChoices(time, unused, state, count, greedy, action, is_positive == 0, unused)
         self._explored = self._clear.explored
+        self._is_first = np.array([history.steps[choice.time].is_first for choice in found], dtype=bool)
 
     def _declared(self, times: Array | None = None) -> Iterator[Array]:
         """The value at each choice of each variable that is named like epsilon, the ones that change first."""
@@ -136,7 +137,10 @@ class Exploration:
             return "exploration", "It prefers the action with the smallest value, not the largest."
         differs = (choices.greedy_before >= 0) & (choices.greedy_before != choices.greedy)
         agrees = choices.greedy_before == choices.greedy
-        preference = outweighs((choices.action == choices.greedy_before)[differs], greedy[differs])
+        follows = choices.action == choices.greedy_before
+        preference = max(
+            outweighs(follows[x], greedy[x]) for x in (differs & self._is_first, differs & ~self._is_first)
+        )
         self.notes.wants_more |= preference > _HINT or (
             differs.sum() < _FEWEST_CHOICES and len(greedy) < _LONG_LOOK / 2
         )
@@ -170,7 +174,7 @@ class Exploration:
         return None
 
     def _explores_only_at_first(self) -> bool:
-        later = np.array([not self._history.steps[time].is_first for time in self._choices.time.tolist()])
+        later = ~self._is_first
         expected = min((float(each[later].sum()) for each in self._declared()), default=0)
         self.notes.wants_more |= expected > 0 and not self._explored[later].any()
         return expected >= _SURELY_SOME and not self._explored[later].any()

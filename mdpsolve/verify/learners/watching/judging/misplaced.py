@@ -88,7 +88,7 @@ def merged_cells(history: History) -> list[str]:
     cells = [x for x in states if len(x) == 2 and all(type(part) is int and part >= 0 for part in x)]
     if len(cells) < len(states) or not isinstance(shadow, np.ndarray) or shadow.ndim != 2 or history.predicts:
         return []
-    sides = np.max(cells, axis=0) + 1 if cells else [0]
+    sides = np.array(cells).max(axis=0) + 1 if cells else [0]
     rows = sorted(cells, key=history.number_of)
     alike = [pair for pair in pairwise(rows) if history.number_of(pair[0]) == history.number_of(pair[1])]
     if not alike or min(sides) < 3 or np.prod(sides) > len(shadow):

@@ -75,7 +75,7 @@ def _of_the_loop(
         own.update(read(loop or around[-1]))
         outer |= {*read(function or loop or around[-1])} - (_parameters(function) if function else set())
         if function and (loop or is_in_the_loop):
-            own |= _parameters(function) | (_assigned(function) - set(read(function)))
+            own |= _parameters(function) | (_assigned(function) - set(_read(function)))
         if function and is_in_the_loop:
             own.update(read(function))
         elif function:
