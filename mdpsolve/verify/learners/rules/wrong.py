@@ -381,6 +381,8 @@ def _windows(claim: Claim) -> Iterator[Mistake]:
     for text, power in powers.items():
         text = f"discounts the value after the window by {text}"
         yield _with("window", text, target=lambda u, power=power: _return(u, 0) + u.gamma ** power(u) * u.ahead)
+    text = "discounts the value after the window by gamma * n instead of gamma^n"
+    yield _with("window", text, target=lambda u: _return(u, 0) + u.gamma * len(u.rewards) * u.ahead)
     yield _with("window", "never bootstraps after the window", target=lambda u: _return(u, 0))
     for full in (1, 0):
         text = "never flushes the tail: the last steps of an episode are not learnt from"
@@ -463,6 +465,11 @@ def _misread_steps() -> Iterator[Mistake]:
     yield _reading("transition", text, lambda episode: [replace(step, state=episode[0].state) for step in episode])
 
 
+def _only_when_greedy(u: Update) -> float:
+    """An action that is greedy may also have been drawn at random."""
+    return _return(u) if u.old >= max(u.replay.row(u.step.state)) and u.replay.choose((True, False)) else u.old
+
+
 def mistakes(claim: Claim, masked: bool) -> list[Mistake]:
     """Those that can be made in this algorithm. Where two give the same tables, the likelier comes first."""
     found = [*_off_policy(claim), *(_visits(claim) if claim.is_monte_carlo and not claim.weighs_returns else ())]
@@ -477,6 +484,9 @@ def mistakes(claim: Claim, masked: bool) -> list[Mistake]:
         hidden = partial(_with, hides_every_step=True)
         found += [hidden("zero", 'reads a next action 0 as "no action", and draws again', ahead=_zero_as_nothing)]
         found += [hidden("next-action", "draws A' for its target, and then takes another action", ahead=_drawn_again)]
+    if claim.learner.return_ is Return.ONE_STEP and not (claim.predicts or claim.learner.has_two_tables):
+        text = "learns only from greedy actions, as when the update stands in one branch of the test of epsilon"
+        found.append(_with("transition", text, target=_only_when_greedy, hides_every_step=True))
     if claim.learner.has_two_tables:
         drawn: dict[str, right.Ahead] = {
             "the other table's": lambda r, step: r.other[step.next_state][r.any_action(step)],

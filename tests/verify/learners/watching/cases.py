@@ -355,6 +355,11 @@ SLIPS = {
         one_step(env=CLIFF, setup="a2 = 0", ahead=SARSA).replace("a, done = choose(s), False", "a, done = a2, False"),
         "sarsa: fail (exploration)",
     ),
+    "greedy_steps_only": (
+        one_step(next_action="choose(s2)", update="if a == Q[s].argmax(): Q[s][a] += alpha * (target - Q[s][a])"),
+        "q_learning: fail (transition)",
+    ),
+    "gamma_times_n": (n_step(discount="gamma * n"), "n_step_sarsa: fail (window)"),
     "sums_returns": (monte_carlo(update="Q[s][a] += G"), "mc_control: fail (arithmetic)"),
     "first_step_only": (monte_carlo(counts="t == 0"), "mc_control: fail (window)"),
 }
