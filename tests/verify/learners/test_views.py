@@ -91,3 +91,38 @@ def q_learning(kind=float, order=None, shown=lambda q: q):
 )
 def test_what_a_last_table_cannot_tell_from_a_bug_is_no_fail(options, verdict):
     assert ms.verify_learner(q_learning(**options), "q_learning").verdict == verdict
+
+
+@pytest.mark.parametrize("is_clipped", [False, True])
+def test_rewards_that_it_scales_or_clips_on_purpose_are_no_fail(is_clipped):
+    def scaled(reward, reward_scale=0.01):
+        return reward_scale * reward
+
+    own = (lambda reward: np.clip(reward, -1, 1)) if is_clipped else scaled
+
+    def train(env, episodes, gamma, alpha):
+        v = np.zeros(env.observation_space.n)
+        for _ in range(episodes):
+            for state, _, reward, after, terminated in episode_of(env):
+                v[state] += alpha * (own(reward) + gamma * v[after] * (not terminated) - v[state])
+        return v
+
+    assert ms.verify_learner(train, "td0").verdict == "inconclusive"
+
+
+def test_dyna_q_may_plan_from_a_sample_of_the_pairs_that_it_knows():
+    def train(env, *, episodes, gamma, alpha, epsilon, planning):
+        q, model = np.zeros((env.observation_space.n, env.action_space.n)), {}
+        for _ in range(episodes):
+            (state, _), done = env.reset(), False
+            while not done:
+                action = random.randrange(len(q[state])) if random.random() < epsilon else int(q[state].argmax())
+                after, reward, terminated, truncated, _ = env.step(action)
+                model[state, action] = reward, after, terminated
+                for pair in [(state, action), *random.sample([*model], min(planning, len(model)))]:
+                    paid, there, ends = model[pair]
+                    q[pair] += alpha * (paid + gamma * q[there].max() * (not ends) - q[pair])
+                state, done = after, terminated or truncated
+        return q
+
+    assert ms.verify_learner(train, "dyna_q")

@@ -14,6 +14,8 @@ from mdpsolve.verify.learners.harness.spellings import meaning
 from mdpsolve.verify.learners.harness.user_code import is_users
 
 _LOOP_OVER_TUPLES, _LONGEST_STEP = ("FOR_ITER", "UNPACK_SEQUENCE"), 8
+_OF_A_LOCAL = "LOAD_FAST", "LOAD_DEREF"
+"""The second is for one that a comprehension reads too."""
 _DRAWS = {"random", "rand", "uniform", "choice", "binomial"}
 
 
@@ -258,7 +260,7 @@ class Code:
     def tests(self, name: str) -> bool:
         """As `if name` and `not name` do."""
         return any(
-            load.opname.startswith("LOAD_FAST")
+            load.opname.startswith(_OF_A_LOCAL)
             and words(load)[-1] == name
             and use.opname.endswith(("IF_TRUE", "IF_FALSE", "UNARY_NOT", "TO_BOOL"))
             for load, use in pairwise(self._all)
@@ -271,7 +273,7 @@ class Code:
     def compares_with_none(self, name: str) -> bool:
         """The None of a slice, as in `Q[name, :]`, is no comparison."""
         return any(
-            load.opname.startswith("LOAD_FAST")
+            load.opname.startswith(_OF_A_LOCAL)
             and words(load)[-1] == name
             and (
                 test.opname.endswith("_NONE")

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import cache
 from itertools import pairwise
 
@@ -124,6 +124,7 @@ _OFTEN_MISTYPED = "epsilon", "discount", "learning", "exploration"
 _AXES = ("x", "y"), ("y", "x"), ("r", "c"), ("row", "col"), ("row", "column"), ("i", "j")
 PLANNING_WORDS = re.compile("plan|model|dyna|simul|replay|remem|hallucin", re.IGNORECASE)
 TRACE_NAMES = re.compile(r"_*([ez](_?(table|values|sa))?|.*(trace|elig).*)", re.IGNORECASE)
+OF_COSTS = "It seems to minimise costs. We judge only code that maximises, so give it their negatives as rewards."
 MEANINGS = tuple(_PATTERNS)
 _BY_CASE = {"nS": "n_states", "nA": "n_actions", "n_s": "n_states", "n_a": "n_actions"}
 
@@ -174,6 +175,12 @@ def starts_a_schedule(name: str) -> bool:
 def titles(name: str) -> set[str]:
     """The words of algorithms in a name."""
     return {title for title, pattern in _TITLES.items() if re.search(pattern, name.lower())}
+
+
+def minimises(names: Collection[str]) -> bool:
+    """Whether code with these names seems to look for the least cost, and not for the most reward."""
+    has_costs = any("cost" in name.lower() for name in names)
+    return not {"min", "argmin"}.isdisjoint(names) and "argmax" not in names and (has_costs or "max" not in names)
 
 
 def algorithm_named(name: str) -> str | None:

@@ -74,6 +74,7 @@ CAP_AS_END = _reading(
     "treats its own cap on the steps of an episode as termination",
     lambda episode: episode if episode[-1].truncated else right.ending_at_cut_offs(episode),
 )
+SMALLEST_AHEAD = "the smallest next value"
 STALE_TRACES = "keeps its traces from one episode to the next"
 RELIES_ON_ZERO_ROWS = (
     "It relies on a terminal's row staying 0, as Sutton and Barto do. That is right on FrozenLake, Taxi and "
@@ -239,7 +240,7 @@ def _backups(claim: Claim) -> Iterator[Mistake]:
         "the expected next value, as expected SARSA does": right.expected(right.epsilon_greedy),
         "the same action in the next state": lambda r, step: r.own[step.next_state][step.action],
         "the argmax, which is an action, in place of the max": _greedy_action,
-        "the smallest next value": lambda r, step: min(r.row(step.next_state)),
+        SMALLEST_AHEAD: lambda r, step: min(r.row(step.next_state)),
         "the plain mean of the next values": lambda r, step: statistics.fmean(r.row(step.next_state)),
         "the sum of the next values": lambda r, step: sum(r.row(step.next_state)),
         "the largest value in the whole table": lambda r, _: max(max(r.row(s)) for s in range(len(r.trial.actions))),
@@ -326,6 +327,8 @@ def _visits(claim: Claim) -> Iterator[Mistake]:
         yield _with("first-visit", text, target=_return_from_a_half_match)
     text = "learns about the first step of an episode alone, as when the update stands after the backward loop"
     yield _with("window", text, order=lambda *_: [0])
+    text = "never learns about the first step of an episode, as when a backward range stops at 0"
+    yield Mistake("window", text, lambda rule: replace(rule, order=lambda *x: filter(None, rule.order(*x))))
     yield _with("arithmetic", "adds up its returns, and never averages them", move=lambda old, target, _: old + target)
     yield _with("window", "sums the rewards that came before a step, not those after it", target=_past_return)
     yield _with("first-visit", "gives every visit the return of the whole episode", target=_whole_return)

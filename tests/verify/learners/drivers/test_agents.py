@@ -128,6 +128,14 @@ def test_a_slice_after_the_next_state_is_no_test_for_none():
     assert 0 not in driven(Agent)[1][2:]
 
 
+def test_a_next_state_that_a_comprehension_reads_is_none_at_the_end():
+    class Agent(Plain):
+        def learn(self, s, a, r, s_):
+            super().learn(s, a, r, s if s_ is None else max(s_ for _ in "x"), s_ is None)
+
+    assert ms.verify_learner(Agent, "q_learning", strict=True)
+
+
 def driven(owner):
     """How it is called, and the greedy actions that it takes where the first is by far the worst."""
     with contained():

@@ -360,6 +360,7 @@ SLIPS = {
         "q_learning: fail (transition)",
     ),
     "gamma_times_n": (n_step(discount="gamma * n"), "n_step_sarsa: fail (window)"),
+    "all_but_the_first": (monte_carlo(counts="t"), "mc_control: fail (window)"),
     "sums_returns": (monte_carlo(update="Q[s][a] += G"), "mc_control: fail (arithmetic)"),
     "first_step_only": (monte_carlo(counts="t == 0"), "mc_control: fail (window)"),
 }

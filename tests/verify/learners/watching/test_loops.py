@@ -127,7 +127,8 @@ def test_a_step_may_name_its_parts_and_cells_may_not_share_a_row(tmp_path, resul
     assert verified(tmp_path, IMPORTS + GRID.replace("RESULT", result).replace("INDEX", index)).code == code
 
 
-def test_each_state_may_have_actions_of_its_own_names(tmp_path):
+@pytest.mark.parametrize(("best", "verdict"), [("max", "pass"), ("min", "inconclusive")])
+def test_each_state_may_have_actions_of_its_own_names_and_costs_are_no_fail(tmp_path, best, verdict):
     text = """
 MOVES = {'home': {'read': 'desk', 'nap': 'home'}, 'desk': {'sit': 'hall', 'quit': 'home'}}
 MOVES['hall'] = {'go': 'out', 'run': 'desk'}
@@ -142,7 +143,7 @@ for _ in range(1000):
         Q[s][a] += 0.1 * (r + (0 if done else 0.9 * max(Q[s2].values())) - Q[s][a])
         s = s2
 """
-    assert verified(tmp_path, IMPORTS + text, "q_learning")
+    assert verified(tmp_path, IMPORTS + text.replace("max", best), "q_learning").verdict == verdict
 
 
 def test_a_rule_that_we_do_not_know_is_shown_beside_the_claimed_one(tmp_path):

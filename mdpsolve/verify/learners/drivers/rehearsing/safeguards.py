@@ -15,9 +15,13 @@ from mdpsolve.verify.learners.drivers.rehearsing.rehearsal import (
 from mdpsolve.verify.learners.drivers.rehearsing.table_choice import Found, numbers_in
 from mdpsolve.verify.learners.drivers.running.calls import Aftermath
 from mdpsolve.verify.learners.drivers.running.moments import ANY_UPDATE
+from mdpsolve.verify.learners.drivers.stand_ins import ANY_FAILURE
 from mdpsolve.verify.learners.drivers.supplying.arguments import ENDING_ON_LIVE_STATES
 from mdpsolve.verify.learners.findings import one_shared_row
+from mdpsolve.verify.learners.harness.spellings import OF_COSTS, minimises
 from mdpsolve.verify.learners.harness.tables import shares_one_row
+
+_SCALES_REWARDS = re.compile("(r|rew|reward)_?(scale|scaling|factor|multiplier|weight)", re.IGNORECASE)
 
 
 def check_rows(rehearsal: Rehearsal, found: Found) -> None:
@@ -91,6 +95,12 @@ def note_other_forms(rehearsal: Rehearsal) -> None:
     if rehearsal.driver.is_documented_form or algorithm is None:
         return
     learner = find_learner(algorithm)
+    if minimises(code.names) and not (code.knows_gym or learner.predicts):
+        reading.doubt(ANY_FAILURE, OF_COSTS)
+    if any(map(_SCALES_REWARDS.fullmatch, code.read)):
+        reading.doubt(ANY_UPDATE, "It seems to scale the rewards that it is given.")
+    if "clip" in code.read:
+        reading.doubt("transition", "It may clip its rewards on purpose.")
     if code.goes_over_past_steps and not rehearsal.request.may_be_monte_carlo:
         said = "It goes over past steps, and may learn after each episode or by replay. Verify the whole program."
         reading.doubt(ACTS_ON_AN_OLD_TABLE + " update" * (learner.return_ is Return.ONE_STEP), said)

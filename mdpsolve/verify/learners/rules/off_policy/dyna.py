@@ -42,6 +42,8 @@ class Planning(NamedTuple):
     is_due: Callable[[Transition], bool] = lambda _: True
     remembers_first: bool = True
     count: Callable[[int], int] = lambda count: count
+    samples: bool = False
+    """It plans from no more pairs than it knows."""
     pairs: Callable[[list[Episode], Episode], list[Episode]] = lambda known, _: known
     """Those that it may plan from, given all and the latest, each as its past steps."""
     recalled: Callable[[Transition, Transition], Transition] = lambda old, _: old
@@ -52,7 +54,8 @@ class Planning(NamedTuple):
     def _plan(self, replay: Replay, real: Transition, known: dict[tuple[int, int], Episode]) -> None:
         rule = replay.rule
         replay.rule = self.change(rule)
-        for _ in range(self.count(replay.trial.parameters.planning) if known and self.is_due(real) else 0):
+        count = self.count(replay.trial.parameters.planning) if known and self.is_due(real) else 0
+        for _ in range(min(count, len(known)) if self.samples else count):
             past = replay.choose(self.pairs([*known.values()], known.get((real.state, real.action), [real])))
             steps = [self.recalled(step, real) for step in replay.choose(self.model(past))]
             replay.learn(Window(steps[0], 0, [], steps[:1]), partial(_averaged, steps))
@@ -76,6 +79,7 @@ def _averaged(steps: Episode, update: Update) -> Update:
 _TIMES: list[tuple[dict[str, Any], str]] = [
     ({}, ""),
     ({"remembers_first": False}, ""),
+    ({"samples": True}, ""),
     ({"is_due": lambda step: step.next_action is not None}, "It does not plan after the last step of an episode."),
     ({"is_due": lambda step: step.next_action is None}, "It plans only at the end of each episode."),
 ]

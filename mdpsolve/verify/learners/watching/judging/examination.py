@@ -12,9 +12,9 @@ from mdpsolve.verify.learners.choices.betting import refuted
 from mdpsolve.verify.learners.findings import Finding, LearnerReport, VerdictNotes
 from mdpsolve.verify.learners.grading.job import UNNAMED
 from mdpsolve.verify.learners.harness.recorder import RESEEDINGS, same_seed
-from mdpsolve.verify.learners.harness.spellings import titles
+from mdpsolve.verify.learners.harness.spellings import OF_COSTS, minimises, titles
 from mdpsolve.verify.learners.programs.source import ProgramCode
-from mdpsolve.verify.learners.rules.wrong import RELIES_ON_ZERO_ROWS, STALE_TRACES
+from mdpsolve.verify.learners.rules.wrong import RELIES_ON_ZERO_ROWS, SMALLEST_AHEAD, STALE_TRACES
 from mdpsolve.verify.learners.watching.judging import settings, shaping
 from mdpsolve.verify.learners.watching.judging.endings import Endings, at_its_own_cap, from_a_terminal
 from mdpsolve.verify.learners.watching.judging.exploration import Exploration
@@ -240,6 +240,12 @@ class Examination:
             finding = Finding("protocol", said, "Set `done` back to False at the start of each episode.")
             self.watched = LoopVerdict(finding.report(UNNAMED), recording.place, len(recording.steps), recording)
 
+    def _minimises_costs(self, found: Identified) -> bool:
+        """Its own environment may pay them, and may have a `max` of its own."""
+        backs_up_the_least = found.mistake is not None and found.mistake.text.endswith(SMALLEST_AHEAD)
+        names = self._recording.ownership.own - ({"max"} if "argmin" in self._recording.ownership.own else set())
+        return backs_up_the_least and not self._staging.world.is_library and minimises(names)
+
     def is_settled(self, is_last: bool) -> bool:
         if self._updates:
             found, notes = self._updates
@@ -287,6 +293,8 @@ class Examination:
         summary = ", ".join(
             filter(None, [*settings.described(found, subject), exploration.summary if exploration else None])
         )
+        if self._minimises_costs(found):
+            return self._concludes(Finding("adapter", OF_COSTS, verdict="inconclusive"), UNNAMED, history.tables[0])
         if self._question.is_our_call and notes.oddities:
             notes.doubt("adapter", *notes.oddities)
         notes.remarks += [_PROLONGED] * self._recording.is_prolonged

@@ -250,6 +250,8 @@ class Exploration:
                 self.notes.fail("exploration", f"{how} So it explores more and more as it learns.")
             elif not straight:
                 self.notes.wants_more |= first == last and len(rates) < _LONG_LOOK
+            if straight and np.count_nonzero(np.diff(whole)) == 1 and whole[len(whole) // 10] < whole[0] / 9:
+                self.notes.remarks.append(f"Its epsilon drops to {last:.3g} at once. Is a `min` meant to be a `max`?")
             self._describe(first, last, f"{first:.3g}" if straight else f"about {first:.2g}")
             return True
         return False
