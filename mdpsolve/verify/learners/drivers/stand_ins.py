@@ -41,7 +41,8 @@ def for_an_unknown(name: str, reading: Reading, algorithm: str | None) -> object
 class Unknown(Inert):
     """For a parameter that we do not know.
 
-    It may be a log, a switch that is off, or the first mode that it is compared with. Any other use ends the call.
+    It may be a log, a switch that is off, a period, or the first mode that it is compared with. Any other use ends
+    the call.
     """
 
     __array_ufunc__ = None
@@ -62,15 +63,8 @@ class Unknown(Inert):
     def __eq__(self, word: object) -> bool:
         if not isinstance(word, str | int):
             self.__refuse()
-        if self.__mode is None and isinstance(word, int):
-            self.__mode = word
-            self.__assume(word, ANY_FAILURE)
-        elif (
-            self.__mode is None
-            and isinstance(word, str)
-            and titles(word) <= self.__claimed
-            and not _OTHER_EXPLORATION.search(word)
-        ):
+        may_be_meant = isinstance(word, int) or (titles(word) <= self.__claimed and not _OTHER_EXPLORATION.search(word))
+        if self.__mode is None and may_be_meant:
             self.__mode = word
             self.__assume(word, "step-size no-convergence")
         return word == self.__mode
@@ -78,12 +72,17 @@ class Unknown(Inert):
     def __ne__(self, word: object) -> bool:
         return not self == word
 
+    def __rmod__(self, _: object) -> int:
+        """As in `episode % period == 0`."""
+        self.__assume(1)
+        return 0
+
     def __refuse(self, *_: object) -> NoReturn:
         raise CannotDrive(*_needed(self.__name))
 
     __lt__ = __le__ = __gt__ = __ge__ = __hash__ = __contains__ = __iter__ = __len__ = __refuse
     __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __truediv__ = __rtruediv__ = __neg__ = __refuse
-    __pow__ = __rpow__ = __rmod__ = __rfloordiv__ = __index__ = __float__ = __refuse
+    __pow__ = __rpow__ = __rfloordiv__ = __index__ = __float__ = __refuse
 
 
 class Configuration(dict[str, Any]):

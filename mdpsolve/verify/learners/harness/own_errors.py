@@ -8,9 +8,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from types import FrameType, FunctionType, ModuleType
 
+from mdpsolve.verify.learners.findings import Finding
 from mdpsolve.verify.learners.harness.inert import Inert
 from mdpsolve.verify.learners.harness.spellings import meaning
-from mdpsolve.verify.learners.harness.user_code import is_users
+from mdpsolve.verify.learners.harness.user_code import is_users, raised
 
 _WRONG_CALL = re.compile(
     r"([\w.]+)\(\) (takes .* positional argument|missing \d+ required|got an unexpected|got multi)"
@@ -89,6 +90,10 @@ def _is_miscalled(callee: str, frame: FrameType, offset: int) -> bool:
     function = frame.f_globals.get(name)
     is_defined_once = len(re.findall(rf"def {name}\b", _text(code.co_filename))) == 1
     return isinstance(function, FunctionType) and function.__globals__ is frame.f_globals and is_defined_once
+
+
+def own_error(error: BaseException) -> Finding:
+    return Finding("exception", f"It raises {raised(error)}.", "It would do so in any environment.")
 
 
 def is_own_error(error: BaseException) -> bool:

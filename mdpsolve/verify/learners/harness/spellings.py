@@ -98,7 +98,7 @@ _PATTERNS = {
     "terminated": "(is|next)?(terminated|terminal|termination|term)(state)?",
     "truncated": "(is)?(truncated|truncation|trunc)",
     "done": "(is|episode)?(done|finished|end|ended|over|final|terminado)(flag)?|d|gameover",
-    "info": "info",
+    "info": "info|prob",
     "state": f"{_STATE}|{_either_side(_STATE, _NOW)}",
     "action": f"{_ACTION}|{_either_side(_ACTION, _NOW)}",
     "next_state": _either_side(_STATE, _NEXT),

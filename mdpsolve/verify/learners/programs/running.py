@@ -8,6 +8,7 @@ import __future__
 import ast
 import builtins
 import sys
+import traceback
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
@@ -18,6 +19,7 @@ from types import CodeType, ModuleType
 from typing import Any, NamedTuple, cast
 
 from mdpsolve.verify.learners.findings import Finding
+from mdpsolve.verify.learners.harness.own_errors import is_own_error, own_error
 from mdpsolve.verify.learners.harness.user_code import raised
 from mdpsolve.verify.learners.programs.old_gym import OldGym
 from mdpsolve.verify.learners.programs.patience import Patience
@@ -55,6 +57,8 @@ class Program:
         self.stand_ins, self.old_gym = StandIns(), OldGym(self.source)
         self.troubles: list[str] = []
         """What went wrong with the statements that were given up."""
+        self.own_error: Finding | None = None
+        """The first that a training loop would raise anywhere."""
         self.on_error: Callable[[BaseException], None] = lambda _: None
         self.modules: list[ModuleType] = []
         self.patience, self.has_the_oldest_pandas = patience, False
@@ -211,5 +215,8 @@ class Program:
             return f"It was stopped at {where}, which ran long without a step. A longer --timeout gives it more time."
         except (Exception, SystemExit) as error:
             self.on_error(error)
+            lines = ((frame.f_code.co_filename, line) for frame, line in traceback.walk_tb(error.__traceback__))
+            if is_own_error(error) and any(self.source.trains_at(*each) for each in lines):
+                self.own_error = self.own_error or own_error(error)
             return f"It raises {raised(error)}."
         return None

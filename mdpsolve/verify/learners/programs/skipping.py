@@ -21,7 +21,7 @@ HOOK = "__mdpsolve_skipping__"
 """The built-in name under which the compiled code finds a `Skipping`."""
 _PROGRESS = re.compile("avg|mean|average|solved|streak|score|converg|delta|[a-z]_?rewards?$|reward_?[a-z]{2}", re.I)
 _COUNTING = re.compile(r"range\(|bar$|progress$")
-_ASKS = re.compile(r"\bargv\[|\binput\(")
+_ASKS = re.compile(r"\bargv\[|\b(raw_)?input\(")
 _OF_A_STEP = {"done", "terminated", "truncated", "reward", "state", "next_state", "action", "max_steps"}
 
 

@@ -246,6 +246,13 @@ class ProgramCode:
         steps = [node for node in nodes if isinstance(node, ast.FunctionDef) and node.name == "step"]
         return {x for step in steps for x in _flags(step, 2 if flag == "terminated" else 3)} == {"False"}
 
+    def trains_at(self, file_name: str, line: int) -> bool:
+        """Whether the line lies in a loop that steps, and that reads a discount or a step size."""
+        nodes = ast.walk(self.trees[file_name]) if file_name in self else ()
+        around = [x for x in nodes if isinstance(x, ast.For | ast.While) and x.lineno <= line <= (x.end_lineno or 0)]
+        words = {getattr(x, "id", getattr(x, "attr", "")) for loop in around[-1:] for x in ast.walk(loop)}
+        return "step" in words and not {"alpha", "gamma"}.isdisjoint(map(meaning, words))
+
     def share_a_loop(self, file_name: str, *lines: int) -> bool:
         return any(all(line in loop.lines for line in lines) for loop in self.loops[file_name])
 

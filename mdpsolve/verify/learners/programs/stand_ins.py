@@ -175,7 +175,7 @@ def never_wait() -> None:
     vars(tracemalloc).update(start=lambda *_: None)  # it would trace our own work too, ten times as slowly
     vars(os).update(system=lambda _: 0)
     vars(builtins).update(input=lambda *_: next(answers), breakpoint=Inert(), display=Inert())
-    vars(builtins).update(get_ipython=Inert(), xrange=range)
+    vars(builtins).update(get_ipython=Inert(), xrange=range, raw_input=input)
     vars(np).update(_RETIRED_IN_NUMPY)
     # Before NumPy 2, `from numpy import *` left `max` and `round` alone.
     vars(np).update(__all__=[x for x in np.__all__ if not hasattr(builtins, x) or x in ("all", "any", "divmod", "sum")])

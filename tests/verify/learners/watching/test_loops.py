@@ -161,3 +161,37 @@ def test_a_module_that_a_course_put_among_gyms_may_be_missing(tmp_path):
 def test_a_setting_that_we_cannot_supply_does_not_switch_code_off(tmp_path):
     learner = one_step(shape="if episode % 2 == parity: Q[s2] += r").replace("NAME(", "learn(parity, ")
     assert not verified(tmp_path, IMPORTS + learner, "q_learning")
+
+
+def test_a_name_that_the_file_never_defines_fails_its_training_loop(tmp_path):
+    report = verified(tmp_path, script({"train": one_step()}).replace("math, random,", "math,"))
+    assert (report.verdict, report.code) == ("fail", "exception")
+
+
+def test_an_epsilon_that_we_lowered_does_not_fall_below_0(tmp_path):
+    learner = one_step(setup="epsilon = 1", after="epsilon -= 1 / 600\nassert epsilon > -0.01", episodes="600")
+    assert verified(tmp_path, script({"train": learner}), "q_learning")
+
+
+def test_what_a_step_tells_besides_may_have_any_name(tmp_path):
+    learner = one_step().replace("s2, r, terminated, truncated, info =", "nuevo, r, terminated, truncated, ob2 =")
+    assert verified(tmp_path, script({"train": learner.replace("s2 = s2", "s2 = nuevo")}), "q_learning")
+
+
+@pytest.mark.parametrize(("best", "code"), [("max", ""), ("mean", "backup")])
+def test_a_state_may_be_given_and_returned_as_two_numbers(tmp_path, best, code):
+    text = f"""
+class Cards:
+    def step(self, player, dealer, action):
+        player += action * random.randint(1, 2)
+        return player, dealer, (not action) * (1 if player > dealer else -1), not action or player > 4
+cards, Q = Cards(), np.zeros((7, 3, 2))
+for episode in range(10**5):
+    p, d, done = random.randrange(2), random.randrange(3), False
+    while not done:
+        a = random.randrange(2) if random.random() < 0.3 else int(Q[p, d].argmax())
+        p2, d2, r, done = cards.step(p, d, a)
+        Q[p, d, a] += 0.1 * (r + 0.9 * Q[p2, d2].{best}() * (not done) - Q[p, d, a])
+        p, d = p2, d2
+"""
+    assert verified(tmp_path, IMPORTS + text, "q_learning").code == code

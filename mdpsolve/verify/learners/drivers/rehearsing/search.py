@@ -12,8 +12,7 @@ from mdpsolve.verify.learners.drivers.rehearsing.arrangement import Arrangement,
 from mdpsolve.verify.learners.drivers.rehearsing.rehearsal import Rehearsal
 from mdpsolve.verify.learners.drivers.running.calls import Driver, Looped, drivers
 from mdpsolve.verify.learners.drivers.supplying.served import Served
-from mdpsolve.verify.learners.findings import Finding
-from mdpsolve.verify.learners.harness.own_errors import is_own_error
+from mdpsolve.verify.learners.harness.own_errors import is_own_error, own_error
 from mdpsolve.verify.learners.harness.user_code import raised
 
 _MOST_READINGS = 400
@@ -104,7 +103,7 @@ def _fail_for_its_own_error(setbacks: list[_Setback]) -> None:
     for rehearsal, _, error in setbacks:
         is_guessed = not rehearsal.reading.doubts.keys().isdisjoint(("update", "exception"))
         if error and rehearsal.progress == furthest and not is_guessed and is_own_error(error):
-            raise Finding("exception", f"It raises {raised(error)}.", "It would do so in any environment.")
+            raise own_error(error)
 
 
 def _check_names(driver: Driver) -> None:

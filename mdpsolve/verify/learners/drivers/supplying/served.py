@@ -100,11 +100,11 @@ class Served(Environment):
             case "grid":
                 return self.nS, self.nS
             case "states":
-                return [self.shown(state) for state in range(self.nS)]
+                return self._reading.pick(f"env.{name}", ([*map(self.shown, range(self.nS))], self.nS))
             case "actions":
-                return list(range(self.nA))
+                return self._reading.pick(f"env.{name}", ([*range(self.nA)], self.nA))
             case "legal_actions":
-                return self.legal_actions
+                return self._reading.pick(f"env.{name}", (self.legal_actions, [*range(self.nA)]))
             case "sampler":
                 return self.random_action
         if self.is_home_made and _NUMBERING.fullmatch(name):

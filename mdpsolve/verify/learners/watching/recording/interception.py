@@ -92,7 +92,7 @@ class Interception:
             if not isinstance(method, FunctionType) or hasattr(method, "is_intercepted"):
                 continue
             if name == "step" and (parameters := list(inspect.signature(method).parameters)[1:]):
-                setattr(kind, name, self._stepping(self._in_its_style(method), None, parameters[0]))
+                setattr(kind, name, self._stepping(self._in_its_style(method), [], parameters[0]))
             elif name == "reset":
                 setattr(kind, name, self._resetting(self._in_its_style(method)))
             elif name == "render":
@@ -112,7 +112,8 @@ class Interception:
     def function(self, function: Method) -> Method:
         """A plain function from a state and an action to what follows is an environment too."""
         parameters = step_parameters(function, False, self._source)
-        return self._stepping(function, *parameters, is_method=False) if parameters and parameters[0] else function
+        is_a_step = parameters is not None and len(parameters[0]) == 1
+        return self._stepping(function, *parameters, is_method=False) if parameters and is_a_step else function
 
     def _in_its_style(self, method: Method) -> Method:
         """Old code gets four values from Gymnasium's classes, and they get five from its own."""
@@ -163,7 +164,7 @@ class Interception:
         vars(reset).update(is_intercepted=True)
         return reset
 
-    def _stepping(self, method: Method, state: str | None, action: str, is_method: bool = True) -> Method:
+    def _stepping(self, method: Method, state: list[str], action: str, is_method: bool = True) -> Method:
         names, forms = list(inspect.signature(method).parameters)[is_method:], list[Form | None]()
 
         @functools.wraps(method)
@@ -172,7 +173,7 @@ class Interception:
             if forms == [None] or not self._is_heard(env):
                 return method(*given, **options)
             arguments, heard = dict(zip(names, given[is_method:], strict=False)) | options, self.steps_heard
-            origin = spliced(arguments[state]) if state in arguments else None
+            origin = spliced([arguments[x] for x in state]) if state and arguments.keys() >= {*state} else None
             with self._within(env):
                 stood = position(env)
                 result = method(*given, **options)
@@ -182,11 +183,14 @@ class Interception:
                 if (form := forms[0]) is None or not parts_of(result):
                     return result
                 latest = [form.read(result)]
+                if len(state) == 2 and len(spliced(latest[0].observation)) != 2:
+                    origin = None  # they are no halves of what it gives
                 if not is_library(env) and position(env) != spliced(latest[0].observation):
                     stood = None  # it is not what the program is shown
 
                 def again(other: Any) -> StepResult:
-                    moved = {} if state is None else {state: latest[0].observation}
+                    parts = spliced(latest[0].observation) if len(state) == 2 else [latest[0].observation]
+                    moved = dict(zip(state, parts, strict=False)) if origin else {}
                     latest[0] = form.read(method(*given[:is_method], **arguments | moved | {action: other}))
                     return latest[0]
 

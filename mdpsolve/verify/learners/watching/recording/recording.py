@@ -14,7 +14,7 @@ from mdpsolve.verify.learners.watching.recording.shadows import NUMBERS, Cell, C
 from mdpsolve.verify.learners.watching.recording.variables import Scope, Variable, reachable
 
 _SEARCHED_EPISODES, _SEARCHED_STEPS = 5, 50
-_HASTENED, _NEARLY_RANDOM, _MOST_OVERRULINGS = 0.3, 0.7, 5
+_HASTENED, _LOWEST, _NEARLY_RANDOM, _MOST_OVERRULINGS = 0.3, 0.05, 0.7, 5
 _SETTINGS = ("alpha", "gamma", "epsilon", "lambda_", "n", "planning")
 _SHORT_FOR_LAMBDA = "l", "ld", "lb", "lm", "lmb", "lmd"
 _REWARD = re.compile(r"(?!.*(total|sum|cum|episod|ep_|avg|mean|best|max|min|all)).*rew.*", re.IGNORECASE)
@@ -91,6 +91,7 @@ class Recording:
         self.hastened_at = math.inf
         """The step from which we lowered its epsilon."""
         self._numbers: dict[Variable, dict[int, float]] = {}
+        self._lowered: set[Variable] = set()
         self._overruled: Counter[Variable] = Counter()
         """How often it put back, within an episode, an epsilon that we had lowered."""
 
@@ -122,6 +123,14 @@ class Recording:
             for variable in (*slow, *starts):
                 variable.assign(scopes, _HASTENED)
             self.hastened_at = min(self.hastened_at, now)
+            self._lowered.update(slow)
+
+    def keep_above_zero(self, scopes: Sequence[Scope]) -> bool:
+        """One that falls in equal steps would pass 0 from where we put it. True if any had to be held."""
+        low = [x for x in self._lowered if type(value := x.value(scopes)) in NUMBERS and value < _LOWEST]
+        for variable in low:
+            variable.assign(scopes, _LOWEST)
+        return bool(low)
 
     def _search(self, scopes: Sequence[Scope]) -> None:
         for variable, value in reachable(scopes, self._own_modules):

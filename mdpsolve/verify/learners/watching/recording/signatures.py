@@ -3,7 +3,7 @@
 import inspect
 import re
 from collections.abc import Sequence
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -35,16 +35,19 @@ class Form(NamedTuple):
     terminated: int | None
     truncated: int | None = None
     info: int | None = None
+    second_half: int | None = None
+    """Of a state that comes as two numbers."""
 
     def read(self, result: Any) -> StepResult:
         parts = parts_of(result)
-        observation, reward, terminated, truncated, info = (None if at is None else parts[at] for at in self)
+        observation, reward, terminated, truncated, info, half = (None if at is None else parts[at] for at in self)
+        observation = observation if self.second_half is None else (observation, half)
         return StepResult(observation, reward, bool(terminated), bool(truncated), info)
 
     def written(self, outcome: StepResult, result: Any) -> Any:
-        parts = dict(enumerate(parts_of(result))) | {
-            at: x for at, x in zip(self, outcome, strict=True) if at is not None
-        }
+        first, half = (outcome.observation, None) if self.second_half is None else outcome.observation
+        told = zip(self, (first, *outcome[1:], half), strict=True)
+        parts = dict(enumerate(parts_of(result))) | {at: x for at, x in told if at is not None}
         return type(result)(*parts.values()) if _fields(result) else tuple(parts.values())
 
 
@@ -64,13 +67,13 @@ def _is_flag(value: object) -> bool:
 def form_of(given: object, unpacked: Sequence[tuple[str, ...]]) -> Form | None:
     """By the types, and by the names that the program gives to the parts. Gym's order is the default.
 
-    A state that comes as two parts, such as `x, y`, is left to be read from the loop's variables.
+    A state that comes as two parts, such as `x, y`, and with no flag, is left to be read from the loop's variables.
     """
     result, unpacked = parts_of(given), [*filter(None, [_fields(given)]), *unpacked]
     if not 2 <= len(result) <= 5:
         return None
-    for names in (names for names in unpacked if "reward" in map(meaning, names)):
-        if coordinates_among(name for name, part in zip(names, result, strict=False) if not _is_flag(part)):
+    for names in (names for names in unpacked if "reward" in map(meaning, names) and not any(map(_is_flag, result))):
+        if coordinates_among(names):
             return None
     named = [[meaning(name) for name in names] for names in unpacked if len(names) == len(result)]
     flags = [at for at, part in enumerate(result) if at and _is_flag(part)]
@@ -83,14 +86,16 @@ def form_of(given: object, unpacked: Sequence[tuple[str, ...]]) -> Form | None:
     others = [at for at in range(len(result)) if at != reward and at not in flags]
     if not others:
         return None
-    nexts = [at for roles in named for at in others if roles[at] == "next_state"]
     info = others[-1] if len(others) > 1 and isinstance(result[others[-1]], dict) else None
+    nexts = [at for roles in named for at in others if roles[at] == "next_state" and at != info]
     truncated = flags[1] if len(flags) == 2 and (len(result) == 5 or "trunc" in str(named)) else None
-    return Form((nexts or others)[0], reward, flags[0] if flags else None, truncated, info)
+    is_whole = any(role in ("state", "next_state", "info") for roles in named for role in roles[:2])
+    is_in_halves = others == [0, 1] and rewards and not is_whole and all(isinstance(x, Integral) for x in result[:2])
+    return Form((nexts or others)[0], reward, flags[0] if flags else None, truncated, info, 1 if is_in_halves else None)
 
 
-def step_parameters(function: Any, is_method: bool, source: ProgramCode) -> tuple[str | None, str] | None:
-    """The names of its state, if it takes one, and of its action. None if it is no environment's step."""
+def step_parameters(function: Any, is_method: bool, source: ProgramCode) -> tuple[list[str], str] | None:
+    """The names of its state or that state's halves, if any, and of its action. None if it is no environment's step."""
     results = (name for names in source.unpacked.get(function.__name__, ()) for name in names)
     if not (_STEPS.fullmatch(function.__name__) or "reward" in map(meaning, results)):
         return None
@@ -101,6 +106,7 @@ def step_parameters(function: Any, is_method: bool, source: ProgramCode) -> tupl
     needed = [each.name for each in parameters if each.default is each.empty]
     if "action" in roles:
         others = [name for name in needed if name != roles["action"]]
-        is_a_state = len(others) == 1 and meaning(others[0]) is None  # as in `step(position, action)`
-        return roles.get("state", others[0] if is_a_state else None), roles["action"]
-    return (None, needed[0]) if is_method and len(needed) == 1 and function.__name__ == "step" else None
+        # As in `step(position, action)` and `step(player, dealer, action)`.
+        is_a_state = len(others) <= 2 and all(len(name) == 1 or meaning(name) is None for name in others)
+        return [roles["state"]] if "state" in roles else others * is_a_state, roles["action"]
+    return ([], needed[0]) if is_method and len(needed) == 1 and function.__name__ == "step" else None
