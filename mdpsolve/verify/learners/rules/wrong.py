@@ -74,7 +74,6 @@ CAP_AS_END = _reading(
     "treats its own cap on the steps of an episode as termination",
     lambda episode: episode if episode[-1].truncated else right.ending_at_cut_offs(episode),
 )
-SMALLEST_AHEAD = "the smallest next value"
 STALE_TRACES = "keeps its traces from one episode to the next"
 RELIES_ON_ZERO_ROWS = (
     "It relies on a terminal's row staying 0, as Sutton and Barto do. That is right on FrozenLake, Taxi and "
@@ -240,7 +239,7 @@ def _backups(claim: Claim) -> Iterator[Mistake]:
         "the expected next value, as expected SARSA does": right.expected(right.epsilon_greedy),
         "the same action in the next state": lambda r, step: r.own[step.next_state][step.action],
         "the argmax, which is an action, in place of the max": _greedy_action,
-        SMALLEST_AHEAD: lambda r, step: min(r.row(step.next_state)),
+        "the smallest next value": lambda r, step: min(r.row(step.next_state)),
         "the plain mean of the next values": lambda r, step: statistics.fmean(r.row(step.next_state)),
         "the sum of the next values": lambda r, step: sum(r.row(step.next_state)),
         "the largest value in the whole table": lambda r, _: max(max(r.row(s)) for s in range(len(r.trial.actions))),

@@ -133,7 +133,7 @@ def test_each_state_may_have_actions_of_its_own_names_and_costs_are_no_fail(tmp_
 MOVES = {'home': {'read': 'desk', 'nap': 'home'}, 'desk': {'sit': 'hall', 'quit': 'home'}}
 MOVES['hall'] = {'go': 'out', 'run': 'desk'}
 def step(state, action):
-    return MOVES[state][action], -1, MOVES[state][action] == 'out'
+    return MOVES[state][action], 1, MOVES[state][action] == 'out'
 Q = {state: dict.fromkeys(moves, 0.0) for state, moves in MOVES.items()}
 for _ in range(1000):
     s, done = 'home', False

@@ -12,12 +12,12 @@ from mdpsolve.verify.learners.choices.betting import refuted
 from mdpsolve.verify.learners.findings import Finding, LearnerReport, VerdictNotes
 from mdpsolve.verify.learners.grading.job import UNNAMED
 from mdpsolve.verify.learners.harness.recorder import RESEEDINGS, same_seed
-from mdpsolve.verify.learners.harness.spellings import OF_COSTS, minimises, titles
+from mdpsolve.verify.learners.harness.spellings import OF_COSTS, titles
 from mdpsolve.verify.learners.programs.source import ProgramCode
-from mdpsolve.verify.learners.rules.wrong import RELIES_ON_ZERO_ROWS, SMALLEST_AHEAD, STALE_TRACES
+from mdpsolve.verify.learners.rules.wrong import RELIES_ON_ZERO_ROWS, STALE_TRACES
 from mdpsolve.verify.learners.watching.judging import settings, shaping
 from mdpsolve.verify.learners.watching.judging.endings import Endings, at_its_own_cap, from_a_terminal
-from mdpsolve.verify.learners.watching.judging.exploration import Exploration
+from mdpsolve.verify.learners.watching.judging.exploration import PREFERS_THE_WORST, Exploration
 from mdpsolve.verify.learners.watching.judging.misplaced import (
     has_stale_traces,
     merged_cells,
@@ -240,11 +240,11 @@ class Examination:
             finding = Finding("protocol", said, "Set `done` back to False at the start of each episode.")
             self.watched = LoopVerdict(finding.report(UNNAMED), recording.place, len(recording.steps), recording)
 
-    def _minimises_costs(self, found: Identified) -> bool:
-        """Its own environment may pay them, and may have a `max` of its own."""
-        backs_up_the_least = found.mistake is not None and found.mistake.text.endswith(SMALLEST_AHEAD)
-        names = self._recording.ownership.own - ({"max"} if "argmin" in self._recording.ownership.own else set())
-        return backs_up_the_least and not self._staging.world.is_library and minimises(names)
+    def _minimises_costs(self, found: Identified, notes: VerdictNotes) -> bool:
+        """Its own environment may pay them. One that backs up a max and then takes the worst action has a bug."""
+        world, is_a_max = self._staging.world, LEARNERS[found.guess.algorithm].off_policy and not found.mistake
+        takes_the_least = any(PREFERS_THE_WORST in each.reasons for each in notes.findings)
+        return takes_the_least and not (is_a_max or world.is_library) and max(world.rewards) > 0
 
     def is_settled(self, is_last: bool) -> bool:
         if self._updates:
@@ -293,7 +293,7 @@ class Examination:
         summary = ", ".join(
             filter(None, [*settings.described(found, subject), exploration.summary if exploration else None])
         )
-        if self._minimises_costs(found):
+        if self._minimises_costs(found, notes):
             return self._concludes(Finding("adapter", OF_COSTS, verdict="inconclusive"), UNNAMED, history.tables[0])
         if self._question.is_our_call and notes.oddities:
             notes.doubt("adapter", *notes.oddities)

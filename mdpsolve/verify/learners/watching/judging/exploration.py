@@ -35,6 +35,7 @@ _BY_ITS_COSTS = (
     "It never explores at random. Each step costs, so its initial values of 0 are optimistic until it finds the goal. "
     "It may then settle on a longer way than the best."
 )
+PREFERS_THE_WORST = "It prefers the action with the smallest value, not the largest."
 _WIDE_MISS = 0.15
 _SURELY_SOME = 60
 """So many choices are expected to explore that none does only by a bug."""
@@ -134,7 +135,7 @@ class Exploration:
         """No epsilon makes one particular other action likelier than the greedy one."""
         choices, greedy = self._choices, ~self._explored
         if outweighs(choices.action == choices.worst, greedy) > CERTAIN:
-            return "exploration", "It prefers the action with the smallest value, not the largest."
+            return "exploration", PREFERS_THE_WORST
         differs = (choices.greedy_before >= 0) & (choices.greedy_before != choices.greedy)
         agrees = choices.greedy_before == choices.greedy
         follows = choices.action == choices.greedy_before

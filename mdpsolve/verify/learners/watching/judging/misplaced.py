@@ -49,7 +49,8 @@ def _is_forgotten(table: CandidateTable, steps: list[WatchedStep]) -> bool:
         before = {x.cell: table.blank if math.isnan(x.old) else x.old for x in changes[::-1]}
         marks += [first[cell] == old for cell, old in before.items() if cell in learnt]
         first, learnt = before | first, learnt | before.keys()
-    return len(marks) >= 2 * _FEWEST and all(marks)
+    is_a_row = len(learnt) <= len({step.action for step in steps})
+    return len(marks) >= 2 * _FEWEST and all(marks) and not is_a_row
 
 
 def _stray_entries(writes: list[tuple[WatchedStep, list[Cell]]], knows_its_actions: bool) -> Finding | None:
