@@ -19,6 +19,7 @@ from mdpsolve.verify.learners.programs.running import Program
 from mdpsolve.verify.learners.programs.written_steps import STEP_HOOK
 from mdpsolve.verify.learners.watching.episodes import OpenEpisode, OpenEpisodes
 from mdpsolve.verify.learners.watching.judging.examination import Examination, Expectations
+from mdpsolve.verify.learners.watching.judging.without_a_rule import never_plays_again
 from mdpsolve.verify.learners.watching.loops import TrainingLoop, agree, counted
 from mdpsolve.verify.learners.watching.recording.interception import Interception, Method, StepCall
 from mdpsolve.verify.learners.watching.recording.own_dynamics import OwnDynamics, Walk
@@ -307,8 +308,8 @@ class ProgramWatcher:
         self._interception.is_listening = False
         for loop in chain.from_iterable(self._loops.values()):
             self._finish(loop)
-            if loop.idle_resets > _REPEATS_PER_LOOP and loop.staging.recording.episodes == 1:
-                loop.examination.note_that_it_never_plays_again()
+            if loop.idle_resets > _REPEATS_PER_LOOP:
+                loop.examination.concludes(never_plays_again(loop.staging.recording))
             if loop.error and (watched := loop.examination.watched) and watched.report.verdict != "fail":
                 doubt = Finding("exception", loop.error, verdict="inconclusive")
                 loop.examination.watched = watched._replace(report=doubt.report(watched.report.subject))

@@ -107,13 +107,13 @@ def examine_behaviour(examinee: Examinee, replayed: Replayed | None) -> Behaviou
             never = examinee.unless_doubted(NEVER_EXPLORES, Finding("exploration", "It never explores."))
             return _by_other_means(examinee, never)
 
-    if (has_its_own := _may_act_apart_from_its_target(examinee)) and not some_rates_fit(runs):
+    if (may_act_apart := _may_act_apart_from_its_target(examinee)) and not some_rates_fit(runs):
         examinee.target_epsilon, runs = None, [run._replace(epsilon=1.0) for run in runs]
         examinee.remarks.append("It acts with another epsilon than its target's, so it learns off-policy.")
 
     is_stated = takes_epsilon or examinee.learner.fixed_schedules or examinee.target_epsilon
-    keeps_epsilon, among_all = False, True
-    greed = 0.0 if takes_epsilon else None if has_its_own else examinee.target_epsilon
+    keeps_epsilon, among_all, measures_its_greed = False, True, may_act_apart
+    greed = 0.0 if takes_epsilon else None if may_act_apart else examinee.target_epsilon
     if is_stated and some_rates_fit(runs) and all(explores_evenly(run.decisions) for run in runs):
         keeps_epsilon, among_all = not examinee.target_epsilon, rates_fit(runs, among_all=True)
         if not among_all and examinee.claim.weighs_returns and replayed:
@@ -134,8 +134,8 @@ def examine_behaviour(examinee: Examinee, replayed: Replayed | None) -> Behaviou
             if wanderings.extra_episodes:
                 raise undecided("It plays more episodes than it is asked to, and may not explore in all.") from None
             raise
-        has_its_own = greed is None and not examinee.learner.waits_to_improve
-    if has_its_own:  # the short runs lie at the start of its own schedule
+        measures_its_greed = greed is None and not examinee.learner.waits_to_improve
+    if measures_its_greed:  # the short runs lie at the start of its own schedule
         greed = max(epsilon_of(runs[0].decisions), 2 * float(openings(examinee, 1)[:, :3].mean()))
     if replayed and greed is not None and not examinee.learner.fixed_schedules and examinee.target_epsilon != 1:
         examine_greed(examinee, replayed.rule, replayed.greedy_trials, greed)

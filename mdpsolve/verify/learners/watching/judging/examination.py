@@ -14,34 +14,37 @@ from mdpsolve.verify.learners.grading.job import UNNAMED
 from mdpsolve.verify.learners.harness.recorder import RESEEDINGS, same_seed
 from mdpsolve.verify.learners.harness.spellings import OF_COSTS, titles
 from mdpsolve.verify.learners.programs.source import ProgramCode
-from mdpsolve.verify.learners.rules.wrong import RELIES_ON_ZERO_ROWS, STALE_TRACES
+from mdpsolve.verify.learners.rules.wrong import RELIES_ON_ZERO_ROWS
 from mdpsolve.verify.learners.watching.judging import settings, shaping
+from mdpsolve.verify.learners.watching.judging.choosing.exploration import PREFERS_THE_WORST, Exploration
 from mdpsolve.verify.learners.watching.judging.endings import Endings, at_its_own_cap, from_a_terminal
-from mdpsolve.verify.learners.watching.judging.exploration import PREFERS_THE_WORST, Exploration
 from mdpsolve.verify.learners.watching.judging.misplaced import (
-    has_stale_traces,
     merged_cells,
     misplacement,
     relearns_old_episodes,
 )
 from mdpsolve.verify.learners.watching.judging.planning import WITH_A_BONUS, PlanningEvidence, should_plan
 from mdpsolve.verify.learners.watching.judging.search import Identified, RuleSearch
+from mdpsolve.verify.learners.watching.judging.without_a_rule import (
+    FEWEST_UPDATES,
+    LONG_ENOUGH,
+    SECOND_BUG,
+    lost,
+    on_its_table,
+    unread,
+)
 from mdpsolve.verify.learners.watching.judging.wording import example
 from mdpsolve.verify.learners.watching.recording.own_dynamics import Walk
-from mdpsolve.verify.learners.watching.recording.recording import Ending
 from mdpsolve.verify.learners.watching.recording.staging import Staging
 from mdpsolve.verify.learners.watching.recording.variables import Variable
 from mdpsolve.verify.learners.watching.tables.addresses import Addresses, addresses
 from mdpsolve.verify.learners.watching.tables.candidates import CandidateTable, candidates
 from mdpsolve.verify.learners.watching.tables.history import History, first_run
 
-_FEWEST_UPDATES, _MOST_READINGS, _LONGEST_DOUBT = 12, 6, 2500
-_ABSURD = 1e25
-"""No penalty is meant to be so large, and a right rule keeps its values within the sum of the rewards."""
+_MOST_READINGS, _LONGEST_DOUBT = 6, 2500
 _LIKELIEST = 2
 """The readings of its tables in which bugs are looked for, as that is slow."""
 _SWITCHED_OFF = ("lambda_", 0), ("n", 1), ("n", 0), ("planning", 0)
-_SECOND_BUG = "Some of its other updates fit no rule that we know, so there may be a second bug."
 _PROLONGED = "It trains for too few episodes to be judged, so we let it play more."
 _OWN_DYNAMICS = (
     "Its loop works out the next state and the reward. We took that for its environment, and did not judge it."
@@ -123,7 +126,7 @@ class Examination:
             likely = histories if number == 0 else histories[: _LIKELIEST + (number == 1)]
             for history, search in zip(likely, searches, strict=False):
                 is_skipped = history.tables[0].is_a_helper and number > 1
-                if not is_skipped and (found := search()) and _informative(found[0]) >= _FEWEST_UPDATES:
+                if not is_skipped and (found := search()) and _informative(found[0]) >= FEWEST_UPDATES:
                     return list(found)
         return []
 
@@ -169,76 +172,35 @@ class Examination:
                 notes.allow(self._question.is_strict, "same-seed", fault.reasons[0], why)
         return notes
 
-    def _unknown(self, history: History, is_last: bool) -> bool:
-        notes = VerdictNotes()
-        search = RuleSearch(history, self._fractions, self._question.algorithm)
-        changes = [x for found in history.tables[0].changes.values() for x in found if abs(x.old) < _ABSURD]
-        if history.is_plain and history.delay == 0 and any(_ABSURD < abs(x.new) < math.inf for x in changes):
-            notes.fail("not-finite", f"With rewards of about 10, entries of {history.name} grew past {_ABSURD:g}.")
-        elif any(not math.isfinite(x.new) for x in changes):
-            notes.doubt("not-finite", f"With rewards of ours, entries of {history.name} became infinite or NaN.")
-        elif history.tables[0].is_well_named and history.tables[0].holds_integers:
-            notes.fail("arithmetic", f"It keeps {history.name} as an array of integers, which cuts every update short.")
-        elif has_stale_traces(history):
-            notes.fail("traces", f"It {STALE_TRACES}.", _SECOND_BUG)
-        elif relearns_old_episodes(history):
-            said = "After an episode it also changes pairs that only earlier episodes visited."
-            is_claimed = "mc" in titles(self._question.algorithm or " ".join(self._source.defined))
-            (notes.fail if is_claimed else notes.doubt)("window", said, "Monte Carlo begins each with an empty list.")
-        elif sum(map(len, history.log)) < 4 * _FEWEST_UPDATES:
-            notes.doubt(
-                "no-replay", f"It made too few updates of {history.name} to tell its rule. Let it train longer."
-            )
-        else:
-            several = " Each step changes several entries, as planning or replay does." * (
-                search.spreading > 0.4 and history.delay is not None
-            )
-            said = f"It changes {history.name} by no rule that we know, right or wrong.{several}"
-            shown = search.first_departure()
-            notes.doubt("no-replay", said, *shown or ["Only the tabular algorithms that --as lists can be verified."])
-        self.watched = LoopVerdict(
-            notes.report(UNNAMED), self._recording.place, len(history.steps), history.tables[0].source.original
-        )
-        return is_last or len(history.steps) > 20 * _FEWEST_UPDATES or history.steps is not self._recording.steps
+    def concludes(self, finding: Finding | None, subject: str = UNNAMED, table: CandidateTable | None = None) -> bool:
+        """With a finding that leaves nothing else to be judged, if there is one."""
+        if finding:
+            recording = self._recording
+            learnt = table.source.original if table else recording
+            self.watched = LoopVerdict(finding.report(subject), recording.place, len(recording.steps), learnt)
+        return finding is not None
 
-    def _concludes(self, finding: Finding, subject: str, table: CandidateTable) -> bool:
-        """With a finding that leaves nothing else to be judged."""
-        steps = len(self._recording.steps)
-        self.watched = LoopVerdict(finding.report(subject), self._recording.place, steps, table.source.original)
-        return True
+    def _named_tables(self) -> Iterator[CandidateTable]:
+        return (table for table, *others in candidates(self._recording) if table.is_well_named and not others)
 
     def _is_misplaced(self) -> bool:
-        tables = (table for table, *others in candidates(self._recording) if table.is_well_named and not others)
-        for table in tables:
-            if finding := misplacement(table, self._recording.steps, self._staging.world):
-                return self._concludes(finding, UNNAMED, table)
-        return False
+        steps, world = self._recording.steps, self._staging.world
+        return any(self.concludes(misplacement(table, steps, world), table=table) for table in self._named_tables())
 
-    def _is_unread(self) -> bool:
-        """A table that we cannot match to the steps is still a learner's, and another's pass must not stand for it."""
-        actions = len({step.action for step in self._recording.steps})
-        for table, *others in candidates(self._recording):
-            cells = {cell for written in table.writes.values() for cell in written}
-            if table.is_well_named and not others and len(cells) > 2 * actions and len(table.writes) > _FEWEST_UPDATES:
-                said = f"It changes `{table.name}` in entries that we could not match to its steps."
-                return self._concludes(Finding("no-replay", said, verdict="inconclusive"), UNNAMED, table)
-        return False
-
-    def _may_yet_learn(self) -> bool:
-        """Where we cannot end its episodes, Monte Carlo may have had too few, or be lost in its first."""
-        recording = self._recording
-        is_lost = recording.episodes == 1 and len(recording.steps) > 20 * _FEWEST_UPDATES
-        if is_lost and "mc" in titles(recording.place.partition("(")[0]) and recording.own_numbers("gamma"):
-            finding = Finding("no-replay", "Its first episode did not end while we watched.", verdict="inconclusive")
-            self.watched = LoopVerdict(finding.report(UNNAMED), recording.place, len(recording.steps), recording)
-        return not recording.has_flags and 1 < recording.episodes < _FEWEST_UPDATES
-
-    def note_that_it_never_plays_again(self) -> None:
-        recording = self._recording
-        if recording.own_numbers("epsilon") and recording.steps[-1].ending is not Ending.NONE:
-            said = "After its first episode it resets again and again, and never takes another step."
-            finding = Finding("protocol", said, "Set `done` back to False at the start of each episode.")
-            self.watched = LoopVerdict(finding.report(UNNAMED), recording.place, len(recording.steps), recording)
+    def _is_settled_without_a_rule(self, histories: list[History], is_last: bool) -> bool:
+        recording, claim = self._recording, self._question.algorithm
+        for history in histories:
+            if (history.tables[0].is_well_named or (history.is_plain and history.is_varied)) and not history.is_a_row:
+                is_monte_carlo = "mc" in titles(claim or " ".join(self._source.defined))
+                report = on_its_table(RuleSearch(history, self._fractions, claim), is_monte_carlo).report(UNNAMED)
+                self.watched = LoopVerdict(
+                    report, recording.place, len(history.steps), history.tables[0].source.original
+                )
+                return is_last or len(history.steps) > LONG_ENOUGH or history.steps is not recording.steps
+        if any(self.concludes(unread(table, recording), table=table) for table in self._named_tables()):
+            return True
+        # Where we cannot end its episodes, Monte Carlo may have had too few to learn from.
+        return self.concludes(lost(recording)) or recording.has_flags or not 1 < recording.episodes < FEWEST_UPDATES
 
     def _minimises_costs(self, found: Identified, notes: VerdictNotes) -> bool:
         """Its own environment may pay them. One that backs up a max and then takes the worst action has a bug."""
@@ -255,13 +217,11 @@ class Examination:
             return True
         else:
             if not (fits := self._identified(histories := list(self._histories()))):
-                likely = [x for x in histories if x.tables[0].is_well_named or (x.is_plain and x.is_varied)]
-                likely = [x for x in likely if not x.is_a_row]
-                return self._unknown(likely[0], is_last) if likely else self._is_unread() or not self._may_yet_learn()
+                return self._is_settled_without_a_rule(histories, is_last)
             if (found := fits[0]).shown and found.mistake:
                 steps = example(found.fitting, replace(found.guess, rule=found.right), found.shown)
-                finding = Finding(found.mistake.code, f"It {found.mistake.text}.", *steps, _SECOND_BUG)
-                return self._concludes(finding, found.guess.algorithm, found.fitting.history.tables[0])
+                finding = Finding(found.mistake.code, f"It {found.mistake.text}.", *steps, SECOND_BUG)
+                return self.concludes(finding, found.guess.algorithm, found.fitting.history.tables[0])
             found, history, notes = fits[0], fits[0].fitting.history, self._on_updates(fits[0])
             # Until it explores, Q-learning and SARSA make the same updates.
             is_early = len(history.steps) < _LONGEST_DOUBT
@@ -294,7 +254,7 @@ class Examination:
             filter(None, [*settings.described(found, subject), exploration.summary if exploration else None])
         )
         if self._minimises_costs(found, notes):
-            return self._concludes(Finding("adapter", OF_COSTS, verdict="inconclusive"), UNNAMED, history.tables[0])
+            return self.concludes(Finding("adapter", OF_COSTS, verdict="inconclusive"), UNNAMED, history.tables[0])
         if self._question.is_our_call and notes.oddities:
             notes.doubt("adapter", *notes.oddities)
         notes.remarks += [_PROLONGED] * self._recording.is_prolonged
@@ -320,7 +280,7 @@ def _hardly_explored(found: Identified) -> bool:
     if not LEARNERS[found.guess.algorithm].off_policy:
         return False
     rows = ((step, history.sides[0].before(step.time, step.state)) for episode in history.log for step in episode)
-    return sum(row[step.action] < max(row) for step, row in rows) < _FEWEST_UPDATES
+    return sum(row[step.action] < max(row) for step, row in rows) < FEWEST_UPDATES
 
 
 def _informative(found: Identified) -> int:

@@ -1,6 +1,7 @@
 """Updates that go to the wrong entries of a table, whatever their formula."""
 
 import math
+import re
 from collections import Counter
 from itertools import pairwise
 
@@ -17,6 +18,8 @@ from mdpsolve.verify.learners.watching.tables.candidates import CandidateTable
 from mdpsolve.verify.learners.watching.tables.history import History
 
 _FEWEST, _NEARLY_ALL = 8, 0.9
+_SLIPPING = re.compile("slip|wind(?!ow)|nois[ey]|stochastic", re.IGNORECASE)
+"""A loop may take another action on purpose, as a part of its environment."""
 
 
 def _is_usual(marks: list[bool]) -> bool:
@@ -34,8 +37,11 @@ def misplacement(table: CandidateTable, steps: list[WatchedStep], world: World) 
     if _is_forgotten(table, steps):
         said = f"It makes `{table.name}` anew in each episode, and so forgets all that it has learnt."
         return Finding("update", said, "Make the table once, before the loop over episodes.")
+    may_slip = any(map(_SLIPPING.search, world.source.bound))
     # Elsewhere, the program may have put its environment in a state of its own choice without our knowing.
-    return _stray_entries(writes, world.is_library) or (_stray_rows(writes) if world.shows_its_state else None)
+    return _stray_entries(writes, world.is_library and not may_slip) or (
+        _stray_rows(writes) if world.shows_its_state else None
+    )
 
 
 def _is_forgotten(table: CandidateTable, steps: list[WatchedStep]) -> bool:

@@ -6,7 +6,7 @@ import re
 from mdpsolve.learning.algorithms import LEARNERS, Backup, Return
 from mdpsolve.verify.learners.findings import VerdictNotes
 from mdpsolve.verify.learners.harness.spellings import TRACE_NAMES
-from mdpsolve.verify.learners.watching.judging.exploration import Exploration
+from mdpsolve.verify.learners.watching.judging.choosing.exploration import Exploration
 from mdpsolve.verify.learners.watching.judging.fitting import AFTER_THE_EPISODE
 from mdpsolve.verify.learners.watching.judging.planning import DYNA_Q, should_plan
 from mdpsolve.verify.learners.watching.judging.search import Identified, declared, named

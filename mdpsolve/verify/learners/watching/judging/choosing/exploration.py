@@ -20,7 +20,7 @@ from mdpsolve.verify.learners.choices.schedules import (
 )
 from mdpsolve.verify.learners.findings import VerdictNotes
 from mdpsolve.verify.learners.harness.spellings import starts_a_schedule
-from mdpsolve.verify.learners.watching.judging.watched_choices import (
+from mdpsolve.verify.learners.watching.judging.choosing.watched_choices import (
     WatchedChoice,
     clear_choices,
     is_uniform_below_zero,

@@ -1,0 +1,1 @@
+"""How a watched learner chooses its actions."""
