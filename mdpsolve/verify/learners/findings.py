@@ -45,6 +45,10 @@ class Finding(BaseException):
         return LearnerReport(subject, self.verdict, (*self.reasons, *earlier), self.codes, remarks)
 
 
+def also_fits(title: str) -> str:
+    return f"It explored so little that its updates also fit {title}."
+
+
 def one_shared_row(table: str) -> Finding:
     said = f"All rows of {table} are one object, so each update changes every state."
     return Finding("transition", said, "Make each row anew, as in [[0] * 4 for _ in range(16)].")

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from mdpsolve.learning.algorithms import LEARNERS
-from mdpsolve.verify.learners.findings import LearnerReport
+from mdpsolve.verify.learners.findings import LearnerReport, also_fits
 from mdpsolve.verify.learners.grading.job import UNNAMED
 from mdpsolve.verify.learners.harness.spellings import algorithm_named, titles
 
@@ -56,6 +56,8 @@ def _by_its_name(place: str, reports: Reports) -> LearnerReport:
     report, named = reports[place], _named_for(place)
     if not report or named is None or titles(named) <= titles(report.subject):
         return report
+    if also_fits(LEARNERS[named].title) in report.remarks:
+        return replace(report, subject=named)
     if any(_named_for(other) == named == each.subject for other, each in reports.items()):
         return report  # that code serves several algorithms
     if any(_named_for(other) == report.subject for other in reports):

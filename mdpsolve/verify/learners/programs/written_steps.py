@@ -120,8 +120,9 @@ def _action(loop: Loop, state: list[str], next_state: list[str]) -> str:
         [ast.unparse(x) for each in among for x in ast.walk(each) if isinstance(x, ast.Name | ast.Attribute)]
         for among in (written, loop.body)
     )
-    named = (name for name in keys + others if _role(name) == "action" and name not in ("A", *state))
-    unnamed = (name for name in keys if name in ("A", *next_state) and name not in state)
+    called = {called_name(each) for each in nodes}
+    named = (name for name in keys + others if _role(name) == "action" and name not in ("A", *state, *called))
+    unnamed = (x for x in keys if (x in ("A", *next_state) or _role(x) == "next_action") and x not in state)
     return next(named, None) or next(unnamed, "0")
 
 

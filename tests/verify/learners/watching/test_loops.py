@@ -195,3 +195,10 @@ for episode in range(10**5):
         p, d = p2, d2
 """
     assert verified(tmp_path, IMPORTS + text, "q_learning").code == code
+
+
+def test_a_greedy_sarsa_is_not_failed_for_fitting_q_learning_too(tmp_path):
+    greedy = {"env": "gym.make('CliffWalking-v1')", "setup": "epsilon = 0", "next_action": "a2"}
+    assert verified(
+        tmp_path, script({"q_learning": one_step(**greedy), "sarsa": one_step(**greedy, ahead="Q[s2][a2]")})
+    )

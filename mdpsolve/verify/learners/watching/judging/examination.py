@@ -9,7 +9,7 @@ import numpy as np
 
 from mdpsolve.learning.algorithms import LEARNERS, Backup
 from mdpsolve.verify.learners.choices.betting import refuted
-from mdpsolve.verify.learners.findings import Finding, LearnerReport, VerdictNotes
+from mdpsolve.verify.learners.findings import Finding, LearnerReport, VerdictNotes, also_fits
 from mdpsolve.verify.learners.grading.job import UNNAMED
 from mdpsolve.verify.learners.harness.recorder import RESEEDINGS, same_seed
 from mdpsolve.verify.learners.harness.spellings import OF_COSTS, titles
@@ -226,8 +226,7 @@ class Examination:
             # Until it explores, Q-learning and SARSA make the same updates.
             is_early = len(history.steps) < _LONGEST_DOUBT
             notes.wants_more |= is_early and (len(fits) > 1 or _hardly_explored(found))
-            others = (LEARNERS[each.guess.algorithm].title for each in fits[1:2])
-            notes.remarks += [f"It explored so little that its updates also fit {title}." for title in others]
+            notes.remarks += [also_fits(LEARNERS[each.guess.algorithm].title) for each in fits[1:]]
             if not notes.wants_more:
                 self._updates, self._staging.is_brisk = (found, notes), history.delay == 0
                 may_have_a_cap = self._source.acts_on_a_count and self._recording.has_flags
