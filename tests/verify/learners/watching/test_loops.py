@@ -202,3 +202,9 @@ def test_a_greedy_sarsa_is_not_failed_for_fitting_q_learning_too(tmp_path):
     assert verified(
         tmp_path, script({"q_learning": one_step(**greedy), "sarsa": one_step(**greedy, ahead="Q[s2][a2]")})
     )
+
+
+def test_a_sweep_is_not_passed_on_a_greedy_run_that_fits_several_algorithms(tmp_path):
+    learner = one_step(env="gym.make('CliffWalking-v1')", episodes="2000").replace("NAME", "learn")
+    report = verified(tmp_path, IMPORTS + learner + "for eps in (0, 0.2):\n    learn(epsilon=eps)\n", "sarsa")
+    assert report.code == "backup"

@@ -75,7 +75,7 @@ class Examination:
         self.watched: LoopVerdict | None = None
         self.waits_for_greed = False
         """Its updates are settled, and its choices are not."""
-        self._is_greedy = False
+        self._is_greedy = self._fits_several = False
         self._updates: tuple[Identified, VerdictNotes] | None = None
         """Once they are settled."""
 
@@ -93,7 +93,7 @@ class Examination:
 
     @property
     def _has_passed(self) -> bool:
-        return bool(self.watched and self.watched.report)
+        return bool(self.watched and self.watched.report) and not self._fits_several
 
     @property
     def is_extreme(self) -> bool:
@@ -225,7 +225,8 @@ class Examination:
             found, history, notes = fits[0], fits[0].fitting.history, self._on_updates(fits[0])
             # Until it explores, Q-learning and SARSA make the same updates.
             is_early = len(history.steps) < _LONGEST_DOUBT
-            notes.wants_more |= is_early and (len(fits) > 1 or _hardly_explored(found))
+            self._fits_several = len(fits) > 1
+            notes.wants_more |= is_early and (self._fits_several or _hardly_explored(found))
             notes.remarks += [also_fits(LEARNERS[each.guess.algorithm].title) for each in fits[1:]]
             if not notes.wants_more:
                 self._updates, self._staging.is_brisk = (found, notes), history.delay == 0
