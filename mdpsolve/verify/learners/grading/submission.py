@@ -117,9 +117,9 @@ class Submission:
         algorithm = self._request.algorithm
         seen = verdict_on(watched, algorithm) if watched else None
         meant = [x for x in watched.values() if x.subject == algorithm or (not algorithm and x.subject != UNNAMED)]
-        # Planning that we could not follow may show in the short runs of a call.
         if self._program.own_error and not any(meant):
             raise self._program.own_error
+        # Planning that we could not follow may show in the short runs of a call.
         if seen is not None and meant and (seen.verdict, seen.codes) != ("inconclusive", ("planning",)):
             return seen if algorithm else self._with_the_uncalled(watched)
         learners = self._definitions.learners()

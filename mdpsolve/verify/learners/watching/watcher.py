@@ -242,7 +242,7 @@ class ProgramWatcher:
         if before and before is not loop and not before.is_finished:
             self._look(before)
         loop.frames, loop.lines = frames, {frame: frame.f_lineno for frame in frames}
-        if loop.staging.recording.keep_above_zero(self._scopes(frames)):
+        if loop.staging.recording.lowered and loop.staging.recording.keep_above_zero(self._scopes(frames)):
             write_back(frames)
         self._look(loop, is_ours=before is loop)
         steps = len(loop.staging.recording.steps)

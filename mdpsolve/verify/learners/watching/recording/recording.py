@@ -91,7 +91,7 @@ class Recording:
         self.hastened_at = math.inf
         """The step from which we lowered its epsilon."""
         self._numbers: dict[Variable, dict[int, float]] = {}
-        self._lowered: set[Variable] = set()
+        self.lowered: set[Variable] = set()
         self._overruled: Counter[Variable] = Counter()
         """How often it put back, within an episode, an epsilon that we had lowered."""
 
@@ -123,11 +123,11 @@ class Recording:
             for variable in (*slow, *starts):
                 variable.assign(scopes, _HASTENED)
             self.hastened_at = min(self.hastened_at, now)
-            self._lowered.update(slow)
+            self.lowered.update(slow)
 
     def keep_above_zero(self, scopes: Sequence[Scope]) -> bool:
         """One that falls in equal steps would pass 0 from where we put it. True if any had to be held."""
-        low = [x for x in self._lowered if type(value := x.value(scopes)) in NUMBERS and value < _LOWEST]
+        low = [x for x in self.lowered if type(value := x.value(scopes)) in NUMBERS and value < _LOWEST]
         for variable in low:
             variable.assign(scopes, _LOWEST)
         return bool(low)

@@ -72,9 +72,9 @@ def form_of(given: object, unpacked: Sequence[tuple[str, ...]]) -> Form | None:
     result, unpacked = parts_of(given), [*filter(None, [_fields(given)]), *unpacked]
     if not 2 <= len(result) <= 5:
         return None
-    for names in (names for names in unpacked if "reward" in map(meaning, names) and not any(map(_is_flag, result))):
-        if coordinates_among(names):
-            return None
+    with_a_reward = (names for names in unpacked if "reward" in map(meaning, names))
+    if not any(map(_is_flag, result)) and any(map(coordinates_among, with_a_reward)):
+        return None
     named = [[meaning(name) for name in names] for names in unpacked if len(names) == len(result)]
     flags = [at for at, part in enumerate(result) if at and _is_flag(part)]
     flags = flags or [at for roles in named[:1] for at, role in enumerate(roles) if role in ("done", "terminated")]

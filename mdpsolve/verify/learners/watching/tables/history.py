@@ -12,12 +12,23 @@ import numpy as np
 from mdpsolve.verify.learners.harness.recorder import Episode, Transition
 from mdpsolve.verify.learners.rules.replay import Key
 from mdpsolve.verify.learners.watching.recording.recording import Ending, Recording, WatchedStep
-from mdpsolve.verify.learners.watching.recording.shadows import Cell
+from mdpsolve.verify.learners.watching.recording.shadows import Cell, Change
 from mdpsolve.verify.learners.watching.tables.addresses import Addresses, delay_of, episodes_of, writes_of
 from mdpsolve.verify.learners.watching.tables.candidates import CandidateTable
 
 _FEWEST_STOPS, _TINY = 6, 4
 _PRECISIONS = {np.float16: 3e-4, np.float32: 3e-7, np.float64: 1e-11}
+
+
+def _begins_again(table: CandidateTable, changes: Sequence[Change], initial: dict[Cell, float]) -> bool:
+    """The changes put the table back to its initial values, or draw it anew."""
+    undone = sum(x.cell in initial and (math.isnan(x.new) or x.new == initial[x.cell]) for x in changes)
+    if len(table.final) <= _TINY and 1 < undone == len(changes):
+        return True
+    if len(initial) <= 3 or len(changes) <= 0.7 * len(initial):
+        return False
+    is_redrawn = len(changes) > 0.9 * len(table.final) > 1.3 * len(initial) and not math.isnan(changes[0].old)
+    return undone > max(3, 0.7 * len(initial)) or is_redrawn
 
 
 def first_run(steps: list[WatchedStep], tables: Sequence[CandidateTable]) -> list[WatchedStep]:
@@ -26,13 +37,8 @@ def first_run(steps: list[WatchedStep], tables: Sequence[CandidateTable]) -> lis
     starts = [episode.start for episode in episodes]
     for moment, changes in table.changes.items():
         episode = episodes[bisect_left(starts, moment + 0.25) - 1]
-        undone = sum(x.cell in initial and (math.isnan(x.new) or x.new == initial[x.cell]) for x in changes)
-        if moment >= episode[-1] and len(table.final) <= _TINY and 1 < undone == len(changes):
+        if moment >= episode[-1] and _begins_again(table, changes, initial):
             return steps[: math.ceil(moment)]
-        if moment >= episode[-1] and len(initial) > 3 and len(changes) > 0.7 * len(initial):
-            is_redrawn = len(changes) > 0.9 * len(table.final) > 1.3 * len(initial) and not math.isnan(changes[0].old)
-            if undone > max(3, 0.7 * len(initial)) or is_redrawn:
-                return steps[: math.ceil(moment)]
         for cell, old, new in changes:
             if not math.isnan(old) or new != table.blank:
                 initial.setdefault(cell, table.blank if math.isnan(old) else old)
