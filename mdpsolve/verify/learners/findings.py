@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 
 from mdpsolve.verify.report import Report, Verdict
 
+DRAWN_AGAIN = "draws A' for its target, and then takes another action"
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class LearnerReport(Report):

@@ -91,8 +91,8 @@ class Reading:
     has_our_policy: bool = False
     """Its actions come from a fixed policy of ours, which suits prediction only."""
     has_target_policy: bool = False
-    loop_that_redraws: str | None = None
-    """One of the user's, which ours replaced, and which does not take the next action that it hands to the update."""
+    fault_of_its_loop: Finding | None = None
+    """As read from a loop of the user's, which ours replaced."""
     remarks: dict[str, None] = field(default_factory=dict)
     doubts: dict[str, str] = field(default_factory=dict)
     """For a code of failure, the guess of ours that could have caused it."""

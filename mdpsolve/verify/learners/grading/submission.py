@@ -25,6 +25,7 @@ from mdpsolve.verify.learners.grading.job import UNNAMED, Job
 from mdpsolve.verify.learners.grading.uncalled import Call, calls_in_each_mode, training_calls, wants_an_environment
 from mdpsolve.verify.learners.harness.spellings import algorithm_named
 from mdpsolve.verify.learners.harness.user_code import replaced
+from mdpsolve.verify.learners.inspection.next_action import NextActions
 from mdpsolve.verify.learners.programs.patience import Patience
 from mdpsolve.verify.learners.programs.running import Program
 from mdpsolve.verify.learners.programs.stand_ins import seed_everything
@@ -59,7 +60,14 @@ class Submission:
         """A learner that runs long must not hide another's bug."""
         failed = {place: each for place, each in [*self._driven.items()] if each.verdict == "fail"}
         stopped = self._request.timed_out()
-        return replace(verdict_on(failed, None), remarks=stopped.reasons) if failed else stopped
+        return replace(verdict_on(failed, None), remarks=stopped.reasons) if failed else self._or_as_read(stopped)
+
+    def _or_as_read(self, report: LearnerReport) -> LearnerReport:
+        """Where running the file decides nothing, its text may still show a bug."""
+        if report.verdict != "inconclusive" or self._function or self._request.is_rule:
+            return report
+        read = NextActions([*self._program.source.trees]).in_file(self._file, self._request.algorithm)
+        return report if read is None else replace(read, remarks=(f"A run decided nothing. {report.reasons[0]}",))
 
     @property
     def _definitions(self) -> Definitions:
@@ -203,7 +211,7 @@ class Submission:
             f"{each} We went on from the next statement." for each in program.troubles[:_MOST_TROUBLES_SHOWN]
         ]
 
-    def judged(self) -> LearnerReport:
+    def _as_run(self) -> LearnerReport:
         request, function = self._request, self._function or ("update" if self._request.is_rule else None)
         is_watched = function is None and not request.needs_our_environment
         seed_everything(request.seed)
@@ -220,6 +228,12 @@ class Submission:
             said = f"That may come of the value that we gave {listed(guesses)}."
             report = replace(report, verdict="inconclusive", reasons=(*report.reasons, said), codes=("adapter",))
         return replace(report, remarks=(*report.remarks, *self._assumptions()))
+
+    def judged(self) -> LearnerReport:
+        try:
+            return self._or_as_read(self._as_run())
+        except Finding as finding:
+            return self._or_as_read(finding.report(self._request.subject))
 
 
 def main(folder: Path) -> None:

@@ -13,7 +13,6 @@ import numpy as np
 from mdpsolve.algebra.sparse import Array
 from mdpsolve.errors import MDPError
 from mdpsolve.formats.gymnasium.environment import ModelEnv
-from mdpsolve.learning.algorithms import Backup
 from mdpsolve.model.arrays import float_table
 from mdpsolve.model.mdp import MDP
 from mdpsolve.verify.learners.claims import Claim, Parameters
@@ -101,9 +100,8 @@ class Examinee:
         self.ignores_its_budget = False
         """Its first episodes are the same, however many it is asked for."""
         self.faults: dict[str, Finding] = {}
-        if (loop := self._adapter.loop_that_redraws) and claim.learner.backup is Backup.NEXT_ACTION:
-            said = f"Your loop {loop} draws A' for the update, and then draws another action to take."
-            self.faults["next-action"] = Finding("next-action", said, "That was read from its code, which was not run.")
+        if fault := self._adapter.fault_of_its_loop:
+            self.faults[fault.codes[0]] = fault
         self.doubts = dict(self._adapter.doubts)
         """For a code of failure, how our own way of calling it could be the cause."""
         self.remarks: list[str] = []

@@ -92,6 +92,14 @@ def cells_of(file: Path, including: tuple[Path, ...] = ()) -> list[CodeCell]:
     return [CodeCell(name, _plain_python(text)) for name, text in cells]
 
 
+def tree_of(name: str) -> ast.Module | None:
+    """A file or a cell as it was written. Code that was typed at a prompt has no text, and some is no Python."""
+    try:
+        return ast.parse(_plain_python(textwrap.dedent("".join(linecache.getlines(name)))))
+    except SyntaxError:
+        return None
+
+
 def called_name(node: ast.AST) -> str | None:
     if not isinstance(node, ast.Call):
         return None

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from mdpsolve.learning import rules
 from mdpsolve.learning.algorithms import Backup, Return
 from mdpsolve.verify.learners.claims import Claim
+from mdpsolve.verify.learners.findings import DRAWN_AGAIN
 from mdpsolve.verify.learners.harness.recorder import Episode, Transition
 from mdpsolve.verify.learners.rules import right as right
 from mdpsolve.verify.learners.rules.off_policy import dyna, importance, tree, watkins
@@ -485,7 +486,7 @@ def mistakes(claim: Claim, masked: bool) -> list[Mistake]:
     if claim.learner.backup is Backup.NEXT_ACTION and not claim.is_monte_carlo:
         hidden = partial(_with, hides_every_step=True)
         found += [hidden("zero", 'reads a next action 0 as "no action", and draws again', ahead=_zero_as_nothing)]
-        found += [hidden("next-action", "draws A' for its target, and then takes another action", ahead=_drawn_again)]
+        found += [hidden("next-action", DRAWN_AGAIN, ahead=_drawn_again)]
     if claim.learner.return_ is Return.ONE_STEP and not (claim.predicts or claim.learner.has_two_tables):
         text = "learns only from greedy actions, as when the update stands in one branch of the test of epsilon"
         found.append(_with("transition", text, target=_only_when_greedy, hides_every_step=True))

@@ -1,9 +1,12 @@
 """Agents that come in several parts, or whose names and states are their own."""
 
+import runpy
+
 import pytest
 
+import mdpsolve as ms
 from mdpsolve.verify.learners.drivers.candidates import candidates
-from tests.verify.learners.drivers.test_functions import OLD_STYLE, defined, verified
+from tests.verify.learners.drivers.test_functions import HEAD, OLD_STYLE, defined, verified
 
 IN_PARTS = """
 class Table:
@@ -180,9 +183,10 @@ def play(maze, pupil):
 
 
 @pytest.mark.parametrize(("following", "code"), [("a2", ""), ("pupil.act(s, True)", "next-action")])
-def test_our_loop_does_not_hide_that_its_own_draws_the_next_action_twice(following, code):
+def test_our_loop_does_not_hide_that_its_own_draws_the_next_action_twice(following, code, tmp_path):
     text = WITH_A_LOOP_THAT_WE_CANNOT_RUN.replace("a = a2", f"a = {following}")
-    assert verified(text, "sarsa").code == code
+    (file := tmp_path / "homework.py").write_text(HEAD + text)
+    assert ms.verify_learner(runpy.run_path(file)["Agent"], "sarsa").code == code
 
 
 def test_a_flag_of_an_unknown_name_does_not_hide_the_update_at_an_end():

@@ -1,25 +1,37 @@
 """The loop that we supply for an agent that has none."""
 
 import copy
+from functools import lru_cache
+from itertools import chain
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 
 from mdpsolve.errors import listed
+from mdpsolve.verify.learners.drivers.bytecode import Code, definitions_beside
 from mdpsolve.verify.learners.drivers.reading import CannotDrive
 from mdpsolve.verify.learners.drivers.running.exploring import note_what_may_explore, our_exploration
 from mdpsolve.verify.learners.drivers.running.moments import ANY_UPDATE, ENDINGS, AgentMethod, Moment
 from mdpsolve.verify.learners.drivers.running.roles import Roles, is_named
-from mdpsolve.verify.learners.drivers.running.unrun_loops import loop_that_redraws
 from mdpsolve.verify.learners.drivers.supplying.arguments import Arguments
+from mdpsolve.verify.learners.findings import Finding
 from mdpsolve.verify.learners.harness.spellings import TRACE_NAMES
 from mdpsolve.verify.learners.harness.tables import is_table
+from mdpsolve.verify.learners.inspection.next_action import NextActions
 
 BY_OUR_LOOP = "It was driven by our loop"
 _CLEARING = {"clear", "fill", "zeros_like"}
 _EMPTYING = {"zeros", "full", "defaultdict", "dict"}
 _NOTHING_YET = {"reward": 0, "done": False, "terminated": False, "truncated": False}
+
+
+@lru_cache(64)
+def _fault_of_its_loop(update: Code, module: str, algorithm: str) -> Finding | None:
+    """Ours takes the place of any loop of the user's, and must not hide what that one does with A'."""
+    functions = (*update.functions, *chain.from_iterable(definitions_beside(update, module)))
+    files = dict.fromkeys(each.__code__.co_filename for each in functions)
+    return NextActions(files).in_functions(update.functions, algorithm)
 
 
 class OurLoop:
@@ -50,9 +62,8 @@ class OurLoop:
             )
         takes = self._update.takes if self._update else set()
         self._draws_ahead = "next_action" in takes
-        if self._draws_ahead and self._choose and self._update:
-            names = roles.owner.__module__, self._choose.name, self._update.name
-            self._reading.loop_that_redraws = loop_that_redraws(arguments.code, *names)
+        if self._draws_ahead and self._update and (algorithm := roles.request.algorithm):
+            self._reading.fault_of_its_loop = _fault_of_its_loop(self._update.code, roles.owner.__module__, algorithm)
         self._ending = {} if takes & ENDINGS or self._finish or self._last else self._marks_of_the_end()
         self._keeps = self._where_it_keeps_its_next_action()
         draws_for_itself = roles.begin or self._keeps is not None
