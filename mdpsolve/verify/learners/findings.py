@@ -1,11 +1,27 @@
 """What a verification can find, under codes that stay the same from release to release."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import astuple, dataclass, field, replace
 
 from mdpsolve.verify.report import Report, Verdict
 
 DRAWN_AGAIN = "draws A' for its target, and then takes another action"
+
+
+@dataclass(frozen=True)
+class Traits:
+    """What the verdict on a whole file must know of each learner in it."""
+
+    is_in_our_loop: bool = False
+    averages: bool = False
+    """Its step size is 1 over the visits."""
+    is_spared_a_limit: bool = False
+    """Its update would be wrong at a time limit, and its environment has none."""
+    also_fits: tuple[str, ...] = ()
+    """It explored too little to be told from these algorithms."""
+
+    def __or__(self, other: "Traits") -> "Traits":
+        return Traits(*(mine or theirs for mine, theirs in zip(astuple(self), astuple(other), strict=True)))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -14,6 +30,7 @@ class LearnerReport(Report):
     """What was found. A pass has none."""
     remarks: tuple[str, ...] = ()
     """Choices that are legal, but worth knowing."""
+    traits: Traits = field(default_factory=Traits)
 
     @property
     def code(self) -> str:
@@ -47,10 +64,6 @@ class Finding(BaseException):
         return LearnerReport(subject, self.verdict, (*self.reasons, *earlier), self.codes, remarks)
 
 
-def also_fits(title: str) -> str:
-    return f"It explored so little that its updates also fit {title}."
-
-
 def one_shared_row(table: str) -> Finding:
     said = f"All rows of {table} are one object, so each update changes every state."
     return Finding("transition", said, "Make each row anew, as in [[0] * 4 for _ in range(16)].")
@@ -67,6 +80,7 @@ class VerdictNotes:
     """A longer look may change what is noted."""
     oddities: list[str] = field(default_factory=list)
     """The remarks on what is as likely a slip as meant."""
+    traits: Traits = field(default_factory=Traits)
 
     def fail(self, code: str, *reasons: str) -> None:
         self.findings.append(Finding(code, *reasons))
@@ -91,10 +105,12 @@ class VerdictNotes:
 
     def __add__(self, other: "VerdictNotes") -> "VerdictNotes":
         lists = self.findings + other.findings, self.evidence + other.evidence, self.remarks + other.remarks
-        return VerdictNotes(*lists, self.wants_more or other.wants_more, self.oddities + other.oddities)
+        oddities, traits = self.oddities + other.oddities, self.traits | other.traits
+        return VerdictNotes(*lists, self.wants_more or other.wants_more, oddities, traits)
 
     def report(self, subject: str) -> LearnerReport:
         worst = [finding for finding in self.findings if finding.verdict == "fail"] or self.findings
         if not worst:
-            return LearnerReport(subject, "pass", tuple(self.evidence), (), tuple(self.remarks))
-        return Finding.joined(worst).report(subject, tuple(self.evidence), tuple(self.remarks))
+            return LearnerReport(subject, "pass", tuple(self.evidence), (), tuple(self.remarks), self.traits)
+        report = Finding.joined(worst).report(subject, tuple(self.evidence), tuple(self.remarks))
+        return replace(report, traits=self.traits)

@@ -98,7 +98,9 @@ class _Judgement:
             findings = [
                 Finding("adapter", *first.reasons, *map(doubts.__getitem__, first.codes), verdict="inconclusive")
             ]
-        notes = replace(self.notes, findings=fails or findings[:1], remarks=examinee.all_remarks())
+        notes = replace(
+            self.notes, findings=fails or findings[:1], remarks=examinee.all_remarks(), traits=examinee.traits
+        )
         return notes.report(examinee.claim.algorithm)
 
 

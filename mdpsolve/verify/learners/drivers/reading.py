@@ -91,6 +91,7 @@ class Reading:
     has_our_policy: bool = False
     """Its actions come from a fixed policy of ours, which suits prediction only."""
     has_target_policy: bool = False
+    is_in_our_loop: bool = False
     fault_of_its_loop: Finding | None = None
     """As read from a loop of the user's, which ours replaced."""
     remarks: dict[str, None] = field(default_factory=dict)

@@ -106,8 +106,8 @@ def _grade(name: str, job: Job, running: set[subprocess.Popen[bytes]]) -> Grade:
             running.discard(process)
     if "error" in answer:
         return Grade(name, None, answer["error"])
-    texts = (tuple(answer[field]) for field in ("reasons", "codes", "remarks"))
-    return Grade(name, LearnerReport(answer["subject"], answer["verdict"], *texts))
+    reasons, codes, remarks = (tuple(answer[field]) for field in ("reasons", "codes", "remarks"))
+    return Grade(name, LearnerReport(answer["subject"], answer["verdict"], reasons, codes, remarks))
 
 
 def grades(names: Sequence[str], jobs: Sequence[Job], workers: int) -> Iterator[Grade]:

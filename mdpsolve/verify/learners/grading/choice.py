@@ -2,9 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import reduce
+from operator import or_
 
 from mdpsolve.learning.algorithms import LEARNERS
-from mdpsolve.verify.learners.findings import LearnerReport, also_fits
+from mdpsolve.verify.learners.findings import LearnerReport
 from mdpsolve.verify.learners.grading.job import UNNAMED
 from mdpsolve.verify.learners.harness.spellings import algorithm_named, titles
 
@@ -27,7 +29,8 @@ def _joined(reports: Reports) -> LearnerReport:
     subject = ", ".join(dict.fromkeys(report.subject for report in reports.values()))
     codes = dict.fromkeys(code for report in reports.values() if report.verdict == verdict for code in report.codes)
     remarks = dict.fromkeys(remark for report in reports.values() for remark in report.remarks)
-    return LearnerReport(subject, verdict, tuple(reasons), tuple(codes), tuple(remarks))
+    traits = reduce(or_, (report.traits for report in reports.values()))
+    return LearnerReport(subject, verdict, tuple(reasons), tuple(codes), tuple(remarks), traits)
 
 
 def _as_another(report: LearnerReport, algorithm: str) -> LearnerReport:
@@ -38,11 +41,10 @@ def _as_another(report: LearnerReport, algorithm: str) -> LearnerReport:
         if claimed.waits_to_improve:
             said = "Its rounds could not be told by watching. Give a function that takes the environment."
             return replace(report, subject=algorithm, verdict="inconclusive", reasons=(said,), codes=("no-replay",))
-        is_averaging = any("averaging" in reason for reason in report.reasons)
         said = f"{claimed.title} averages its returns and lets epsilon fall, and this does not do both."
-        code = "exploration" if is_averaging else "step-size"
+        code = "exploration" if report.traits.averages else "step-size"
     codes = tuple(dict.fromkeys((code, *(report.codes if report.verdict == "fail" else ()))))
-    return LearnerReport(algorithm, "fail", (said, *report.reasons), codes, report.remarks)
+    return replace(report, subject=algorithm, verdict="fail", reasons=(said, *report.reasons), codes=codes)
 
 
 def _named_for(place: str) -> str | None:
@@ -56,7 +58,7 @@ def _by_its_name(place: str, reports: Reports) -> LearnerReport:
     report, named = reports[place], _named_for(place)
     if not report or named is None or titles(named) <= titles(report.subject):
         return report
-    if also_fits(LEARNERS[named].title) in report.remarks:
+    if named in report.traits.also_fits:
         return replace(report, subject=named)
     if any(_named_for(other) == named == each.subject for other, each in reports.items()):
         return report  # that code serves several algorithms

@@ -17,7 +17,6 @@ from typing import Any
 
 from mdpsolve.errors import MDPError, did_you_mean, listed, quoted
 from mdpsolve.verify.learners.claims import Claim
-from mdpsolve.verify.learners.drivers.running.our_loop import BY_OUR_LOOP
 from mdpsolve.verify.learners.findings import Finding, LearnerReport
 from mdpsolve.verify.learners.grading.choice import verdict_on
 from mdpsolve.verify.learners.grading.definitions import Definitions
@@ -29,7 +28,6 @@ from mdpsolve.verify.learners.inspection.next_action import NextActions
 from mdpsolve.verify.learners.programs.patience import Patience
 from mdpsolve.verify.learners.programs.running import Program
 from mdpsolve.verify.learners.programs.stand_ins import seed_everything
-from mdpsolve.verify.learners.watching.judging.endings import WRONG_UNDER_A_LIMIT
 from mdpsolve.verify.learners.watching.judging.examination import Expectations
 from mdpsolve.verify.learners.watching.watcher import ProgramWatcher
 
@@ -87,9 +85,8 @@ class Submission:
         troubles, missing = self._program.troubles[:_MOST_TROUBLES_SHOWN], self._program.stand_ins.missing
         needs = [f"It imports {listed(missing)}, which we could not find."] * bool(missing)
         if troubles:
-            code = "timeout" if "was stopped" in troubles[0] else "exception"
             said = "No learner had been seen by then." + " We need an environment's `step`." * (not self._has_stepped)
-            return Finding(code, *troubles, *needs, said, verdict="inconclusive")
+            return Finding(troubles[0].code, *(each.text for each in troubles), *needs, said, verdict="inconclusive")
         if self._has_stepped:
             said = "It steps through an environment, but no table among its variables learnt from that."
             advice = "We need a table of Q or V that is updated as it goes: an array, lists or a dict."
@@ -108,10 +105,10 @@ class Submission:
             return bool(named) and not was_run and all(each.subject != named for each in reports.values())
 
         if any(map(is_unseen, self._program.source.defined)):
-            for call in training_calls(self._program):
+            for call, *_ in training_calls(self._program):
                 if is_unseen(call.name) and not call.lent:
                     reports |= self._decided_by(call, {"exploration"})  # its epsilon is what the run left of it
-            has_no_limit = any(WRONG_UNDER_A_LIMIT in each.remarks for each in watched.values())
+            has_no_limit = any(each.traits.is_spared_a_limit for each in watched.values())
             called = self._definitions.among(is_unseen).items()
             reports |= {place: x for place, x in called if not (has_no_limit and x.code == "time-limit")}
         for call in calls_in_each_mode(self._program):
@@ -138,11 +135,7 @@ class Submission:
         if is_self_contained and (called := self._watched_in_our_calls(learners, may_lend=not learners)) is not None:
             return called
         driven = self._definitions.driven(learners, self._driven) if learners else None
-        if (
-            driven
-            and any(each.startswith(BY_OUR_LOOP) for each in driven.remarks)
-            and (doubt := self._on_its_own_loop(seen))
-        ):
+        if driven and driven.traits.is_in_our_loop and (doubt := self._on_its_own_loop(seen)):
             return doubt.report(driven.subject, remarks=driven.remarks)
         if seen is not None:
             # It ran on its own environment, and an algorithm that we do not know is wrong only if it claims another.
@@ -174,11 +167,13 @@ class Submission:
         """Those of its `learners` that this does not decide are driven. None if it decides none that counts."""
         algorithm, reports, calls = self._request.algorithm, dict[str, LearnerReport](), []
         has_missed_one = False
-        for call in training_calls(self._program):
-            if call.lent and not may_lend:
-                has_missed_one |= call.learns
+        for ways in training_calls(self._program):
+            if ways[0].lent and not may_lend:
+                has_missed_one |= ways[0].learns
                 continue
-            if decided := self._decided_by(call):
+            tried = ((each, self._decided_by(each)) for each in ways)
+            call, decided = next((each for each in tried if each[1]), (ways[0], {}))
+            if decided:
                 reports |= decided
                 where = f", on {call.lent}" * bool(call.lent)
                 calls.append(f"The file trains nothing as it stands, so we called {call.text}{where}.")
@@ -208,7 +203,7 @@ class Submission:
         if program.stand_ins.missing:
             found.append(f"It ran without {listed(program.stand_ins.missing)}, which we could not find.")
         return found + [
-            f"{each} We went on from the next statement." for each in program.troubles[:_MOST_TROUBLES_SHOWN]
+            f"{each.text} We went on from the next statement." for each in program.troubles[:_MOST_TROUBLES_SHOWN]
         ]
 
     def _as_run(self) -> LearnerReport:

@@ -1,5 +1,6 @@
 """The arguments of a call that we make in order to watch it. What the file itself has comes before anything of ours."""
 
+import ast
 import inspect
 import re
 from collections.abc import Callable
@@ -20,6 +21,8 @@ from mdpsolve.verify.learners.programs.running import Program
 
 _LAKE = "FrozenLake-v1"
 _NAMED_FOR = {"cart_?pole": "CartPole-v1", "mountain_?car": "MountainCar-v0", "black_?jack": "Blackjack-v1"}
+_BINS = r"observation_space\.(low|high)|digitize|(?i:discreti[sz]|discrete_state|bucket)"
+_SPOKEN_OF = (_BINS, "MountainCar-v0"), (_BINS, "CartPole-v1"), ("usable_ace|dealer", "Blackjack-v1")
 _VALUES: dict[Any, object] = {**USUAL, **OF_A_SCHEDULE}
 _VALUES |= {"display": False, "evaluating": False, "learning": True, "seed": 0, "runs": 1, "n": 3, "planning": 3}
 _VALUES |= {"file": "saved", "report_period": 1000, "evaluation_period": 1000, "total_steps": 10**6}
@@ -44,11 +47,23 @@ def _given(name: str, value: object) -> Supply:
     return Supply(repr(value) if isinstance(value, int | float | str | None) else name, lambda: value)
 
 
+def likely_ids(program: Program) -> list[str]:
+    """Of the environments that its code may be written for."""
+    names = " ".join((program.file.name, *program.source.defined))
+    named = [each for pattern, each in _NAMED_FOR.items() if re.search(pattern, names, re.IGNORECASE)]
+    text = "\n".join(map(ast.unparse, program.source.trees.values()))
+    return named[:1] or [*(each for pattern, each in _SPOKEN_OF if re.search(pattern, text)), _LAKE]
+
+
 class Supplies:
     """For one call, in which every parameter that wants an environment gets the same."""
 
-    def __init__(self, program: Program, mode: object = None) -> None:
-        """`mode` is for a parameter such as `method="sarsa"`, in place of its default."""
+    def __init__(self, program: Program, spare_id: str, mode: object = None) -> None:
+        """`spare_id` is that of the environment to lend, if the file has none.
+
+        `mode` is for a parameter such as `method="sarsa"`, in place of its default.
+        """
+        self._spare_id = spare_id
         self._program, self._variables, self._mode = program, vars(program.modules[0]), mode
         self._building: list[object] = []
         self._environment: Supply | None = None
@@ -59,11 +74,6 @@ class Supplies:
         found = (x for module in self._program.modules for x in vars(module).values() if isinstance(x, type))
         own = {module.__name__ for module in self._program.modules}
         return [each for each in dict.fromkeys(found) if each.__module__ in own and not inspect.isabstract(each)]
-
-    @cached_property
-    def _likeliest_id(self) -> str:
-        names = " ".join((self._program.file.name, *self._program.source.defined))
-        return next((x for pattern, x in _NAMED_FOR.items() if re.search(pattern, names, re.IGNORECASE)), _LAKE)
 
     def _built(self, kinds: list[type]) -> Supply | None:
         """One of these classes, the most derived first."""
@@ -77,7 +87,7 @@ class Supplies:
             kinds = [each for each in self._classes if _is_watched(each)]
             annotated = [each for each in kinds if parameter.annotation in (each, each.__name__)]
             found = next(made, None) or self._built([x for x in kinds if not annotated or issubclass(x, annotated[0])])
-            self.lent = "" if found else self._likeliest_id
+            self.lent = "" if found else self._spare_id
             found = found or Supply(parameter.name, lambda: gymnasium.make(self.lent))
             self._environment = Supply(found.text, cache(found.make))
         return self._environment
@@ -102,7 +112,7 @@ class Supplies:
         if ours == "algorithm":
             return _given(name, self._program.questions.or_chosen(name, ""))
         if ours == "env_name":
-            self.lent = self._likeliest_id
+            self.lent = self._spare_id
             return _given(name, self.lent)
         if ours in _OF_AN_ENVIRONMENT and (env := self._environment):
             return Supply(name, lambda: _OF_AN_ENVIRONMENT[ours](env.make()))

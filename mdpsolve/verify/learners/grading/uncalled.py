@@ -10,7 +10,7 @@ from mdpsolve.verify.learners.drivers.candidates import learns
 from mdpsolve.verify.learners.drivers.running.roles import is_named
 from mdpsolve.verify.learners.drivers.supplying.arguments import parameters_of
 from mdpsolve.verify.learners.drivers.supplying.modes import modes
-from mdpsolve.verify.learners.grading.supplies import Supplies
+from mdpsolve.verify.learners.grading.supplies import Supplies, likely_ids
 from mdpsolve.verify.learners.harness.spellings import meaning
 from mdpsolve.verify.learners.programs.running import Program
 from mdpsolve.verify.learners.programs.written_steps import STEP_HOOK
@@ -69,9 +69,12 @@ def _call(name: str, function: FunctionType, owner: type | None, supplies: Suppl
         yield Call(name, whole.text, whole.make, supplies.lent, learns(code_of(function, owner=owner)))
 
 
-def training_calls(program: Program) -> Iterator[Call]:
+def training_calls(program: Program) -> Iterator[list[Call]]:
+    """For each loop, its calls on each environment that we could lend it, the likeliest first."""
+    ids = likely_ids(program)
     for loop in _loops(program):
-        yield from _call(*loop, Supplies(program))
+        if calls := {call.lent: call for each in ids for call in _call(*loop, Supplies(program, each))}:
+            yield [*calls.values()]
 
 
 def calls_in_each_mode(program: Program) -> Iterator[Call]:
@@ -80,4 +83,5 @@ def calls_in_each_mode(program: Program) -> Iterator[Call]:
         parameters = (parameters_of(function) | (parameters_of(owner) if owner else {})).values()
         for default in [each.default for each in parameters if meaning(each.name) == "algorithm"][:1]:
             for algorithm, word in modes(code_of(function, owner=owner), default).items():
-                yield from (x._replace(name=algorithm) for x in _call(name, function, owner, Supplies(program, word)))
+                supplies = Supplies(program, likely_ids(program)[0], word)
+                yield from (x._replace(name=algorithm) for x in _call(name, function, owner, supplies))

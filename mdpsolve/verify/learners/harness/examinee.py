@@ -17,7 +17,7 @@ from mdpsolve.model.arrays import float_table
 from mdpsolve.model.mdp import MDP
 from mdpsolve.verify.learners.claims import Claim, Parameters
 from mdpsolve.verify.learners.drivers.reading import CannotDrive
-from mdpsolve.verify.learners.findings import Finding
+from mdpsolve.verify.learners.findings import Finding, Traits
 from mdpsolve.verify.learners.harness.adapter import Adapter
 from mdpsolve.verify.learners.harness.probes import Probes, bandit, blank_table
 from mdpsolve.verify.learners.harness.recorder import Episode, Recorder, Scenario, Site
@@ -102,6 +102,7 @@ class Examinee:
         self.faults: dict[str, Finding] = {}
         if fault := self._adapter.fault_of_its_loop:
             self.faults[fault.codes[0]] = fault
+        self.traits = Traits(is_in_our_loop=self._adapter.is_in_our_loop)
         self.doubts = dict(self._adapter.doubts)
         """For a code of failure, how our own way of calling it could be the cause."""
         self.remarks: list[str] = []

@@ -35,17 +35,18 @@ _PATTERNS = {
     "n_states": f"{_MANY}(states?|obs|observations?|estados|etats)"
     f"|(states?|obs|observations?|env)(space)?{_SIZE}|nums|ssize|sdim",
     "n_actions": f"{_MANY}(actions?|acts?|moves|acciones)|(actions?|act)(space)?{_SIZE}|numa|asize|adim",
-    "states": "(all|possible)?states(list|set)?|(state|obs|observation)s?(space|list|set|shape)",
+    "states": "(all|possible)?states(list|set)?|(state|obs|observation)s?(space|list|set|shape)|obses|observations",
     "side": f"{_COUNT}(row|col)|({_COUNT}|{_GRID})?(rows|cols|columns|width|height|size)",
     "grid": f"({_GRID}|env)(shape|dims|dimensions)|shape",
     "start": "(get)?(start(ing)?|init(ial)?)(state|pos|position)|start",
     "terminals": "(terminal|absorbing|end|goal|hole)states|terminals|holes",
-    "legal_actions": "(get|next)?(legal|valid|available|possible|allowed)(next)?(actions|moves)(fn|func)?|actions?fn",
+    "legal_actions": "(get|next)?(legal|valid|available|possible|allowed)(next)?(actions|moves)(fn|func|function)?"
+    "|actions?(fn|func|function)",
     "actions": "(all)?actions|(action|act)s?(space|list|set)",
     "mask": "(next)?(action)?mask",
     "env": "(the|my|gym|train|training)?env(ironment)?|game|mdp|(grid)?world|maze|task|simulator",
     "spare_env": "(eval|evaluation|test)env|env(eval|test)",
-    "env_name": "env(ironment)?(name|id|str|string)|(name|string)(of)?env",
+    "env_name": "(env(ironment)?|game)(name|id|str|string)|(name|string)(of)?env",
     "episodes": f"{_MANY}?{_TRAINING}?(episodes|epis|episodios)({_COUNT}|count|{_TRAINING})?"
     f"|{_MANY}{_TRAINING}?(episode|eps?)(?<!maxeps)|episodes?(count|nums?|max|limit)|{_COUNT}{_TRAINING}",
     "rounds": f"{_MANY}?{_TRAINING}?(iterations|iters|epochs?|games|trials|rounds)|{_MANY}(iter|iteration|itr)"

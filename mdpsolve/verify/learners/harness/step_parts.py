@@ -15,6 +15,8 @@ _LATER = {"next", "new", "after", "prime", "final", "resulting", "result", "to"}
 _IDLE = {"cur", "curr", "current", "agent", "discrete", "discretized", "binned", "index", "idx", "id", "key", "tuple"}
 _IDLE |= {"str", "hash", "received", "observed", "performed", "taken", "chosen", "selected"}
 _ENDS = {"done", "terminal", "terminated", "over", "finished", "ended", "end", "stopped", "dw"}
+_AS_THE_NEXT = re.compile("n_?(obs|state)", re.IGNORECASE)
+"""Elsewhere these are counts."""
 _AROUND_AN_END = {"is", "has", "of", "next", "state", "episode", "game", "flag", "reached"}
 
 
@@ -24,7 +26,9 @@ def part_named(name: str) -> str | None:
     >>> [part_named(x) for x in ("new_position", "reward_received", "is_game_over", "goal_position", "lr")]
     ['next_state', 'reward', 'done', None, 'alpha']
     """
-    if (usual := meaning(name)) not in (None, "start"):
+    if (usual := meaning(name)) == "n_states" and _AS_THE_NEXT.fullmatch(name):
+        return "next_state"
+    if usual not in (None, "start"):
         return usual
     words = {*words_in(name)}
     for part, nouns in _NOUNS.items():

@@ -13,6 +13,7 @@ from mdpsolve.verify.learners.programs.source import called_name
 Function = ast.FunctionDef | ast.Lambda
 Binding = ast.Name | ast.arg
 _Reaching = dict[str, frozenset[Binding]]
+_CONVERSIONS = "int", "str", "tuple", "index", "format"
 _COMPREHENSIONS = ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp
 
 
@@ -24,6 +25,20 @@ def _names(node: ast.AST) -> Iterator[ast.Name]:
         targets = (each.target for each in node.generators) if isinstance(node, _COMPREHENSIONS) else ()
         hidden = {name.id for target in targets for name in _names(target)}
         yield from (name for child in ast.iter_child_nodes(node) for name in _names(child) if name.id not in hidden)
+
+
+def _parts(node: ast.AST) -> list[ast.expr]:
+    """Those that it is put together from, as a key is by `state + (action,)`, or by `actions.index(action)`."""
+    match node:
+        case ast.BinOp(left=left, right=right):
+            return [left, right]
+        case ast.Tuple(elts=parts) | ast.List(elts=parts) | ast.JoinedStr(values=parts):
+            return parts
+        case ast.FormattedValue(value=part):
+            return [part]
+        case ast.Call(args=parts) if called_name(node) in _CONVERSIONS:
+            return parts
+    return []
 
 
 def _merged(*ways: _Reaching) -> _Reaching:
@@ -167,18 +182,18 @@ class Flow:
                 return [value for target, value in self._copies(self._statement(node)) if target is node]
             case ast.arg():
                 return self._arguments[node]
-        return []
+        return _parts(node)
 
     def _later(self, node: ast.AST) -> Sequence[ast.AST] | None:
         """None if anything else is done with it than to hand it on."""
         if isinstance(node, ast.arg) or (isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)):
             is_shared = (node.arg if isinstance(node, ast.arg) else node.id) in self._shared
             return None if is_shared else [*self._uses[node]]
-        if isinstance(parent := self.parent[node], ast.IfExp) and node is not parent.test:
-            return [parent]
         targets = [target for target, value in self._copies(self._statement(node)) if value is node]
         if targets and all(isinstance(each, ast.Name) for each in targets):
             return targets
+        if not targets and node in self._earlier(parent := self.parent[node]):
+            return [parent]
         return (self._receivers[node] or None) if isinstance(node, ast.expr) else None
 
     def origins(self, node: ast.AST) -> list[ast.AST]:

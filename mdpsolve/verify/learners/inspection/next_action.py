@@ -22,6 +22,7 @@ from mdpsolve.verify.learners.programs.source import called_name, tree_of
 _DRAW = re.compile("rand(om|int|range)?|uniform|choices?|sample|binomial|integers|multinomial")
 _GREED = re.compile("max|best|greedy", re.IGNORECASE)
 _GETTER = re.compile("(get|lookup|read)?_?(q|action_?value).*|get|setdefault|(get_?)?value", re.IGNORECASE)
+_SHOWING = "print", "debug", "info"
 _KEEPING = ("append", "extend", "add", "insert", "put", "appendleft")
 _OF_PAST_STEPS = re.compile(f"{PLANNING_WORDS.pattern}|memory|buffer|batch|experience|history|trajectory", re.I)
 
@@ -85,7 +86,7 @@ def _kinds_of_choice(flow: Flow, key: ast.expr) -> tuple[bool, bool]:
 
 
 def _is_only_shown(flow: Flow, node: ast.AST) -> bool:
-    return any(isinstance(each, ast.JoinedStr) or called_name(each) == "print" for each in flow.around(node))
+    return any(called_name(each) in _SHOWING for each in flow.around(node))
 
 
 def _plans(flow: Flow, draw: ast.AST) -> bool:
@@ -98,19 +99,12 @@ def _plans(flow: Flow, draw: ast.AST) -> bool:
 def _wasted_draw(flow: Flow, bootstrap: Bootstrap, keys: list[ast.expr]) -> ast.expr | None:
     """`keys` are those of all bootstraps."""
     for key in (each for each in bootstrap.keys if all(_kinds_of_choice(flow, each))):
-        origins = flow.origins(key)
-        draws = [each for each in origins if isinstance(each, ast.expr) and not _is_a_blank(each)]
+        draws = [x for x in flow.origins(key) if isinstance(x, ast.expr) and any(_kinds_of_choice(flow, x))]
         is_kept = any(map(_keeps_something, flow.reached(draws))) or any(_plans(flow, each) for each in draws)
-        is_followed = not any(isinstance(each, ast.Name | ast.arg | ast.Attribute) for each in origins)
         ends = (end for draw in draws for end in flow.uses(draw, keys))
-        if is_followed and not is_kept and all(end in keys or _is_only_shown(flow, end) for end in ends):
+        if draws and not is_kept and all(end in keys or _is_only_shown(flow, end) for end in ends):
             return min(draws, key=lambda each: each.lineno)
     return None
-
-
-def _is_a_blank(node: ast.expr) -> bool:
-    """As the None is that stands for the action after an end."""
-    return isinstance(node, ast.Constant)
 
 
 def _named_for(flow: Flow, node: ast.AST) -> str | None:

@@ -16,6 +16,12 @@ from mdpsolve.verify.learners.programs.source import ProgramCode
 
 _ModelEntry = tuple[float, int, float, bool]
 _REGISTER = gymnasium.register
+_LIMIT_TAG = "wrapper_config.TimeLimit.max_episode_steps"
+_OF_AN_OLD_SPEC = {
+    "trials": 100,
+    "timestep_limit": property(lambda spec: spec.max_episode_steps),
+    "tags": property(lambda spec: {_LIMIT_TAG: spec.max_episode_steps}),
+}
 
 
 class DiscreteEnv(gymnasium.Env[Any, Any]):
@@ -75,7 +81,7 @@ def _forwarded(env: gymnasium.Env[Any, Any], name: str) -> object:
 
 
 def _register(id: str, *others: Any, timestep_limit: int | None = None, **options: Any) -> None:
-    limit = timestep_limit or (options.pop("tags", None) or {}).get("wrapper_config.TimeLimit.max_episode_steps")
+    limit = timestep_limit or (options.pop("tags", None) or {}).get(_LIMIT_TAG)
     options.setdefault("max_episode_steps", limit)
     _REGISTER(id, *others, **options)
 
@@ -109,6 +115,8 @@ class OldGym:
         vars(gymnasium.wrappers).update(Monitor=unrecorded, RecordVideo=unrecorded, HumanRendering=unrecorded)
         vars(gymnasium.wrappers).update(RecordEpisodeStatistics=_Statistics)
         vars(gymnasium.logger).update(set_level=lambda _: None)
+        for name, value in _OF_AN_OLD_SPEC.items():
+            setattr(registration.EnvSpec, name, value)
         setattr(gymnasium.Env, "__getattr__", _forwarded)  # noqa: B010
         gymnasium.register("NChain-v0", cast(registration.EnvCreator, _chain), max_episode_steps=1000)
 

@@ -16,7 +16,7 @@ from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from importlib.util import spec_from_file_location
 from pathlib import Path
 from types import CodeType, ModuleType
-from typing import Any, NamedTuple, cast
+from typing import Any, Literal, NamedTuple, cast
 
 from mdpsolve.verify.learners.findings import Finding
 from mdpsolve.verify.learners.harness.own_errors import is_own_error, own_error
@@ -47,6 +47,17 @@ class Statement(NamedTuple):
     calls: frozenset[str | None]
 
 
+class Trouble(NamedTuple):
+    """With a statement that was given up."""
+
+    code: Literal["exception", "timeout"]
+    text: str
+
+
+def _raising(error: BaseException) -> Trouble:
+    return Trouble("exception", f"It raises {raised(error)}.")
+
+
 class Program:
     def __init__(self, file: Path, scratch: Path, patience: Patience, algorithm: str | None) -> None:
         """`algorithm` is the one to answer with, if it asks which to run."""
@@ -55,8 +66,7 @@ class Program:
         self.skipping = Skipping(self.questions)
         self.step_marker = StepMarker()
         self.stand_ins, self.old_gym = StandIns(), OldGym(self.source)
-        self.troubles: list[str] = []
-        """What went wrong with the statements that were given up."""
+        self.troubles: list[Trouble] = []
         self.own_error: Finding | None = None
         """The first that a training loop would raise anywhere."""
         self.on_error: Callable[[BaseException], None] = lambda _: None
@@ -83,7 +93,7 @@ class Program:
         except SyntaxError as error:
             if not may_fail:
                 raise
-            self.troubles.append(f"It raises {raised(error)}.")
+            self.troubles.append(_raising(error))
             tree = ast.Module([], [])
         self.source.add(cell.name, tree)
         return cast(ast.Module, self.step_marker.visit(tree))
@@ -194,14 +204,14 @@ class Program:
             run = partial(self._execute, cell, tree, variables)
             trouble = self.attempt(run, f"{Path(cell).name}, line {tree.lineno}")
             # Once a loop has been cut short, what follows it may well fail.
-            if trouble and not (trouble.startswith("It raises") and is_done()):
+            if trouble and not (trouble.code == "exception" and is_done()):
                 self.troubles.append(trouble)
         return variables
 
     def _execute(self, cell: str, tree: ast.stmt, variables: dict[str, Any]) -> None:
         exec(self._compiled(cell, [tree]), variables)
 
-    def attempt(self, work: Callable[[], object], where: str) -> str | None:
+    def attempt(self, work: Callable[[], object], where: str) -> Trouble | None:
         """What went wrong, if anything."""
         try:
             try:
@@ -212,11 +222,12 @@ class Program:
         except LeaveLoop:
             pass
         except KeyboardInterrupt:
-            return f"It was stopped at {where}, which ran long without a step. A longer --timeout gives it more time."
+            said = f"It was stopped at {where}, which ran long without a step. A longer --timeout gives it more time."
+            return Trouble("timeout", said)
         except (Exception, SystemExit) as error:
             self.on_error(error)
             lines = ((frame.f_code.co_filename, line) for frame, line in traceback.walk_tb(error.__traceback__))
             if is_own_error(error) and any(self.source.trains_at(*each) for each in lines):
                 self.own_error = self.own_error or own_error(error)
-            return f"It raises {raised(error)}."
+            return _raising(error)
         return None

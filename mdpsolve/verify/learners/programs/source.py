@@ -170,6 +170,8 @@ class ProgramCode:
     is_given_gym: bool = False
     """We hand it an environment, so it need not import Gym to expect one."""
     _is_for_gym_25: bool = False
+    _names_a_render_mode: bool = False
+    """As `make` has done since Gym 0.25."""
     _reads_four_values: bool = False
     _reads_five_values: bool = False
     """From a variable in which it has kept the result of a step."""
@@ -196,6 +198,8 @@ class ProgramCode:
                     self.compared[name] += [each for each in values if type(each) in (str, int)]
                 case ast.keyword(arg="new_step_api"):
                     self._is_for_gym_25 = True
+                case ast.keyword(arg="render_mode"):
+                    self._names_a_render_mode = True
                 case ast.FunctionDef() | ast.ClassDef():
                     self.defined.add(node.name)
                 case ast.Call(args=[power, *_]) if called_name(node) == "exp" and ast.unparse(power)[0] == "-":
@@ -227,7 +231,7 @@ class ProgramCode:
     def is_old_style(self) -> bool:
         """Whether it was written for Gym before 0.26, whose `step` gave four values."""
         steps, resets = ({len(names) for names in self.unpacked.get(each, ())} for each in ("step", "reset"))
-        if not steps and self._reads_five_values and not self._reads_four_values:
+        if not steps and (self._reads_five_values or self._names_a_render_mode) and not self._reads_four_values:
             return False
         return (self.imports_old_gym or self.is_given_gym) and 5 not in steps and (4 in steps or 2 not in resets)
 

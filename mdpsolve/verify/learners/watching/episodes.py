@@ -1,4 +1,4 @@
-"""The episode that each environment is in. Without a reset, a new one is known by an end or by a jump."""
+"""The episode that each environment is in. Without a reset, a new one is known by an end, a jump or a new loop."""
 
 from dataclasses import dataclass
 
@@ -19,6 +19,7 @@ class OpenEpisode:
     """Its first observation was the environment's position, which the program may yet change."""
     age: int = 0
     has_ended: bool = False
+    is_left: bool = False
 
 
 class OpenEpisodes:
@@ -30,12 +31,18 @@ class OpenEpisodes:
     def forget(self, env: object) -> None:
         del self._episodes[id(env)]
 
+    def leave_those_without_a_reset(self) -> None:
+        for episode in self._episodes.values():
+            episode.is_left = episode.reset_site is None
+
     def begin(self, env: object, episode: OpenEpisode) -> OpenEpisode:
         self._episodes[id(env)], self._envs[id(env)] = episode, env
         return episode
 
     def of(self, move: StepCall) -> OpenEpisode:
         episode = self._episodes.get(id(move.env))
+        if episode and episode.is_left and move.state is not None:
+            return self.begin(move.env, OpenEpisode(move.state))
         if episode is None or (episode.has_ended and (episode.reset_site is None or move.state is not None)):
             is_continued = episode and move.state is not None and move.state == episode.state
             state = move.state or move.position

@@ -192,6 +192,10 @@ class ProgramWatcher:
         self._episodes.begin(env, OpenEpisode(state, info, options.get("seed"), site, is_placed=is_placed))
         return result
 
+    def enters_a_loop(self) -> None:
+        """An episode may be left at a cap in the very state in which the next begins."""
+        self._episodes.leave_those_without_a_reset()
+
     def _has_left_an_extreme(self, loop: TrainingLoop, frames: list[FrameType]) -> bool:
         """One setting of a sweep is enough, unless it is an extreme, such as an epsilon of 0."""
         if not loop.switches:

@@ -198,3 +198,61 @@ def test_each_of_several_trainers_is_judged_and_a_lone_one_comes_with_its_agent(
     assert list(candidates(defined(IN_PARTS))) == ["TabularAgent"]
     coach = IN_PARTS[IN_PARTS.index("class Trainer") :].replace("Trainer", "Coach")
     assert list(candidates(defined(IN_PARTS + coach))) == ["TabularAgent", "Trainer", "Coach"]
+
+
+PLAIN = """
+class Agent:
+    def __init__(self, env, alpha, gamma, epsilon):
+        self.Q, self.alpha, self.gamma, self.epsilon = np.zeros((99, env.action_space.n)), alpha, gamma, epsilon
+
+    def act(self, obs):
+        return pick(self.Q[obs], self.epsilon)
+
+    def learn(self, obs, action, reward, n_obs, terminated, truncated):
+        ahead = 0 if terminated else self.Q[n_obs].max()
+        self.Q[obs][action] += self.alpha * (reward + self.gamma * ahead - self.Q[obs][action])
+"""
+
+
+def test_n_obs_is_the_next_state_of_a_step():
+    assert verified(PLAIN)
+
+
+def test_an_agent_that_is_named_for_blackjack_meets_no_time_limit():
+    text = PLAIN.replace("if terminated", "if terminated or truncated")
+    assert verified(text).code == "time-limit" and verified(text.replace("Agent", "BlackjackAgent"))
+
+
+def test_an_agent_whose_caller_makes_the_bins_cannot_rely_on_zero_rows():
+    text = PLAIN.replace("0 if terminated else ", "")
+    with_bounds = text.replace("    def act", "        self.low = env.observation_space.low\n\n    def act")
+    assert verified(text) and not verified(with_bounds)
+
+
+def test_a_grid_may_be_indexed_by_y_first():
+    text = PLAIN.replace("(99, ", "(9, 9, ").replace("[obs]", "[obs[1]][obs[0]]")
+    text = text.replace("[n_obs]", "[n_obs[1]][n_obs[0]]")
+    assert verified(text) and verified(text.replace(".max()", ".min()")).code == "backup"
+
+
+AFTER_THE_EPISODE = """
+def train(env, num_episodes, n, alpha, gamma, epsilon):
+    Q = np.zeros((env.observation_space.n, env.action_space.n))
+    for _ in range(num_episodes):
+        S, R, terminated, truncated = [env.reset()[0]], [], False, False
+        A = [pick(Q[S[0]], epsilon)]
+        while not (terminated or truncated):
+            s, r, terminated, truncated, _ = env.step(A[-1])
+            S.append(s), R.append(r), A.append(pick(Q[s], epsilon))
+        for t in range(len(R)):
+            end = min(t + n, len(R))
+            G = sum(gamma ** (i - t) * R[i] for i in range(t, end))
+            G += gamma ** (end - t) * Q[S[end], A[end]] * (end < len(R) or truncated and not terminated)
+            Q[S[t], A[t]] += alpha * (G - Q[S[t], A[t]])
+    return Q
+"""
+
+
+def test_n_step_sarsa_may_learn_after_the_episode_but_must_act_on_what_it_learnt():
+    assert "as it learns after the end" in str(report := verified(AFTER_THE_EPISODE, "n_step_sarsa")) and report
+    assert verified(AFTER_THE_EPISODE.replace("pick(Q[s]", "pick(-Q[s]"), "n_step_sarsa").code == "exploration"

@@ -534,6 +534,18 @@ EXPLORATION = {
         one_step(env=CLIFF, setup="del epsilon", explores="Q[s].max() <= 0"),
         "q_learning: pass",
     ),
+    "stuck_at_its_first_gain": (
+        one_step(setup="del epsilon", explores="Q[s].max() <= 0"),
+        "q_learning: fail (exploration)",
+    ),
+    "one_draw_an_episode": (
+        one_step(setup="luck = 1", explores="luck < epsilon", reset="env.reset(); luck = random.random()"),
+        "q_learning: fail (exploration)",
+    ),
+    "greedy_from_above_its_costs": (
+        one_step(env=TAXI, table="np.random.rand(500, 6)", setup="del epsilon", explores="False"),
+        "q_learning: pass",
+    ),
     "over_too_soon": (
         one_step(setup="epsilon = 1", after="epsilon -= 1e-6", episodes="10"),
         "q_learning: pass",

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.verify.learners.watching import cases
-from tests.verify.learners.watching.programs import IMPORTS, monte_carlo, one_step, script, verdicts, verified
+from tests.verify.learners.watching.programs import IMPORTS, monte_carlo, n_step, one_step, script, verdicts, verified
 
 CARDS = """
 def step(state, action):
@@ -237,3 +237,98 @@ def test_a_learner_that_makes_its_environment_does_not_hide_one_that_takes_it(tm
     )
     report = verified(tmp_path, IMPORTS + one_step().replace("NAME", "learn") + taking, algorithm)
     assert verdicts(report) == {"learn": "q_learning: pass", "other": "q_learning: fail (discount)"}
+
+
+@pytest.mark.parametrize(
+    ("changes", "said"),
+    [
+        ({"update": "Q[s][a] = (1 - alpha) * max(Q[s2]) + alpha * (r + gamma * Q[s2][a])"}, "0.09 * the same action"),
+        ({"state": "s; paid = 0", "shape": "paid += r", "target": "paid + gamma * ahead / 2"}, "0.1 * the sum of"),
+    ],
+)
+def test_two_slips_in_one_update_are_written_out(tmp_path, changes, said):
+    report = verified(tmp_path, script({"train": one_step(**changes)}), "q_learning")
+    assert report.verdict == "fail" and said in report.reasons[0], report
+
+
+CAPPED_AT_ITS_START = """
+def move(state, action):
+    return min(max(state + action - 1, 0), 2), -1
+
+Q, gamma, alpha, epsilon = np.zeros((3, 3)), 0.9, 0.5, 0.5
+choose = lambda s: random.randrange(3) if random.random() < epsilon else int(Q[s].argmax())
+for episode in range(10**5):
+    state, action = 0, choose(0)
+    for _ in range(12):
+        next_state, reward = move(state, action)
+        next_action = choose(next_state)
+        Q[state, action] += alpha * (reward + gamma * Q[next_state, next_action] - Q[state, action])
+        state, action = next_state, next_action
+"""
+
+
+def test_an_episode_may_be_cut_off_in_the_state_in_which_the_next_begins(tmp_path):
+    assert verified(tmp_path, IMPORTS + CAPPED_AT_ITS_START, "sarsa")
+
+
+RENUMBERED_CARDS = """
+def step(state, action):
+    total = state[1] + random.randint(1, 10) * action
+    done = total > 21 or not action
+    return (state[0], total), done * (1 if state[0] + 8 < total <= 21 else -1), done
+
+Q, epsilon, alpha, gamma = np.zeros((210, 2)), 0.3, 0.1, 0.9
+for episode in range(10**5):
+    state, path, done, G = (random.randint(1, 10), random.randint(1, 10)), [], False, 0
+    while not done:
+        row = 21 * (state[0] - 1) + state[1] - 1
+        action = random.randrange(2) if random.random() < epsilon else int(Q[row].argmax())
+        state, reward, done = step(state, action)
+        path.append((row, action, reward))
+    for row, action, reward in reversed(path):
+        G = reward + gamma * G
+        Q[row, action] += alpha * (G - Q[row, action])
+"""
+
+
+def test_rows_that_a_formula_numbers_are_matched_to_states_that_are_seldom_seen(tmp_path):
+    assert verified(tmp_path, IMPORTS + RENUMBERED_CARDS, "mc_control")
+
+
+UNCALLED_IN_BINS = """
+def train(env, episodes, alpha=0.1, gamma=0.9, epsilon=0.2):
+    low, width = env.observation_space.low, env.observation_space.high - env.observation_space.low
+    Q = np.zeros((11, 11, 3))
+    for _ in range(episodes):
+        (x, v), done = ((env.reset()[0] - low) / width * 10).astype(int), False
+        while not done:
+            a = random.randrange(3) if random.random() < epsilon else int(Q[x, v].argmax())
+            seen, r, terminated, truncated, _ = env.step(a)
+            (x2, v2), done = ((seen - low) / width * 10).astype(int), terminated or truncated
+            Q[x, v, a] += alpha * (r + gamma * Q[x2, v2].max() * (not terminated) - Q[x, v, a])
+            x, v = x2, v2
+"""
+
+
+def test_a_function_that_reads_bounds_is_lent_an_environment_that_has_them(tmp_path):
+    report = verified(tmp_path, IMPORTS + UNCALLED_IN_BINS, "q_learning")
+    assert report and "on MountainCar-v0" in report.remarks[0], report
+    assert verified(tmp_path, IMPORTS + UNCALLED_IN_BINS.replace(".max()", ".min()"), "q_learning").code == "backup"
+
+
+def test_a_result_that_is_indexed_is_new_if_the_environment_has_a_render_mode(tmp_path):
+    learner = one_step(env="old.make('FrozenLake-v1', render_mode='ansi')", reset="None, None", state="start[0]")
+    learner = learner.replace("s, info = None, None", "start = env.reset()").replace(
+        "s2, r, terminated, truncated, info = env.step(a)", "x = env.step(a); s2, r, terminated, truncated = x[:4]"
+    )
+    assert verified(tmp_path, script({"train": learner}, "import gym as old\n"))
+
+
+def test_the_spec_of_old_gym_tells_its_time_limit(tmp_path):
+    learner = one_step(setup="assert env.spec.timestep_limit == env.spec.trials == 100")
+    assert verified(tmp_path, script({"train": learner}))
+
+
+def test_a_window_that_is_one_longer_than_its_n_is_pointed_out(tmp_path):
+    learner = n_step().replace("t - n + 1", "t - n").replace("tau + n", "tau + n + 1").replace("**n", "**(n + 1)")
+    assert "Its returns have 4 rewards, though its n is 3." in verified(tmp_path, script({"train": learner})).remarks

@@ -6,6 +6,8 @@ from itertools import pairwise
 
 import numpy as np
 
+from mdpsolve.algebra.sparse import Array
+from mdpsolve.learning.algorithms import Return
 from mdpsolve.verify.learners.choices.betting import CERTAIN, evidence_of_more
 from mdpsolve.verify.learners.drivers.reading import ACTS_ON_AN_OLD_TABLE
 from mdpsolve.verify.learners.findings import Finding
@@ -18,14 +20,17 @@ _HIGHEST_FLOOR = 0.1
 _PULLS, _GROWTH = 12, 20.0
 
 
-def _lapses(examinee: Examinee, rule: Rule, trial: Trial) -> Iterator[bool]:
-    """For each action, whether it is greedy neither before nor after the latest update."""
+def _lapses(examinee: Examinee, rule: Rule, trial: Trial, is_late: bool) -> Iterator[bool]:
+    """For each action, whether it is greedy neither before nor after the latest update.
+
+    One that `is_late` makes its updates only when an episode is over.
+    """
     replay, pending = Replay(rule, trial, HiddenChoices()), windows_of(rule, trial)[::-1]
     seen: set[int] = set()
     for episode in trial.log:
         for age, step in enumerate(episode):
             greedy = False
-            for known in (step.time - (age > 0), step.time):
+            for known in [episode[0].time] if is_late else [step.time - (age > 0), step.time]:
                 while pending and pending[-1].last.time < known:
                     replay.apply(pending.pop())
                 greedy |= replay.own[step.state][step.action] >= max(replay.row(step.state)) - trial.tolerance
@@ -49,12 +54,19 @@ def _repeats(examinee: Examinee, idle: int = 0) -> Iterator[bool]:
 
 def examine_greed(examinee: Examinee, rule: Rule, trials: Sequence[Trial], epsilon: float) -> None:
     """`epsilon` is how often it explores in the trials. Two tables cannot be replayed that far."""
+    whole = [trial for trial in trials if all(episode[-1].terminated for episode in trial.log)]
+
+    def lapses_if(is_late: bool) -> Array:
+        return np.array([lapse for trial in whole for lapse in _lapses(examinee, rule, trial, is_late)], dtype=bool)
+
     if examinee.learner.has_two_tables:
         lapses = np.array([repeat for _ in range(36) for repeat in _repeats(examinee)], dtype=bool)
     else:
-        whole = (trial for trial in trials if all(episode[-1].terminated for episode in trial.log))
-        lapses = np.array([lapse for trial in whole for lapse in _lapses(examinee, rule, trial)], dtype=bool)
-    if evidence_of_more(lapses, min(epsilon + _HIGHEST_FLOOR, 1)) > CERTAIN:
+        lapses = lapses_if(is_late=False)
+    is_astray = evidence_of_more(lapses, allowed := min(epsilon + _HIGHEST_FLOOR, 1)) > CERTAIN
+    if is_astray and examinee.learner.return_ is Return.N_STEP and lapses_if(is_late=True).mean() <= allowed / 2:
+        examinee.remarks.append("It acts on the table with which each episode began, as it learns after the end.")
+    elif is_astray:
         counts = f"With epsilon {epsilon:.2g}, {lapses.sum()} of {len(lapses)} actions were not greedy for it."
         failure = Finding("exploration", "It does not act on its whole, current table.", counts)
         raise examinee.unless_doubted(ACTS_ON_AN_OLD_TABLE, failure)

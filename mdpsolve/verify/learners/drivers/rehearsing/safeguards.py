@@ -12,11 +12,11 @@ from mdpsolve.verify.learners.drivers.rehearsing.rehearsal import (
     Rehearsal,
     Stage,
 )
-from mdpsolve.verify.learners.drivers.rehearsing.table_choice import Found, numbers_in
+from mdpsolve.verify.learners.drivers.rehearsing.table_choice import Found
 from mdpsolve.verify.learners.drivers.running.calls import Aftermath
 from mdpsolve.verify.learners.drivers.running.moments import ANY_UPDATE
 from mdpsolve.verify.learners.drivers.stand_ins import ANY_FAILURE
-from mdpsolve.verify.learners.drivers.supplying.arguments import ENDING_ON_LIVE_STATES
+from mdpsolve.verify.learners.drivers.supplying.arguments import ENDING_ON_LIVE_STATES, NAMED_WITHOUT_A_LIMIT
 from mdpsolve.verify.learners.findings import one_shared_row
 from mdpsolve.verify.learners.harness.spellings import OF_COSTS, minimises
 from mdpsolve.verify.learners.harness.tables import shares_one_row
@@ -31,7 +31,7 @@ def check_rows(rehearsal: Rehearsal, found: Found) -> None:
     levels = []
     for state in range(min(rehearsal.sizes[0], MOST_STATES)):
         table = found.place.find(rehearsal.run(Stage(rehearsal.sizes, [state], lambda *_: -COST)).variables)
-        numbers = numbers_in(table.T if found.place.is_transposed else table, rehearsal.coordinates)
+        numbers = found.place.numbers(table, rehearsal.coordinates)
         learnt = {key: number for key, number in numbers.items() if number < -COST / 100}
         if {key[0] for key in learnt} - {state}:
             raise CannotDrive(f"It keeps state {state} in another row of its table. Verify the whole program.")
@@ -75,8 +75,11 @@ def note_what_is_private(rehearsal: Rehearsal, sizes: tuple[int, int] | None) ->
     is_named_so = ENDING_ON_LIVE_STATES.search(titles) and not re.search("(?i)lake|taxi|cliff|grid|maze", titles)
     if rehearsal.reading.ends_on_live_states is None and is_named_so:
         rehearsal.reading.ends_on_live_states = True
+    if not rehearsal.reading.time_limits and NAMED_WITHOUT_A_LIMIT.search(titles):
+        rehearsal.reading.time_limits.add(False)
     # CartPole's states have four parts and Blackjack's three, and each has two actions.
-    is_like_those = abs(rehearsal.coordinates) in (3, 4) and sizes is not None and sizes[1] == 2
+    has_bounds = rehearsal.driver.code.uses("observation_space", ("low", "high"))  # then its caller makes the bins
+    is_like_those = has_bounds or (abs(rehearsal.coordinates) in (3, 4) and sizes is not None and sizes[1] == 2)
     if (any(rehearsal.reading.bypassed.values()) or is_like_those) and rehearsal.reading.ends_on_live_states is None:
         rehearsal.reading.ends_on_live_states = True
         if abs(rehearsal.coordinates) != 4:

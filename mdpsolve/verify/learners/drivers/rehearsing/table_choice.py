@@ -50,6 +50,8 @@ class Place(NamedTuple):
     path: str
     axes: int
     is_transposed: bool = False
+    order: int = 1
+    """-1 if it is indexed by the parts of a state in reverse, as `Q[y][x]` is for `x, y`."""
 
     @property
     def name(self) -> str:
@@ -58,8 +60,12 @@ class Place(NamedTuple):
     def find(self, variables: Mapping[str, object]) -> Any:
         return dict(tables_among({self.variable: variables.get(self.variable)})).get(self.path)
 
+    def numbers(self, table: Any, coordinates: int) -> Numbers:
+        return numbers_in(table.T if self.is_transposed else table, coordinates * self.order)
+
     def read(self, table: Any, coordinates: int, sizes: tuple[int, int]) -> Any:
         """As an array or a dict, without the rows that our environment lacks."""
+        coordinates *= self.order
         if isinstance(table, np.ndarray):
             rows = spread(slice(sizes[0]), 0, coordinates)
             table = (table.T if self.is_transposed else table)[rows]
@@ -109,10 +115,12 @@ def _candidates(variables: Mapping[str, object], coordinates: int, sizes: tuple[
             if isinstance(table, np.ndarray) and table.ndim > max(abs(coordinates), 1) + 1:
                 continue
             is_transposed = isinstance(table, np.ndarray) and table.shape == sizes[::-1]
-            numbers = numbers_in(table.T if is_transposed else table, coordinates)  # type: ignore[attr-defined]
+            place = Place(variable, path, 0, is_transposed)
+            if not (numbers := place.numbers(table, coordinates)) and coordinates == 2:
+                numbers = (place := place._replace(order=-1)).numbers(table, coordinates)
             axes = {len(key) for key in numbers}
             if axes in ({1}, {2}):
-                found.append(Found(Place(variable, path, axes.pop(), is_transposed), table, numbers))
+                found.append(Found(place._replace(axes=axes.pop()), table, numbers))
     return found
 
 

@@ -20,7 +20,6 @@ from mdpsolve.verify.learners.harness.spellings import TRACE_NAMES
 from mdpsolve.verify.learners.harness.tables import is_table
 from mdpsolve.verify.learners.inspection.next_action import NextActions
 
-BY_OUR_LOOP = "It was driven by our loop"
 _CLEARING = {"clear", "fill", "zeros_like"}
 _EMPTYING = {"zeros", "full", "defaultdict", "dict"}
 _NOTHING_YET = {"reward": 0, "done": False, "terminated": False, "truncated": False}
@@ -130,7 +129,8 @@ class OurLoop:
         if not self._before:
             times = {"in each episode": self._steps, "after each": self._after}
         said = "; ".join(f"{shown(methods)} {when}" for when, methods in times.items() if methods)
-        self._reading.remark(f"{BY_OUR_LOOP}, which calls {said}.")
+        self._reading.remark(f"It was driven by our loop, which calls {said}.")
+        self._reading.is_in_our_loop = True
         # A plain `done` could be meant to include a cut-off, or not.
         self.sees_cut_offs = {"terminated", "truncated"} <= takes
         self.driven = [each.name for each in (*self._before, *self._steps, *self._after)]

@@ -41,7 +41,7 @@ _IN_SETTINGS = {*NUMBERS, "env", "n_states", "n_actions", "max_steps", "least_al
 _IN_SETTINGS |= {"display", "initial_value", "rounds", "total_steps", "file"}
 ENDING_ON_LIVE_STATES = re.compile("black_?jack|cart_?pole|acrobot|lunar_?lander", re.IGNORECASE)
 """The last observation of Blackjack is the hand that was played, and a pole falls in a bin in which it also stands."""
-_WITHOUT_A_TIME_LIMIT = "Blackjack-", "CliffWalking-", "CliffWalkingSlippery-"
+NAMED_WITHOUT_A_LIMIT = re.compile("black_?jack|cliff_?walking", re.IGNORECASE)
 OUR_FILE = "saved"
 _OUR_NAME = "mdpsolve/Probe-v0"
 _LETTERS = {"e": "epsilon", "y": "gamma", "g": "gamma"}
@@ -99,7 +99,7 @@ class Arguments:
         """The name of one that ours replaces, and the limit that it was made with."""
         if isinstance(name, str) and name != _OUR_NAME:
             self.reading.ends_on_live_states = bool(ENDING_ON_LIVE_STATES.match(name))
-            is_limited = time_limit or not name.startswith(_WITHOUT_A_TIME_LIMIT) or "TimeLimit" in self.code.names
+            is_limited = time_limit or not NAMED_WITHOUT_A_LIMIT.match(name) or "TimeLimit" in self.code.names
             self.reading.time_limits.add(bool(is_limited))
 
     def without_binning(self, name: str, own: Any) -> Any:

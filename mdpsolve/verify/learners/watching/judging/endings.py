@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import islice
 
-from mdpsolve.verify.learners.findings import VerdictNotes
+from mdpsolve.verify.learners.findings import Traits, VerdictNotes
 from mdpsolve.verify.learners.harness.recorder import Episode
 from mdpsolve.verify.learners.rules.wrong import CAP_AS_END, PAST_THE_END, RELIES_ON_ZERO_ROWS, Mistake
 from mdpsolve.verify.learners.watching.judging import shaping
@@ -19,7 +19,6 @@ from mdpsolve.verify.learners.watching.recording.worlds import FEW_STARTS, World
 from mdpsolve.verify.learners.watching.tables.history import History
 
 _REAL, _STAGED, _CUT_OFF = (Ending.REAL,), (Ending.STAGED,), (Ending.CUT_OFF,)
-WRONG_UNDER_A_LIMIT = "Its update would be wrong at a time limit, but its environment has none."
 _ALSO_LIVE = "Its episodes end on states that are also live."
 _FEWEST_ENDS, _SHORTEST_CAP, _SHORTEST_LIMIT, _MOST_STEPS = 3, 10, 20, 2500
 
@@ -195,7 +194,9 @@ class Endings:
     def _cut_offs(self) -> None:
         is_explained, mistake = self._explanation(_CUT_OFF, "time-limit")
         if self._world.never_cuts_off and not self._is_strict:
-            self.notes.remarks += [WRONG_UNDER_A_LIMIT] * bool(mistake or not is_explained)
+            if mistake or not is_explained:
+                self.notes.remarks.append("Its update would be wrong at a time limit, but its environment has none.")
+                self.notes.traits |= Traits(is_spared_a_limit=True)
         elif not is_explained:
             self._unexplained(_CUT_OFF)
         elif mistake:

@@ -9,14 +9,14 @@ import numpy as np
 
 from mdpsolve.learning.algorithms import LEARNERS, Backup
 from mdpsolve.verify.learners.choices.betting import refuted
-from mdpsolve.verify.learners.findings import Finding, LearnerReport, VerdictNotes, also_fits
+from mdpsolve.verify.learners.findings import Finding, LearnerReport, Traits, VerdictNotes
 from mdpsolve.verify.learners.grading.job import UNNAMED
 from mdpsolve.verify.learners.harness.recorder import RESEEDINGS, same_seed
 from mdpsolve.verify.learners.harness.spellings import OF_COSTS, titles
 from mdpsolve.verify.learners.programs.source import ProgramCode
 from mdpsolve.verify.learners.rules.wrong import RELIES_ON_ZERO_ROWS
 from mdpsolve.verify.learners.watching.judging import settings, shaping
-from mdpsolve.verify.learners.watching.judging.choosing.exploration import PREFERS_THE_WORST, Exploration
+from mdpsolve.verify.learners.watching.judging.choosing.exploration import Exploration
 from mdpsolve.verify.learners.watching.judging.endings import Endings, at_its_own_cap, from_a_terminal
 from mdpsolve.verify.learners.watching.judging.misplaced import (
     merged_cells,
@@ -202,10 +202,10 @@ class Examination:
         # Where we cannot end its episodes, Monte Carlo may have had too few to learn from.
         return self.concludes(lost(recording)) or recording.has_flags or not 1 < recording.episodes < FEWEST_UPDATES
 
-    def _minimises_costs(self, found: Identified, notes: VerdictNotes) -> bool:
+    def _minimises_costs(self, found: Identified, exploration: Exploration) -> bool:
         """Its own environment may pay them. One that backs up a max and then takes the worst action has a bug."""
         world, is_a_max = self._staging.world, LEARNERS[found.guess.algorithm].off_policy and not found.mistake
-        takes_the_least = any(PREFERS_THE_WORST in each.reasons for each in notes.findings)
+        takes_the_least = exploration.notes.has_failed and exploration.faults.prefers_the_worst
         return takes_the_least and not (is_a_max or world.is_library) and max(world.rewards) > 0
 
     def is_settled(self, is_last: bool) -> bool:
@@ -227,7 +227,9 @@ class Examination:
             is_early = len(history.steps) < _LONGEST_DOUBT
             self._fits_several = len(fits) > 1
             notes.wants_more |= is_early and (self._fits_several or _hardly_explored(found))
-            notes.remarks += [also_fits(LEARNERS[each.guess.algorithm].title) for each in fits[1:]]
+            others = tuple(each.guess.algorithm for each in fits[1:])
+            notes.remarks += [f"It explored so little that its updates also fit {LEARNERS[x].title}." for x in others]
+            notes.traits |= Traits(averages=not found.guess.has_a_step_size, also_fits=others)
             if not notes.wants_more:
                 self._updates, self._staging.is_brisk = (found, notes), history.delay == 0
                 may_have_a_cap = self._source.acts_on_a_count and self._recording.has_flags
@@ -245,7 +247,7 @@ class Examination:
             notes += exploration.examine_expectation(found.guess.epsilon)
         if exploration and exploration.needs_longer_episodes:
             self._staging.is_brisk, self._staging.needs_variety = False, bool(self._updates)
-        self._staging.is_drawn_out = bool(self._updates and exploration and exploration.needs_many_choices)
+        self._staging.is_drawn_out = bool(self._updates and exploration and exploration.faults.needs_many_choices)
         self._is_greedy = exploration is not None and not exploration.ever_explores
         self.waits_for_greed = bool(self._updates and exploration and exploration.notes.wants_more)
         subject = prediction or settings.subject(found, exploration, self._question.algorithm)
@@ -253,7 +255,7 @@ class Examination:
         summary = ", ".join(
             filter(None, [*settings.described(found, subject), exploration.summary if exploration else None])
         )
-        if self._minimises_costs(found, notes):
+        if exploration and self._minimises_costs(found, exploration):
             return self.concludes(Finding("adapter", OF_COSTS, verdict="inconclusive"), UNNAMED, history.tables[0])
         if self._question.is_our_call and notes.oddities:
             notes.doubt("adapter", *notes.oddities)

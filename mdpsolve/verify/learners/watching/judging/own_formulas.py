@@ -1,8 +1,12 @@
-"""A wrong update that is in no catalogue, but is a fixed sum of the old estimate, the reward and the next value."""
+"""A wrong update that is in no catalogue, but is a fixed sum of a few numbers that the learner has at hand.
+
+Our rewards are noise, so no such sum fits every step by chance.
+"""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from itertools import combinations
 
 import numpy as np
 
@@ -13,16 +17,32 @@ from mdpsolve.verify.learners.watching.judging.fitting import CarriedOver, Fitti
 _FEWEST = 30
 
 
-def _terms(update: Update) -> list[float]:
-    return [update.old, update.rewards[0], update.ahead, 1]
+def _earlier_rewards(update: Update) -> list[float]:
+    return [step.reward for step in update.replay.trial.log[update.step.episode][: update.age]]
 
 
-def formula(fitting: Fitting, guess: Hypothesis, alphas: Sequence[float], gammas: Sequence[float]) -> Mistake | None:
-    """Rewards may be scaled or shifted on purpose, so only the other two weights can be wrong."""
-    rows: list[list[float]] = []
+_USUAL: dict[str, Callable[[Update], float]] = {
+    "old": lambda u: u.old,
+    "reward": lambda u: u.rewards[0],
+    "next": lambda u: u.ahead,
+}
+# The mean and the sampled value of the next state are left out, as other algorithms mix those in on purpose.
+_STRAY: dict[str, Callable[[Update], float]] = {
+    "the same action's next value": lambda u: u.replay.own[u.step.next_state][u.step.action],
+    "the least next value": lambda u: min(u.replay.row(u.step.next_state)),
+    "the number of the best next action": lambda u: int(np.argmax(u.replay.row(u.step.next_state))),
+    "the largest value of the old state": lambda u: max(u.replay.row(u.step.state)),
+    "the sum of the earlier rewards": lambda u: sum(_earlier_rewards(u)),
+}
+_TERMS = _USUAL | _STRAY
+
+
+def _samples(fitting: Fitting, guess: Hypothesis) -> tuple[list[dict[str, float]], list[float]]:
+    """The terms of each update, and the estimate that it gave."""
+    rows: list[dict[str, float]] = []
 
     def noted(update: Update) -> float:
-        rows.append(_terms(update))
+        rows.append({name: term(update) for name, term in _TERMS.items()})
         return 0
 
     noting, found = replace(guess, rule=replace(guess.rule, target=noted)), []
@@ -31,18 +51,41 @@ def formula(fitting: Fitting, guess: Hypothesis, alphas: Sequence[float], gammas
             next(fitting.replays(noting, moment, CarriedOver({}, {})))
             step = due.window.step
             found.append(fitting.history.sides[0].after(moment.step.time, step.state)[step.action])
-    if len(found) < _FEWEST or not np.isfinite(rows).all() or not np.isfinite(found).all():
-        return None
-    weights, _, rank, _ = np.linalg.lstsq(np.array(rows), np.array(found))
-    old, reward, ahead, _ = (weights.round(9) + 0).tolist()
-    is_right = any(math.isclose(ahead, (1 - old) * gamma, rel_tol=1e-4) for gamma in gammas) and (
-        math.isclose(reward, 1 - old, rel_tol=1e-4) or any(math.isclose(1 - old, x, rel_tol=1e-4) for x in alphas)
-    )
-    if rank < len(weights) or is_right:
-        return None
+    return rows, found
+
+
+def _is_right(weights: dict[str, float], alphas: Sequence[float], gammas: Sequence[float]) -> bool:
+    """Rewards may be scaled or shifted on purpose, so only the other two weights can be wrong."""
+    size = 1 - weights["old"]
+    is_discounted = any(math.isclose(weights["next"], size * gamma, rel_tol=1e-4) for gamma in gammas)
+    return is_discounted and any(math.isclose(size, each, rel_tol=1e-4) for each in (weights["reward"], *alphas))
+
+
+def _mistake(weights: dict[str, float], shift: float) -> Mistake:
+    def target(update: Update) -> float:
+        return shift + sum(weight * _TERMS[name](update) for name, weight in weights.items())
 
     def change(rule: Rule) -> Rule:
-        return replace(rule, target=lambda u: float(weights @ _terms(u)), move=lambda _, target, __: target)
+        return replace(rule, target=target, move=lambda _, target, __: target)
 
-    sums = f"{old:.4g} * old + {reward:.4g} * reward + {ahead:.4g} * next"
-    return Mistake("arithmetic", f"sets an estimate to {sums}, which its alpha and gamma do not give", change)
+    sums = " + ".join(f"{round(weight, 9) + 0:.4g} * {name}" for name, weight in weights.items())
+    why = "which its alpha and gamma do not give" if len(weights) == len(_USUAL) else "which is not its rule"
+    return Mistake("arithmetic", f"sets an estimate to {sums}, {why}", change)
+
+
+def formulas(
+    fitting: Fitting, guess: Hypothesis, alphas: Sequence[float], gammas: Sequence[float], is_claimed: bool
+) -> Iterator[Mistake]:
+    """The nearest sums, of the fewest terms first. Unless it `is_claimed`, a stray term may be another algorithm's."""
+    rows, found = _samples(fitting, guess)
+    if len(found) < _FEWEST or not np.isfinite([[*row.values()] for row in rows]).all() or not np.isfinite(found).all():
+        return
+    for strays in (some for count in range(3 if is_claimed else 1) for some in combinations(_STRAY, count)):
+        names = [*_USUAL, *strays]
+        matrix = np.array([[*map(row.__getitem__, names), 1] for row in rows])
+        solution, _, rank, _ = np.linalg.lstsq(matrix, np.array(found))
+        weights = dict(zip(names, solution.tolist(), strict=False))
+        if rank == len(solution) and np.abs(matrix @ solution - found).max() <= fitting.history.tolerance:
+            if strays or not _is_right(weights, alphas, gammas):
+                yield _mistake(weights, float(solution[-1]))
+            return

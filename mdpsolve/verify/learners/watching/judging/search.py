@@ -15,7 +15,7 @@ from mdpsolve.verify.learners.rules.right import average, best, ending_at_cut_of
 from mdpsolve.verify.learners.rules.wrong import CLIPPING, Mistake, mistakes
 from mdpsolve.verify.learners.watching.judging import shaping
 from mdpsolve.verify.learners.watching.judging.fitting import AFTER_THE_EPISODE, Fitting, Hypothesis, Moment, constant
-from mdpsolve.verify.learners.watching.judging.own_formulas import formula
+from mdpsolve.verify.learners.watching.judging.own_formulas import formulas
 from mdpsolve.verify.learners.watching.judging.step_sizes import StepSizes
 from mdpsolve.verify.learners.watching.judging.wording import example
 from mdpsolve.verify.learners.watching.recording.variables import Variable
@@ -253,12 +253,9 @@ class RuleSearch:
         for algorithm in self.algorithms() if gammas and self._alphas and len(self.history.sides) == 1 else ():
             for guess in self._hypotheses(gammas[0], algorithm, thorough=False):
                 guess = replace(guess, sizes=constant(self._alphas[0]))
-                if (
-                    guess.n == 1
-                    and guess.lag < 2
-                    and not guess.has_a_lambda
-                    and (made := formula(fitting, guess, self._alphas, gammas))
-                ):
+                is_one_step = guess.n == 1 and guess.lag < 2 and not guess.has_a_lambda
+                is_claimed = algorithm == self._claimed
+                for made in formulas(fitting, guess, self._alphas, gammas, is_claimed) if is_one_step else ():
                     wrong = replace(guess, rule=made.change(guess.rule))
                     if fitting.fits(wrong, fitting.core(wrong)):
                         return [Identified(fitting, wrong, guess.rule, made)]

@@ -67,6 +67,9 @@ def examined(found: Identified) -> VerdictNotes:
             notes.fail("traces", "It decays a trace before its first use, so that a new one is gamma * lambda, not 1.")
         else:
             notes.wonder(f"Its step size is {sizes.first:g}, though it has an alpha of {alphas[0]:g}.")
+    windows = [x for values in history.recording.own_numbers("n").values() for x in list(values.values())[:1]]
+    if 1 < guess.n < math.inf and guess.n not in windows and (near := [x for x in windows if abs(x - guess.n) == 1]):
+        notes.wonder(f"Its returns have {guess.n:g} rewards, though its n is {near[0]:g}.")
     lambdas = declared(history, "lambda_")
     if guess.has_a_lambda and lambdas and not _among(guess.lambda_, named(history, "lambda_")):
         decay = f"{guess.gamma * guess.lambda_:.4g}"

@@ -57,6 +57,9 @@ class Listener(Protocol):
 
     def step(self, move: StepCall) -> StepResult: ...
 
+    def enters_a_loop(self) -> None:
+        """One that moves a state on, and has called an environment before."""
+
 
 class Interception:
     def __init__(self, source: ProgramCode, listener: Listener) -> None:

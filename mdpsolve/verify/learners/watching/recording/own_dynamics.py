@@ -74,6 +74,8 @@ class OwnDynamics:
         )
         if was_followed and self._is_followed(number) and not step.is_a_call:
             self._listener.reset(walk, lambda: None, {})
+        elif number in self._calling and step.is_carried and self._real.is_between_steps:
+            self._listener.enters_a_loop()
         walk.origin, walk.has_stepped = None, False
 
     def departs(self, number: int) -> None:

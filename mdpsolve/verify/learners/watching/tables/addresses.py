@@ -7,7 +7,10 @@ which of them are written when.
 import re
 from collections import Counter, defaultdict
 from collections.abc import Container, Hashable, Iterable, Iterator, Sequence
+from numbers import Integral
 from typing import NamedTuple, TypeVar
+
+import numpy as np
 
 from mdpsolve.verify.learners.watching.recording.recording import WatchedStep
 from mdpsolve.verify.learners.watching.recording.shadows import Cell
@@ -15,7 +18,7 @@ from mdpsolve.verify.learners.watching.tables.candidates import CandidateTable
 
 T = TypeVar("T", bound=Hashable)
 _NUMBER = re.compile(r"(?<![\w.])-?\d+\.?\d*")
-_FEWEST_HITS, _NEARLY_ALL = 0.5, 0.9
+_FEWEST_HITS, _NEARLY_ALL, _FEWEST_PAIRS, _TRIES = 0.5, 0.9, 12, 40
 
 
 class Split(NamedTuple):
@@ -127,6 +130,30 @@ def _by_their_text(states: Iterable[Cell], rows: set[Cell]) -> dict[Cell, Cell]:
     return {state: read[state] for state in states if state in read}
 
 
+def _by_a_formula(matched: dict[Cell, Cell], states: Iterable[Cell]) -> dict[Cell, Cell]:
+    """As `21 * dealer + player - 22` is. A state that is seldom seen may be matched to its neighbour's row."""
+
+    def is_whole(cell: Cell) -> bool:
+        return bool(cell) and all(isinstance(part, Integral) for part in cell)
+
+    pairs = [((*state, 1), row) for state, row in matched.items() if is_whole(state) and is_whole(row)]
+    if len(pairs) < _FEWEST_PAIRS or len({(len(state), len(row)) for state, row in pairs}) > 1:
+        return {}
+    given, rows = (np.array(each, dtype=float) for each in zip(*pairs, strict=True))
+    rng = np.random.default_rng(0)
+    samples = (rng.choice(len(pairs), given.shape[1] + 2) for _ in range(_TRIES))
+    formulas = [np.linalg.lstsq(given[each], rows[each])[0].round() for each in samples]
+    agreeing = [(given @ each == rows).all(axis=1).mean() for each in formulas]
+    if max(agreeing) < _FEWEST_HITS:
+        return {}
+    best, like = formulas[int(np.argmax(agreeing))], [x for x in states if is_whole(x) and len(x) + 1 == given.shape[1]]
+    return {state: tuple((np.array([*state, 1]) @ best).astype(int).tolist()) for state in like}
+
+
+def _rows_hit(occasions: list[tuple[set[Cell], set[Cell]]], rows: dict[Cell, Cell]) -> int:
+    return sum(len(written & {*map(rows.get, states)}) for states, written in occasions)
+
+
 def _hits(occasions: list[Occasion], split: Split, rows: dict[Cell, Cell], columns: dict[Cell, Cell]) -> float:
     hits = total = 0
     for due, written in occasions:
@@ -152,6 +179,8 @@ def _under(split: Split, steps: Sequence[WatchedStep], occasions: list[Occasion]
         matched = _matched(found)
         readings = _by_their_text(same_rows, {*map(split.row, written)}), matched, _paired(found, matched)
         rows = max(filter(None, readings), key=lambda each: _hits(occasions, split, each, columns), default={})
+        if _rows_hit(found, formula := _by_a_formula(matched, same_rows)) > _rows_hit(found, rows):
+            rows = formula
     if split.width and _hits(occasions, split, rows, columns) < _NEARLY_ALL:
         columns = _matched(
             [
