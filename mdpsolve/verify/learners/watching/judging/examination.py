@@ -111,8 +111,10 @@ class Examination:
             found = [x for x in found if x[0] is not found[0][0] or x[1].hits == 1]
         for tables, where in found[:_MOST_READINGS]:
             history = History(self._recording, first_run(self._recording.steps, tables), tables, where)
-            is_a_row = len(history.known) == 1 or not (tables[0].is_well_named or where.hits > 0.7 or where.is_direct)
-            if history.log and history.known and not (is_a_row and len(found) > 1):
+            is_unlikely = len(history.known) == 1 or not (
+                tables[0].is_well_named or where.hits > 0.7 or where.is_direct
+            )
+            if history.log and history.known and not (is_unlikely and len(found) > 1):
                 yield history
                 if history.has_evaluation and history.delay is None:
                     yield History(self._recording, history.steps, tables, where, keeps_idle=True)

@@ -98,13 +98,15 @@ class Staging:
         after = spliced(move.outcome.observation)
         if not move.outcome.terminated or move.state is not None or after == state or after in self._live:
             return False
-        self._escapes[way := (state, spliced(move.action))] += 1
-        return bool(self.recording.resets) and self._escapes[way] > _MOST_ESCAPES and not self.world.is_continuous
+        return self._is_a_habit(move, state) and bool(self.recording.resets) and not self.world.is_continuous
 
     def _is_a_free_way_out(self, move: StepCall, state: Cell | None) -> bool:
         """Where no reset can undo such an escape, its reward of 0 would leave the table as it is, time after time."""
-        if move.state is None or not move.outcome.terminated or move.outcome.reward:
-            return False
+        is_free = move.state is not None and move.outcome.terminated and not move.outcome.reward
+        return is_free and self._is_a_habit(move, state)
+
+    def _is_a_habit(self, move: StepCall, state: Cell | None) -> bool:
+        """It counts this way out once more."""
         self._escapes[way := (state, spliced(move.action))] += 1
         return self._escapes[way] > _MOST_ESCAPES
 

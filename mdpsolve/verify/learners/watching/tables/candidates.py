@@ -153,7 +153,7 @@ def _unflattened(table: CandidateTable, actions: int) -> list[CandidateTable]:
     return [_rekeyed(table, width.__rdivmod__) for width in widths]
 
 
-def _is_a_row(table: CandidateTable, tables: list[CandidateTable]) -> bool:
+def _is_one_field_of_many(table: CandidateTable, tables: list[CandidateTable]) -> bool:
     """As `Q.home` is, if `Q` has more than two such."""
     whole = table.name.rpartition(".")[0]
     return any(x.name == whole and x.is_well_named and len(x.source.shadow) > 2 for x in tables)
@@ -175,7 +175,7 @@ def candidates(recording: Recording) -> list[tuple[CandidateTable, ...]]:
     tables += [each for table in tables for each in _unflattened(table, actions)]
     pairs = [
         (one, other)
-        for one, other in combinations([table for table in tables if not _is_a_row(table, tables)], 2)
+        for one, other in combinations([table for table in tables if not _is_one_field_of_many(table, tables)], 2)
         if len(one.writes.keys() & other.writes.keys()) < 0.2 * min(len(one.writes), len(other.writes))
     ]
     return [*((table,) for table in tables), *pairs, *(pair for table in tables for pair in _halves(table))]
