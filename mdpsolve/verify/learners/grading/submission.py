@@ -65,7 +65,8 @@ class Submission:
         if report.verdict != "inconclusive" or self._function or self._request.is_rule:
             return report
         read = NextActions([*self._program.source.trees]).in_file(self._file, self._request.algorithm)
-        return report if read is None else replace(read, remarks=(f"A run decided nothing. {report.reasons[0]}",))
+        of_the_run = " ".join(("A run decided nothing.", *map(str.strip, report.reasons)))
+        return report if read is None else replace(read, remarks=(of_the_run, *report.remarks))
 
     @property
     def _definitions(self) -> Definitions:
@@ -243,7 +244,7 @@ def main(folder: Path) -> None:
     faulthandler.dump_traceback_later(job.request.longest_wait + 1, exit=True)  # whoever waits may have been killed
     try:
         answer = asdict(Submission(job, folder, lambda report: finish(asdict(report))).judged())
-    except Finding as finding:
+    except Finding as finding:  # as the file is read
         answer = asdict(finding.report(job.request.subject))
     except MDPError as error:
         answer = {"error": str(error)}

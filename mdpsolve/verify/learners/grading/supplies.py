@@ -15,14 +15,13 @@ import numpy as np
 from mdpsolve.verify.learners.drivers.bytecode import code_of, methods, plain, versions
 from mdpsolve.verify.learners.drivers.collaborators import collaborators
 from mdpsolve.verify.learners.drivers.supplying.arguments import parameters_of
+from mdpsolve.verify.learners.harness.known_environments import BLACKJACK, CART_POLE, LAKE, MOUNTAIN_CAR, named_in
 from mdpsolve.verify.learners.harness.spellings import meaning, starts_a_schedule, words_in
 from mdpsolve.verify.learners.programs.questions import OF_A_SCHEDULE, USUAL
 from mdpsolve.verify.learners.programs.running import Program
 
-_LAKE = "FrozenLake-v1"
-_NAMED_FOR = {"cart_?pole": "CartPole-v1", "mountain_?car": "MountainCar-v0", "black_?jack": "Blackjack-v1"}
 _BINS = r"observation_space\.(low|high)|digitize|(?i:discreti[sz]|discrete_state|bucket)"
-_SPOKEN_OF = (_BINS, "MountainCar-v0"), (_BINS, "CartPole-v1"), ("usable_ace|dealer", "Blackjack-v1")
+_SPOKEN_OF = (_BINS, MOUNTAIN_CAR), (_BINS, CART_POLE), ("usable_ace|dealer", BLACKJACK)
 _VALUES: dict[Any, object] = {**USUAL, **OF_A_SCHEDULE}
 _VALUES |= {"display": False, "evaluating": False, "learning": True, "seed": 0, "runs": 1, "n": 3, "planning": 3}
 _VALUES |= {"file": "saved", "report_period": 1000, "evaluation_period": 1000, "total_steps": 10**6}
@@ -50,9 +49,9 @@ def _given(name: str, value: object) -> Supply:
 def likely_ids(program: Program) -> list[str]:
     """Of the environments that its code may be written for."""
     names = " ".join((program.file.name, *program.source.defined))
-    named = [each for pattern, each in _NAMED_FOR.items() if re.search(pattern, names, re.IGNORECASE)]
+    named = [each.id for each in named_in(names) if each.is_lent]
     text = "\n".join(map(ast.unparse, program.source.trees.values()))
-    return named[:1] or [*(each for pattern, each in _SPOKEN_OF if re.search(pattern, text)), _LAKE]
+    return named[:1] or [*(each.id for pattern, each in _SPOKEN_OF if re.search(pattern, text)), LAKE.id]
 
 
 class Supplies:

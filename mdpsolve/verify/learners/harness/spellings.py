@@ -123,6 +123,11 @@ _FILLERS = {"value", "val", "param", "parameter", "const", "constant", "coef", "
 _FILLERS |= {"q", "ql", "td", "mc", "sarsa", "agent", "my", "default", "current", "cur", "curr"}
 _OFTEN_MISTYPED = "epsilon", "discount", "learning", "exploration"
 _AXES = ("x", "y"), ("y", "x"), ("r", "c"), ("row", "col"), ("row", "column"), ("i", "j")
+STEP_NAMES = re.compile(
+    r"(env_?|take_?|make_?|do_?|apply_?|perform_?|execute_?)?(step|move|act|action)|transition|interact"
+    r"|(get_?)?(env_?feedback|next_?state((_?and)?_?(reward|done|end))*)",
+    re.IGNORECASE,
+)
 PLANNING_WORDS = re.compile("plan|model|dyna|simul|replay|remem|hallucin", re.IGNORECASE)
 TRACE_NAMES = re.compile(r"_*([ez](_?(table|values|sa))?|.*(trace|elig).*)", re.IGNORECASE)
 OF_COSTS = "It seems to minimise costs. We judge only code that maximises, so give it their negatives as rewards."

@@ -1,7 +1,8 @@
 """Where each value in a program may come from, and where it may go.
 
 Within a function, a name that is read is linked to each assignment that can reach it. Between functions, an argument
-is linked to the parameter of every function of that name. So there may be a link too many, but none is missing.
+is linked to the parameter of every function of that name. So there may be a link too many. `is_followed` tells
+where one may be missing.
 """
 
 import ast
@@ -65,6 +66,7 @@ class Flow:
         for node in nodes:
             if isinstance(node, Function):
                 self._read_function(node)
+        self._unlinked: set[ast.arg] = set()
         self._arguments: defaultdict[ast.arg, list[ast.expr]] = defaultdict(list)
         self._receivers: defaultdict[ast.expr, list[ast.arg]] = defaultdict(list)
         for node in nodes:
@@ -82,6 +84,8 @@ class Flow:
 
     def _link_arguments(self, call: ast.Call) -> None:
         for function in self.callees(call):
+            if any(isinstance(x, ast.Starred) for x in call.args) or any(x.arg is None for x in call.keywords):
+                self._unlinked.update(_parameters(function))
             taken = [each for each in _parameters(function) if each.arg not in ("self", "cls")]
             given = call.args[1:] if call.args and ast.unparse(call.args[0]) == "self" else call.args
             pairs = [*zip(given, taken, strict=False)]
@@ -196,12 +200,19 @@ class Flow:
             return [parent]
         return (self._receivers[node] or None) if isinstance(node, ast.expr) else None
 
-    def origins(self, node: ast.AST) -> list[ast.AST]:
-        """The expressions whose value it may have, and the names that we cannot follow further."""
+    def _history(self, node: ast.AST) -> list[ast.AST]:
         found = [node]
         for each in found:
             found += [earlier for earlier in self._earlier(each) if earlier not in found]
-        return [each for each in found if not self._earlier(each)]
+        return found
+
+    def origins(self, node: ast.AST) -> list[ast.AST]:
+        """The expressions whose value it may have, and the names that we cannot follow further."""
+        return [each for each in self._history(node) if not self._earlier(each)]
+
+    def is_followed(self, node: ast.AST) -> bool:
+        """Not if it may come through a call such as `update(*step)`, or is named on its way by `:=`."""
+        return not any(each in self._unlinked or isinstance(each, ast.NamedExpr) for each in self._history(node))
 
     def uses(self, node: ast.AST, stops: Iterable[ast.AST] = ()) -> list[ast.AST]:
         """Where something is done with its value. It is not followed past the `stops`."""

@@ -7,15 +7,14 @@ to the next step. If it serves only to look up that entry, the next step must dr
 import ast
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from types import FunctionType
 from typing import NamedTuple
 
 from mdpsolve.learning.algorithms import LEARNERS, Backup, Return
 from mdpsolve.verify.learners.findings import DRAWN_AGAIN, Finding, LearnerReport
-from mdpsolve.verify.learners.harness.spellings import PLANNING_WORDS, algorithm_named, meaning
-from mdpsolve.verify.learners.harness.step_parts import part_named
+from mdpsolve.verify.learners.harness.spellings import PLANNING_WORDS, STEP_NAMES, algorithm_named, meaning
 from mdpsolve.verify.learners.inspection.flow import Flow
 from mdpsolve.verify.learners.programs.source import called_name, tree_of
 
@@ -23,7 +22,6 @@ _DRAW = re.compile("rand(om|int|range)?|uniform|choices?|sample|binomial|integer
 _GREED = re.compile("max|best|greedy", re.IGNORECASE)
 _GETTER = re.compile("(get|lookup|read)?_?(q|action_?value).*|get|setdefault|(get_?)?value", re.IGNORECASE)
 _SHOWING = "print", "debug", "info"
-_KEEPING = ("append", "extend", "add", "insert", "put", "appendleft")
 _OF_PAST_STEPS = re.compile(f"{PLANNING_WORDS.pattern}|memory|buffer|batch|experience|history|trajectory", re.I)
 
 
@@ -57,32 +55,37 @@ def _keys(node: ast.AST) -> list[ast.expr]:
     return [key for part in parts for key in (part.elts if isinstance(part, ast.Tuple) else [part])]
 
 
+def _scope(flow: Flow, node: ast.AST) -> ast.AST:
+    return next(each for each in flow.around(node) if isinstance(each, ast.FunctionDef | ast.Module))
+
+
 def _bootstraps(flow: Flow) -> Iterator[Bootstrap]:
+    """Those of code that has a step size. Other code may only measure an error."""
     for node in flow.parent:
         factors = _factors(node) if isinstance(node, ast.expr) else []
         roles = [meaning(_word(each)) for each in factors]
-        if "gamma" in roles and "lambda_" not in roles:
+        is_discounted = "gamma" in roles and "lambda_" not in roles and len(factors) > 1
+        if is_discounted and "alpha" in map(meaning, map(_word, ast.walk(_scope(flow, node)))):
             for factor in (each for each, role in zip(factors, roles, strict=True) if role != "gamma"):
                 yield from (Bootstrap(factor, _keys(each)) for each in flow.origins(factor) if _keys(each))
 
 
-def _keeps_something(node: ast.AST) -> bool:
-    """A chooser may note its action for the next step."""
-    match node:
-        case ast.Assign(targets=targets):
-            stored = (x for each in targets for x in ast.walk(each) if isinstance(x, ast.Attribute))
-            return any(isinstance(x.ctx, ast.Store) and meaning(x.attr) != "epsilon" for x in stored) or (
-                isinstance(targets[0], ast.Subscript) and part_named(_word(node.value)) in ("action", "next_action")
-            )
-        case ast.Call(func=ast.Attribute(value=ast.Attribute(), attr=method)):
-            return method in _KEEPING
-    return isinstance(node, ast.Global | ast.Nonlocal | ast.Yield)
+def _choices(flow: Flow, key: ast.expr) -> list[ast.expr]:
+    """The origins of a key that pick at random or by value."""
+    origins = (each for each in flow.origins(key) if isinstance(each, ast.expr))
+    return [each for each in origins if _mentions(flow, each, _DRAW.fullmatch) or _mentions(flow, each, _GREED.search)]
 
 
-def _kinds_of_choice(flow: Flow, key: ast.expr) -> tuple[bool, bool]:
-    """Whether it may be greedy, and whether it may be random."""
-    words = {*map(_word, flow.reached(flow.origins(key)))}
-    return any(map(_GREED.search, words)), any(map(_DRAW.fullmatch, words))
+def _mentions(flow: Flow, node: ast.AST, is_meant: Callable[[str], object]) -> bool:
+    return any(is_meant(_word(each)) for each in flow.reached([node]))
+
+
+def _explores(flow: Flow, choices: list[ast.expr]) -> bool:
+    """A max whose ties are broken at random does not."""
+    drawn = [each for each in choices if _mentions(flow, each, _DRAW.fullmatch)]
+    greedy = [each for each in choices if _mentions(flow, each, _GREED.search)]
+    has_an_epsilon = any(_mentions(flow, each, lambda word: meaning(word) == "epsilon") for each in drawn)
+    return bool(greedy) and (has_an_epsilon or any(each not in greedy for each in drawn))
 
 
 def _is_only_shown(flow: Flow, node: ast.AST) -> bool:
@@ -96,15 +99,44 @@ def _plans(flow: Flow, draw: ast.AST) -> bool:
     return any(map(_OF_PAST_STEPS.search, (*functions, *loops)))
 
 
+def _is_noted(flow: Flow, draw: ast.AST, callers: tuple[ast.AST, ...] = ()) -> bool:
+    """A chooser may keep its action for the next step, besides returning it."""
+    calls = (each for each in ast.walk(draw) if isinstance(each, ast.Call))
+    for function in (each for call in calls for each in flow.callees(call) if each not in callers):
+        results = (x.value for x in ast.walk(function) if isinstance(x, ast.Return) and x.value)
+        inner = (x for x in ast.walk(function) if isinstance(x, ast.Call) and _explores(flow, [x]))
+        for origin in (*(each for result in results for each in flow.origins(result)), *inner):
+            if isinstance(origin, ast.Attribute) or _is_noted(flow, origin, (*callers, function)):
+                return True
+            uses = (each for each in flow.uses(origin) if not _is_only_shown(flow, each))
+            if not all(isinstance(flow.parent[each], ast.Return | ast.Compare) for each in uses):
+                return True
+    return False
+
+
+def _is_in_training(flow: Flow, draw: ast.expr, key: ast.expr) -> bool:
+    """It stands in the update itself, or in a loop that takes steps. A mere example has no next step."""
+    loops = (each for each in flow.around(draw) if isinstance(each, ast.For | ast.While))
+    calls = (called_name(each) or "" for loop in loops for each in ast.walk(loop))
+    return _scope(flow, draw) is _scope(flow, key) or any(STEP_NAMES.fullmatch(each) for each in calls)
+
+
 def _wasted_draw(flow: Flow, bootstrap: Bootstrap, keys: list[ast.expr]) -> ast.expr | None:
     """`keys` are those of all bootstraps."""
-    for key in (each for each in bootstrap.keys if all(_kinds_of_choice(flow, each))):
-        draws = [x for x in flow.origins(key) if isinstance(x, ast.expr) and any(_kinds_of_choice(flow, x))]
-        is_kept = any(map(_keeps_something, flow.reached(draws))) or any(_plans(flow, each) for each in draws)
-        ends = (end for draw in draws for end in flow.uses(draw, keys))
-        if draws and not is_kept and all(end in keys or _is_only_shown(flow, end) for end in ends):
-            return min(draws, key=lambda each: each.lineno)
+    for key in bootstrap.keys:
+        if _explores(flow, draws := _choices(flow, key)) and flow.is_followed(key):
+            is_kept = any(_is_noted(flow, each) or _plans(flow, each) for each in draws)
+            ends = (end for draw in draws for end in flow.uses(draw, keys))
+            if not is_kept and all(end in keys or _is_only_shown(flow, end) for end in ends):
+                return min((x for x in draws if _is_in_training(flow, x, key)), key=lambda x: x.lineno, default=None)
     return None
+
+
+def _is_a_max(flow: Flow, bootstrap: Bootstrap) -> bool:
+    choices = [_choices(flow, key) for key in bootstrap.keys]
+    return not any(_explores(flow, each) for each in choices) and any(
+        _mentions(flow, x, _GREED.search) for x in choices[-1]
+    )
 
 
 def _named_for(flow: Flow, node: ast.AST) -> str | None:
@@ -123,8 +155,7 @@ class NextActions:
         self._flow = flow = Flow({name: tree for name in files if (tree := tree_of(name))})
         found = list(_bootstraps(flow))
         self._keys = [key for each in found for key in each.keys]
-        is_a_max = {key for key in self._keys if _kinds_of_choice(flow, key) == (True, False)}
-        self._bootstraps = [each for each in found if is_a_max.isdisjoint(each.keys)]
+        self._bootstraps = [each for each in found if not _is_a_max(flow, each)]
 
     def _fault(self, algorithm: str, bootstraps: list[Bootstrap]) -> Finding | None:
         """One that is right shows that the others are special, as the update at a cut-off is."""

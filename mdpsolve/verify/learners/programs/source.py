@@ -122,14 +122,41 @@ def _acts_on_a_count(node: ast.AST) -> bool:
     return any(_COUNT.search(test) and "%" not in test for test in tests)
 
 
-def _uneven_tests(tree: ast.Module) -> Iterator[str]:
-    assignments = (node for node in ast.walk(tree) if isinstance(node, ast.Assign))
-    values = {ast.unparse(node.targets[0]): node.value for node in assignments}
+def _compared_with_epsilon(tree: ast.AST) -> Iterator[ast.expr]:
     for sides in ([x.left, *x.comparators] for x in ast.walk(tree) if isinstance(x, ast.Compare)):
         if any(meaning(ast.unparse(side).rpartition(".")[2]) == "epsilon" for side in sides):
-            for draw in (values.get(ast.unparse(side), side) for side in sides):
-                if found := _UNEVEN_DRAW.search(ast.unparse(draw)):
-                    yield found[1] or found[2]
+            yield from sides
+
+
+def _values(tree: ast.AST) -> dict[str, ast.expr]:
+    return {ast.unparse(node.targets[0]): node.value for node in ast.walk(tree) if isinstance(node, ast.Assign)}
+
+
+def _uneven_tests(tree: ast.Module) -> Iterator[str]:
+    values = _values(tree)
+    for draw in (values.get(ast.unparse(side), side) for side in _compared_with_epsilon(tree)):
+        if found := _UNEVEN_DRAW.search(ast.unparse(draw)):
+            yield found[1] or found[2]
+
+
+def _keeps_a_draw(tree: ast.Module) -> bool:
+    """A loop or a function compares epsilon with a number that was drawn outside it."""
+    drawn = {name for name, value in _values(tree).items() if called_name(value) in ("random", "rand", "uniform")}
+    parts = (
+        [each for each in ast.walk(tree) if isinstance(each, ast.For | ast.While | ast.FunctionDef)] if drawn else []
+    )
+    return any({*map(ast.unparse, _compared_with_epsilon(each))} & drawn - _values(each).keys() for each in parts)
+
+
+def _scales_a_reward(node: ast.AST) -> bool:
+    match node:
+        case ast.BinOp(left=one, op=ast.Mult() | ast.Div(), right=other):
+            pass
+        case ast.AugAssign(target=one, op=ast.Mult() | ast.Div(), value=other):
+            pass
+        case _:
+            return False
+    return any(meaning(getattr(each, "id", getattr(each, "attr", ""))) == "reward" for each in (one, other))
 
 
 def _flags(step: ast.FunctionDef, place: int) -> Iterator[str]:
@@ -166,6 +193,8 @@ class ProgramCode:
     """For each variable or attribute, the words and whole numbers that it is compared with."""
     uneven_tests: set[str] = field(default_factory=set)
     """The draws such as `randn` that it compares with an epsilon."""
+    keeps_a_draw: bool = False
+    scales_a_reward: bool = False
     imports_old_gym: bool = False
     is_given_gym: bool = False
     """We hand it an environment, so it need not import Gym to expect one."""
@@ -182,8 +211,10 @@ class ProgramCode:
         self.trees[name] = tree
         loops = self.loops[name] = []
         self.uneven_tests.update(_uneven_tests(tree))
+        self.keeps_a_draw |= _keeps_a_draw(tree)
         for node in ast.walk(tree):
             self.acts_on_a_count |= _acts_on_a_count(node)
+            self.scales_a_reward |= _scales_a_reward(node)
             match node:
                 case ast.For(target=target, iter=over, lineno=first, end_lineno=int(last)):
                     begins_anew = bool(_RUNS.search(f"{ast.unparse(target)} {ast.unparse(over)}"))

@@ -331,7 +331,15 @@ def _visits(claim: Claim) -> Iterator[Mistake]:
     yield Mistake("window", text, lambda rule: replace(rule, order=lambda *x: filter(None, rule.order(*x))))
     yield _with("arithmetic", "adds up its returns, and never averages them", move=lambda old, target, _: old + target)
     yield _with("window", "sums the rewards that came before a step, not those after it", target=_past_return)
+    text = "carries the return of one episode into the next, as when G is never set back to 0"
+    yield _with("window", text, target=_carried_return)
     yield _with("first-visit", "gives every visit the return of the whole episode", target=_whole_return)
+
+
+def _carried_return(u: Update) -> float:
+    """What the backward loop has summed of the episodes before stands in place of the value after the end."""
+    earlier = u.replay.trial.log[: u.step.episode]
+    return _return(u, rules.n_step_return([step.reward for each in reversed(earlier) for step in each], u.gamma, 0))
 
 
 def _return_from_a_half_match(u: Update) -> float:

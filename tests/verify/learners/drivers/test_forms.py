@@ -221,6 +221,7 @@ def test_n_obs_is_the_next_state_of_a_step():
 def test_an_agent_that_is_named_for_blackjack_meets_no_time_limit():
     text = PLAIN.replace("if terminated", "if terminated or truncated")
     assert verified(text).code == "time-limit" and verified(text.replace("Agent", "BlackjackAgent"))
+    assert verified(text.replace("Agent", "CliffAndTaxiAgent")).code == "time-limit"
 
 
 def test_an_agent_whose_caller_makes_the_bins_cannot_rely_on_zero_rows():

@@ -48,6 +48,7 @@ WASTED = {
     "written out": ANEW | {"draw": INLINE},
     "a part of a key": ANEW | {"draw": "a2 = choose(Q, s2); key = f'{s2}_{a2}'", "ahead": "Q[key]"},
     "none at the end": ANEW | {"draw": "a2 = None if r else choose(Q, s2)", "ahead": "Q.get((s2, a2), 0)"},
+    "after a clamp": ANEW | {"draw": "s2 = max(s2, 0); a2 = choose(Q, s2)"},
     "printed": ANEW | {"after": "print(f'next: {a2}'); s = s2"},
 }
 TAKEN = {
@@ -62,6 +63,8 @@ TAKEN = {
     "returned": {"after": "return s2, a2"},
     "read by an inner function": ANEW | {"after": "maze.ask(lambda: a2)"},
     "beside one for a cut-off": {"after": "s, a = s2, a2\nif r: Q[s, a] += gamma * Q[s2, choose(Q, s2)]"},
+    "named in the lookup": {"draw": "", "ahead": "Q[s2, (a2 := choose(Q, s2))]"},
+    "a max with random ties": ANEW | {"draw": "a2 = random.choice(np.flatnonzero(Q[s2] == Q[s2].max()))"},
     "a max": ANEW | {"draw": "a2 = Q[s2].argmax()"},
 }
 
@@ -84,8 +87,18 @@ def test_only_what_is_meant_to_be_sarsa_is_held_to_it(tmp_path, name, claimed, i
     assert (read(tmp_path, program(name, **ANEW), claimed) is not None) == is_found
 
 
-def test_a_chooser_may_keep_its_action_for_the_next_step(tmp_path):
-    keeping = "def choose(Q, s):\n    Q.last = pick(Q, s)\n    return Q.last\n"
+@pytest.mark.parametrize(
+    "body",
+    [
+        "Q.last = pick(Q, s); return Q.last",
+        "Q.last: int = pick(Q, s); return Q.last",
+        "a = pick(Q, s); taken.append(a); return a",
+        "planned[s] = pick(Q, s); return planned[s]",
+        "return planned.setdefault(s, pick(Q, s))",
+    ],
+)
+def test_a_chooser_may_keep_its_action_for_the_next_step(tmp_path, body):
+    keeping = f"def choose(Q, s):\n    {body}\n"
     assert read(tmp_path, program(**ANEW).replace("def choose", "def pick") + keeping) is None
 
 
@@ -93,3 +106,29 @@ def test_the_text_decides_only_against_a_file_that_cannot_be_run(tmp_path):
     report = verified(tmp_path, program(**ANEW), "sarsa")
     assert (report.verdict, report.code) == ("fail", "next-action") and "homework.py, line 13" in str(report)
     assert verified(tmp_path, program(), "sarsa").verdict == "inconclusive"
+
+
+UPDATE = """
+def update(Q, s, a, r, s2, a2, alpha=0.1, gamma=0.9):
+    Q[s, a] += alpha * (r + gamma * Q[s2, a2] - Q[s, a])
+"""
+STEPPING = "while s:\n    a = choose(Q, s)\n    s2, r = env.step(a)\n    update(Q, s, a, r, s2, choose(Q, s2))\n"
+
+
+@pytest.mark.parametrize(
+    ("use", "is_found"),
+    [
+        (STEPPING, True),
+        ("update(Q, 0, 1, 0, 1, choose(Q, 1))", False),
+        ("for s, a, r, s2 in examples:\n    update(Q, s, a, r, s2, choose(Q, s2))", False),
+        (STEPPING + "for step in play():\n    update(Q, *step)", False),
+    ],
+    ids=["a loop that steps", "an example", "some examples", "beside a call that we cannot follow"],
+)
+def test_a_draw_that_is_handed_to_an_update_counts_only_where_a_next_step_follows(tmp_path, use, is_found):
+    assert (read(tmp_path, CHOOSER + UPDATE + use) is not None) == is_found
+
+
+def test_code_that_only_measures_an_error_is_no_learner(tmp_path):
+    text = program(**ANEW).replace("Q[s, a] += alpha *", "error =").replace("alpha, ", "")
+    assert read(tmp_path, text) is None

@@ -539,8 +539,17 @@ EXPLORATION = {
         "q_learning: fail (exploration)",
     ),
     "one_draw_an_episode": (
-        one_step(setup="luck = 1", explores="luck < epsilon", reset="env.reset(); luck = random.random()"),
+        one_step(explores="luck < epsilon", reset="env.reset(); luck = random.random()"),
         "q_learning: fail (exploration)",
+    ),
+    "tries_new_states_at_random": (
+        one_step(
+            env=TAXI,
+            setup="N = collections.Counter()",
+            shape="N[s] += 1",
+            explores="N[s] < 20 or random.random() < epsilon",
+        ),
+        "q_learning: pass",
     ),
     "greedy_from_above_its_costs": (
         one_step(env=TAXI, table="np.random.rand(500, 6)", setup="del epsilon", explores="False"),

@@ -332,3 +332,17 @@ def test_the_spec_of_old_gym_tells_its_time_limit(tmp_path):
 def test_a_window_that_is_one_longer_than_its_n_is_pointed_out(tmp_path):
     learner = n_step().replace("t - n + 1", "t - n").replace("tau + n", "tau + n + 1").replace("**n", "**(n + 1)")
     assert "Its returns have 4 rewards, though its n is 3." in verified(tmp_path, script({"train": learner})).remarks
+
+
+def test_a_reward_outside_the_step_size_is_no_scaling_of_rewards(tmp_path):
+    learner = one_step(env=cases.CLIFF, update="Q[s][a] += r + alpha * (target - r - Q[s][a])")
+    assert verified(tmp_path, script({"train": learner})).code == "arithmetic"
+
+
+def test_a_return_that_is_never_set_back_is_named(tmp_path):
+    learner = (
+        monte_carlo(env=cases.BLACKJACK).replace("G, W = 0, 1", "W = 1").replace("    total =", "    G, total = 0,")
+    )
+    assert (
+        "carries the return of one episode into the next" in verified(tmp_path, script({"train": learner})).reasons[0]
+    )

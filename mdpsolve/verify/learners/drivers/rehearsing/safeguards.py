@@ -1,5 +1,6 @@
 """Checks that a reading which runs is also a fair one, so that no guess of ours reads as a bug."""
 
+import linecache
 import re
 from pathlib import Path
 
@@ -16,11 +17,12 @@ from mdpsolve.verify.learners.drivers.rehearsing.table_choice import Found
 from mdpsolve.verify.learners.drivers.running.calls import Aftermath
 from mdpsolve.verify.learners.drivers.running.moments import ANY_UPDATE
 from mdpsolve.verify.learners.drivers.stand_ins import ANY_FAILURE
-from mdpsolve.verify.learners.drivers.supplying.arguments import ENDING_ON_LIVE_STATES, NAMED_WITHOUT_A_LIMIT
 from mdpsolve.verify.learners.findings import one_shared_row
+from mdpsolve.verify.learners.harness.known_environments import named_in
 from mdpsolve.verify.learners.harness.spellings import OF_COSTS, minimises
 from mdpsolve.verify.learners.harness.tables import shares_one_row
 
+_SETS_A_LIMIT = re.compile("max_episode_steps|TimeLimit")
 _SCALES_REWARDS = re.compile("(r|rew|reward)_?(scale|scaling|factor|multiplier|weight)", re.IGNORECASE)
 
 
@@ -72,11 +74,12 @@ def note_what_is_private(rehearsal: Rehearsal, sizes: tuple[int, int] | None) ->
     titles = " ".join(f"{Path(x.__code__.co_filename).name} {x.__qualname__}" for x in functions)
     if bypassed:  # a folder may hold the work on several environments, but then this is the one with bins
         titles += "".join({Path(x.__code__.co_filename).parent.name for x in functions})
-    is_named_so = ENDING_ON_LIVE_STATES.search(titles) and not re.search("(?i)lake|taxi|cliff|grid|maze", titles)
-    if rehearsal.reading.ends_on_live_states is None and is_named_so:
+    named = [] if re.search("(?i)grid|maze", titles) else named_in(titles)
+    if rehearsal.reading.ends_on_live_states is None and named and all(each.ends_on_live_states for each in named):
         rehearsal.reading.ends_on_live_states = True
-    if not rehearsal.reading.time_limits and NAMED_WITHOUT_A_LIMIT.search(titles):
-        rehearsal.reading.time_limits.add(False)
+    if named and not (rehearsal.reading.time_limits or any(each.has_a_time_limit for each in named)):
+        texts = ("".join(linecache.getlines(each.__code__.co_filename)) for each in functions)
+        rehearsal.reading.time_limits.add(any(map(_SETS_A_LIMIT.search, texts)))
     # CartPole's states have four parts and Blackjack's three, and each has two actions.
     has_bounds = rehearsal.driver.code.uses("observation_space", ("low", "high"))  # then its caller makes the bins
     is_like_those = has_bounds or (abs(rehearsal.coordinates) in (3, 4) and sizes is not None and sizes[1] == 2)

@@ -65,6 +65,10 @@ class OurLoop:
             self._reading.fault_of_its_loop = _fault_of_its_loop(self._update.code, roles.owner.__module__, algorithm)
         self._ending = {} if takes & ENDINGS or self._finish or self._last else self._marks_of_the_end()
         self._keeps = self._where_it_keeps_its_next_action()
+        if self._keeps is not None and "epsilon" in roles.takes(str(roles.choose)):
+            self._reading.doubt(
+                "exploration", "Its update chooses the next action, perhaps by another epsilon than ours."
+            )
         draws_for_itself = roles.begin or self._keeps is not None
         self._explored = None if draws_for_itself else our_exploration(agent, roles, arguments)
         self._reading.has_our_policy |= not (self._first or self._explored)

@@ -28,6 +28,7 @@ from mdpsolve.verify.learners.drivers.supplying.blanks import blank
 from mdpsolve.verify.learners.drivers.supplying.modes import modes, switched
 from mdpsolve.verify.learners.drivers.supplying.served import NO_CAP, Served, Spare, spread
 from mdpsolve.verify.learners.drivers.supplying.styles import styled, with_plain_spaces
+from mdpsolve.verify.learners.harness.known_environments import named_in
 from mdpsolve.verify.learners.harness.spellings import meaning
 from mdpsolve.verify.learners.harness.tables import is_table
 
@@ -39,9 +40,6 @@ _NO_DECAY = 1.0, 0.0, 10**9
 """As a factor, as a rate or decrement, and as a duration."""
 _IN_SETTINGS = {*NUMBERS, "env", "n_states", "n_actions", "max_steps", "least_alpha", "least_epsilon", "decay"}
 _IN_SETTINGS |= {"display", "initial_value", "rounds", "total_steps", "file"}
-ENDING_ON_LIVE_STATES = re.compile("black_?jack|cart_?pole|acrobot|lunar_?lander", re.IGNORECASE)
-"""The last observation of Blackjack is the hand that was played, and a pole falls in a bin in which it also stands."""
-NAMED_WITHOUT_A_LIMIT = re.compile("black_?jack|cliff_?walking", re.IGNORECASE)
 OUR_FILE = "saved"
 _OUR_NAME = "mdpsolve/Probe-v0"
 _LETTERS = {"e": "epsilon", "y": "gamma", "g": "gamma"}
@@ -98,8 +96,9 @@ class Arguments:
     def note_environment(self, name: object, time_limit: object) -> None:
         """The name of one that ours replaces, and the limit that it was made with."""
         if isinstance(name, str) and name != _OUR_NAME:
-            self.reading.ends_on_live_states = bool(ENDING_ON_LIVE_STATES.match(name))
-            is_limited = time_limit or not NAMED_WITHOUT_A_LIMIT.match(name) or "TimeLimit" in self.code.names
+            known = named_in(name)[:1]
+            self.reading.ends_on_live_states = any(each.ends_on_live_states for each in known)
+            is_limited = time_limit or all(each.has_a_time_limit for each in known) or "TimeLimit" in self.code.names
             self.reading.time_limits.add(bool(is_limited))
 
     def without_binning(self, name: str, own: Any) -> Any:

@@ -146,6 +146,8 @@ class Examination:
                 notes.doubt("no-replay", "Every next value was 0, so we could not see how it uses one.")
             if should_plan(found, self._question.algorithm):
                 notes += PlanningEvidence(found, self._staging.world.never_cuts_off).examined()
+        if is_shaped and not self._source.scales_a_reward and shaping.undoes_its_step_size(fitting, guess):
+            notes.fail("arithmetic", "It adds the reward outside the step size.", "Write alpha * (reward + ...).")
         for said in merged_cells(fitting.history):
             notes.fail("transition", said)
         notes.remarks += [shaping.REMARK] * is_shaped

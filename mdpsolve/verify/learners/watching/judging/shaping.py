@@ -120,6 +120,13 @@ def rescaled(fitting: Fitting, guess: Hypothesis) -> Fitting:
     return fitting
 
 
+def undoes_its_step_size(fitting: Fitting, guess: Hypothesis) -> bool:
+    """Whether its own rewards are ours over alpha."""
+    steps, told = (step for episode in fitting.log for step in episode), fitting.history.steps
+    alike = [math.isclose(x.reward * guess.sizes.first, told[x.time].reward, rel_tol=_SAME_REWARD) for x in steps]
+    return guess.sizes.first < 1 and sum(alike) > 0.9 * len(alike)
+
+
 def _own_rewards(fitting: Fitting, guess: Hypothesis) -> dict[int, float]:
     """By time, as a variable holds them or a one-step update implies them."""
     found = {step.time: step.reward for episode in fitting.log for step in episode}

@@ -8,14 +8,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mdpsolve.verify.learners.harness.spellings import coordinates_among, meaning
+from mdpsolve.verify.learners.harness.spellings import STEP_NAMES, coordinates_among, meaning
 from mdpsolve.verify.learners.programs.source import ProgramCode
 
-_STEPS = re.compile(
-    r"(env_?|take_?|make_?|do_?|apply_?|perform_?|execute_?)?(step|move|act|action)|transition|interact"
-    r"|(get_?)?(env_?feedback|next_?state((_?and)?_?(reward|done|end))*)",
-    re.IGNORECASE,
-)
 RESETS = re.compile(r"(env_?)?(reset|restart)(_?(env|environment|game|state|episode))?", re.IGNORECASE)
 
 
@@ -97,7 +92,7 @@ def form_of(given: object, unpacked: Sequence[tuple[str, ...]]) -> Form | None:
 def step_parameters(function: Any, is_method: bool, source: ProgramCode) -> tuple[list[str], str] | None:
     """The names of its state or that state's halves, if any, and of its action. None if it is no environment's step."""
     results = (name for names in source.unpacked.get(function.__name__, ()) for name in names)
-    if not (_STEPS.fullmatch(function.__name__) or "reward" in map(meaning, results)):
+    if not (STEP_NAMES.fullmatch(function.__name__) or "reward" in map(meaning, results)):
         return None
     parameters = list(inspect.signature(function).parameters.values())[is_method:]
     roles = {meaning(each.name): each.name for each in reversed(parameters)}

@@ -98,17 +98,17 @@ class Staging:
         after = spliced(move.outcome.observation)
         if not move.outcome.terminated or move.state is not None or after == state or after in self._live:
             return False
-        return self._is_a_habit(move, state) and bool(self.recording.resets) and not self.world.is_continuous
+        count = self._count_a_way_out(move, state)
+        return count > _MOST_ESCAPES and bool(self.recording.resets) and not self.world.is_continuous
 
     def _is_a_free_way_out(self, move: StepCall, state: Cell | None) -> bool:
         """Where no reset can undo such an escape, its reward of 0 would leave the table as it is, time after time."""
         is_free = move.state is not None and move.outcome.terminated and not move.outcome.reward
-        return is_free and self._is_a_habit(move, state)
+        return is_free and self._count_a_way_out(move, state) > _MOST_ESCAPES
 
-    def _is_a_habit(self, move: StepCall, state: Cell | None) -> bool:
-        """It counts this way out once more."""
+    def _count_a_way_out(self, move: StepCall, state: Cell | None) -> int:
         self._escapes[way := (state, spliced(move.action))] += 1
-        return self._escapes[way] > _MOST_ESCAPES
+        return self._escapes[way]
 
     def _ended(self, move: StepCall, state: Cell | None) -> tuple[StepResult, Ending]:
         if (self.seeks_a_cap or (self.is_drawn_out and self._age < _LONG)) and (going_on := self._unending(move)):

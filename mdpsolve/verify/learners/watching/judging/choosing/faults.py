@@ -113,16 +113,18 @@ class ChoiceFaults:
                 self.notes.wants_more = self.needs_many_choices = True
 
     def _draws_once_an_episode(self) -> Fault | None:
-        """Its epsilon fits its first choices, and yet one that explores foretells that the next will."""
+        """As its text suggests, a choice that explores foretells that the next will, though the first are right."""
+        if self._history.delay is None or not self._world.source.keeps_a_draw:
+            return None
         decisions, choices = self._decisions, self._decisions.choices
         is_next = (np.diff(choices.time) == 1) & (np.diff(choices.state) != 0)
         follows = np.r_[False, decisions.explored[:-1] & is_next] & ~decisions.is_first
-        for epsilon in islice(decisions.declared(), self._history.delay is not None):
+        for epsilon in islice(decisions.declared(), 1):
             evidence = evidence_of_more(decisions.explored[follows], (epsilon[follows] + _SLACK).clip(0, 1))
-            if evidence > 0 and decisions.fits(epsilon, decisions.is_first):
+            if decisions.fits(epsilon, decisions.is_first):
                 if evidence > CERTAIN and not decisions.fits(1 - epsilon, decisions.is_first):
                     return "exploration", "It draws for its test of epsilon once an episode, and not at each step."
-                self.notes.wants_more = True
+                self.notes.wants_more |= evidence > 0 or len(follows) < LONG_LOOK
         return None
 
     def _stops_at_its_first_gain(self) -> Fault | None:
