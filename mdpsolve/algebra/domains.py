@@ -12,6 +12,7 @@ import numpy as np
 import sympy as sp
 from gmpy2 import gcd, mpq
 
+from mdpsolve.algebra.linear.fraction_free import solve_without_fractions
 from mdpsolve.algebra.linear.solve import solve_exactly
 from mdpsolve.algebra.linear.system import Quotient, Scalar, System, Vector, whole
 from mdpsolve.algebra.sparse import Array, boxed, objects, signs
@@ -79,6 +80,10 @@ class RationalFunctions(FunctionField):
 
     def solve(self, system: System) -> Vector:
         return solve_packed(system, self) or solve_exactly(system, symbolic=True)
+
+    def solve_over_determinant(self, system: System) -> Vector:
+        """The denominator is the determinant, but for a constant factor."""
+        return solve_packed(system, self) or solve_without_fractions(system)
 
     def signs(self, numbers: Vector) -> Array:
         """As far as the symbols' assumptions tell them, and otherwise `UNKNOWN_SIGN`."""

@@ -13,7 +13,7 @@ from mdpsolve.errors import MDPError, quoted
 from mdpsolve.model.columns import mapped
 from mdpsolve.model.derived import paying
 from mdpsolve.model.mdp import MDP, table_of
-from mdpsolve.model.numbers.meaning import is_symbolic
+from mdpsolve.model.numbers.meaning import is_negative
 from mdpsolve.model.numbers.text import short_text
 from mdpsolve.model.payments import PaymentsLike, read_payments
 from mdpsolve.model.policies import PolicyLike, following
@@ -27,7 +27,7 @@ from mdpsolve.solvers.structure.reachability import head_for, reaching
 def read_durations(table: Table, per: PaymentsLike) -> Array:
     """One for each outcome."""
     durations = read_payments(table, per, "per", None)[: len(table.successor)]
-    negative = mapped(lambda x: bool(x.is_negative if is_symbolic(x) else x < 0), durations).astype(bool)
+    negative = mapped(is_negative, durations).astype(bool)
     if (outcome := first_of(negative)) is not None:
         pair = groups_of(table.first_outcome)[outcome]
         place = place_of(table.states[table.owner[pair]], table.actions[pair])

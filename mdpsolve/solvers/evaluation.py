@@ -159,7 +159,7 @@ class _Biases:
 def long_run_under(question: Question, chances: Array, series: Series) -> LongRunEvaluation:
     """The bias takes two more solves, which wait until it is read."""
     gains, durations = question.values(series.gain, series.gain), question.also if len(question.also) else None
-    needs = Needs([]) if question.rows.is_rational else needs_of_averages(question.table, chances)
+    needs = Needs([]) if question.rows.is_rational else needs_of_averages(question.table, chances, durations)
     edges = Edges(_averages, needs, question.table, chances, durations).if_any()
     return LongRunEvaluation(question.table, gains, _Biases(question, series), chances, durations, edges=edges)
 

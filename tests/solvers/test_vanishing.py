@@ -147,6 +147,7 @@ CLOSED_FORMS = [
     (partial(ms.evaluate, horizon=2), lambda x: [*x.v.values()]),
     (partial(ms.evaluate, criterion="average"), lambda x: [*x.gain.values(), *x.bias.values(), *entries(x.q)]),
     (partial(ms.evaluate, criterion="average", per={"a": 2, "b": 3}), lambda x: [*x.gain.values(), *x.bias.values()]),
+    (partial(ms.evaluate, criterion="average", per={"a": 0, "b": 3}), lambda x: [*x.gain.values(), *x.bias.values()]),
     (partial(ms.return_variance, gamma=1), with_q),
     (partial(ms.occupancy, gamma=1, start="in"), lambda x: [*x.values(), *entries(x.by_pair)]),
     (partial(ms.stationary, start="in"), lambda x: [*x.values(), *entries(x.by_pair)]),
@@ -224,6 +225,41 @@ def test_a_symbolic_policy_keeps_its_formulas_however_many_edges_it_has():
     point = {symbol: int(action == "r") for row in free.policy.values() for action, symbol in row.items()}
     assert free.v == free.unguarded.v
     assert free.v[1].xreplace(point) == -7
+
+
+@pytest.mark.parametrize("ask", [partial(ms.evaluate, criterion="average"), ms.stationary])
+def test_an_average_keeps_its_formula_where_a_state_only_becomes_transient(ask):
+    jumps = [3, 0, 5, 1, 1, 4]
+    mdp = ms.from_table([(k, a, to, 1, k) for k in range(6) for a, to in (("on", (k + 1) % 6), ("jump", jumps[k]))])
+    free, symbols = ask(mdp, "symbolic"), ms.evaluate(mdp, "symbolic", horizon=1).policy
+    policy = dict.fromkeys(range(6), "on") | {4: "jump"}  # round 1, 2, 3 and 4, and never back to 0
+    point = {x: int(action == policy[state]) for state, row in symbols.items() for action, x in row.items()}
+    values = [*free.values()] if ask is ms.stationary else [free.gain[0], free.bias[0]]
+    assert not any(value.has(sp.Piecewise) for value in values)
+    # From 0, the payments less the gain of 5/2 sum to -5/2, -4, -9/2, -4, -5/2, -4, ..., whose mean is the bias.
+    expected = [0, *[R(1, 4)] * 4, 0] if ask is ms.stationary else [R(5, 2), R(-15, 4)]
+    assert [value.xreplace(point) for value in values] == expected
+
+
+def without_time(value, point):
+    return sp.Piecewise((sp.nan, point), (value, True))
+
+
+def test_an_average_is_no_number_where_a_duration_of_zero_stops_the_clock():
+    mdp = ms.from_table([("s", "a", "u", 1, 2 * p), ("u", "b", "s", 1, 2 * q), ("v", "c", "v", 1, 5)])
+    result = ms.evaluate(mdp, criterion="average", per={"a": p, "b": q, "c": 1})
+    assert result.domain == (p > 0)
+    assert (result.gain["s"], result.gain["v"]) == (without_time(2, sp.Eq(p, 0) & sp.Eq(q, 0)), 5)
+    assert ms.evaluate(mdp, criterion="average", per={"a": p, "b": 1, "c": 1}).domain is sp.true
+    assert ms.evaluate(mdp, criterion="average", per={"a": 0, "b": 0.5, "c": p}).gain["v"] == 5 / p
+
+
+def test_an_average_is_no_number_where_a_chance_of_zero_stops_the_clock():
+    mdp = ms.from_table([("s", "a", "s", "1-p", 0), ("s", "a", "u", "p", 0), ("u", "b", "s", 1, 3)])
+    result = ms.evaluate(mdp, criterion="average", per={"a": 0, "b": 1})
+    assert (result.gain["s"], result.domain) == (without_time(3, sp.Eq(p, 0)), p > 0)
+    with pytest.raises(ms.MDPError, match="takes no time"):
+        ms.evaluate(mdp.subs({p: 0}), criterion="average", per={"a": 0, "b": 1})
 
 
 def test_solve_gives_no_wrong_number():

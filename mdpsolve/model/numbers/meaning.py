@@ -135,6 +135,11 @@ def named(name: str, value: object) -> Number:
         raise MDPError(f"{name}: {error}") from None
 
 
+def is_negative(number: Number) -> bool:
+    """For sure, if it has symbols."""
+    return bool(number.is_negative if is_symbolic(number) else number < 0)
+
+
 def outside_unit_interval(number: Number) -> bool:
     """Whether it is certain that the number is below 0 or above 1."""
     if is_symbolic(number):

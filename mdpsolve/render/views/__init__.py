@@ -86,7 +86,7 @@ def _telling_mends(view: View, model: Table) -> View:
 
 
 def _telling_domain(view: View) -> View:
-    note = Note(f"This holds where {condition_text(view.domain)}. For a probability of 0, set its symbols first.")
+    note = Note(f"This holds where {condition_text(view.domain)}. Elsewhere, set the symbols first.")
     column = Column("domain", lambda _: exact_text(view.domain))
     return replace(_telling(view, note, domain=view.domain), labels=lambda: (*view.labels(), column))
 

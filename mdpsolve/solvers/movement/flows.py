@@ -11,7 +11,7 @@ import sympy as sp
 
 from mdpsolve.algebra.domains import Domain, all_parts
 from mdpsolve.algebra.linear.system import System, Vector
-from mdpsolve.algebra.sparse import Array, Sparse, objects
+from mdpsolve.algebra.sparse import Array, Sparse, boxed, objects
 from mdpsolve.model.rows import STOP, UNDISCOUNTED, Discount, Rows
 from mdpsolve.solvers.question import Question
 from mdpsolve.solvers.results.values import Value
@@ -104,11 +104,15 @@ def shares_of_time(chain: Rows, start: Vector | None) -> Vector | None:
             return None
         arrivals = _visits_until(chain, closed, start)
         chances = Vector(_sums(arrivals.scaled[lasting], own_class, len(homes)), arrivals.denominator)
-    first_steps, stops = chain.weights.take(chain.first_marked(chain.all_pairs())[homes]), ~closed
+    steps, stops = chain.first_marked(chain.all_pairs())[homes], ~closed
+    first_steps = chain.weights.take(steps)
     stops[homes] = True
     setting_out = _sums(first_steps.entry, first_steps.column, chain.state_count) + chain.terminal.astype(int)
     trip = _visits_until(chain, stops, Vector(setting_out))
-    on_trip = (trip.in_integers() if chain.is_rational else trip).scaled
+    trip = trip.in_integers() if chain.is_rational else trip
+    on_trip, left = trip.scaled.copy(), steps != STOP
+    # A home is left once. It is reached once too, but a formula for that is long if the policy is "symbolic".
+    on_trip[homes[left]] = chain.scale[steps[left]] * boxed(trip.denominator)
     factors = chain.domain.quotients(chances.scaled, list(_sums(on_trip[lasting], own_class, len(homes))))
     shares = np.zeros(chain.state_count, dtype=object)
     shares[lasting] = on_trip[lasting] * factors.scaled[own_class]

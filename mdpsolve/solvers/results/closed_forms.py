@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import groupby
 from operator import itemgetter
 from typing import TYPE_CHECKING, Any, Self, TypeAlias, cast
@@ -43,7 +43,7 @@ class ClosedForms:
 
     @cached_property
     def domain(self) -> sp.Basic:
-        """Which symbolic probabilities must be above 0 for the main formulas to hold."""
+        """Which symbolic probabilities and durations must be above 0 for the main formulas to hold."""
         return all_above_zero(self.edges.needs.positive if self.edges else ())
 
     @property
@@ -88,6 +88,11 @@ def _reduced(formula: sp.Expr) -> RationalFunction:
     return FunctionField([formula]).element(formula)
 
 
+@lru_cache(maxsize=64)  # the values of a result share their denominators
+def _divides(factor: sp.Expr, polynomial: sp.Expr) -> bool:
+    return bool(_reduced(polynomial / factor).below.is_constant())
+
+
 def _denominators(formula: sp.Expr) -> set[sp.Expr]:
     factors = (factor for term in sp.Add.make_args(formula) for factor in sp.Mul.make_args(term))
     return {factor.base for factor in factors if factor.is_Pow and factor.exp.is_negative}
@@ -126,10 +131,10 @@ class _Inquiry:
     def guarded(self, result: ClosedForms) -> sp.Expr:
         formula = self.read(result)
         doubts = needed = self.edges.needed_from(self.origin)
-        # A finite formula can fail only where a loop closes. Most have a pole there, which spares the whole search.
+        # A finite formula can fail only where a loop closes or time stops. Most have a pole there, and need no search.
         if doubts and not _unbounded_terms(formula) and (traps := self.edges.traps_from(self.origin)) is not None:
             below = _denominators(formula)
-            doubts = [trap for trap in traps if not any(_reduced(x / trap).below.is_constant() for x in below)]
+            doubts = [trap for trap in traps if not any(_divides(trap, x) for x in below)]
         if not doubts:
             return formula
         size = len(self.edges.table.successor) + sum(1 for _ in sp.preorder_traversal(formula))

@@ -1,4 +1,4 @@
-"""The edges of a result's domain, on each of which some probability is 0, and the same question asked there.
+"""The edges of a result's domain, on each of which a probability or a duration is 0, and the question asked there.
 
 An edge is given by what some symbols equal on it: {p: 0}, or {p: 1 - q} for the probability 1 - p - q.
 """
@@ -15,19 +15,16 @@ import numpy as np
 import sympy as sp
 from gmpy2 import mpq
 
-from mdpsolve.algebra.domains import RationalFunctions
 from mdpsolve.algebra.graphs import breadth_first
 from mdpsolve.algebra.sparse import Array, Sparse, groups_of, marking, objects, starts_of
-from mdpsolve.algebra.symbolic.zeros import factors_above
 from mdpsolve.errors import MDPError
 from mdpsolve.model.columns import mapped
-from mdpsolve.model.derived import no_payments, paying, payments_of
+from mdpsolve.model.derived import paying, payments_of
 from mdpsolve.model.mdp import MDP
-from mdpsolve.model.numbers.meaning import Number, exact, is_symbolic, outside_unit_interval
-from mdpsolve.model.policies import following
-from mdpsolve.model.rows import STOP, UNDISCOUNTED, Rows
+from mdpsolve.model.numbers.meaning import Number, exact, is_negative, is_symbolic, outside_unit_interval
 from mdpsolve.model.table import Table
 from mdpsolve.solvers.results.lazy import chances_by_state
+from mdpsolve.solvers.structure.traps import traps_by_state
 from mdpsolve.solvers.structure.vanishing import Needs
 
 Edge: TypeAlias = Mapping[sp.Expr, sp.Expr]
@@ -44,7 +41,7 @@ class Origin(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Edges:
-    """A question whose formulas need some probabilities above 0."""
+    """A question whose formulas need some probabilities or durations above 0."""
 
     ask: Callable[..., Any]
     """It takes a model, and then the policy and the durations if the question has them."""
@@ -93,27 +90,24 @@ class Edges:
         return states, states[table.owner] | (np.arange(len(taken)) == origin.pair)
 
     def needed_from(self, origin: Origin) -> list[sp.Expr]:
-        """Those of the needed probabilities that lie ahead, or belong to the start."""
+        """Those of the needed numbers that lie ahead, or belong to the start."""
         table, pairs = self.table, self._ahead(origin)[1]
-        own = {*table.probability[pairs[groups_of(table.first_outcome)]], *table.start.values()}
+        outcomes = pairs[groups_of(table.first_outcome)]
+        own = {*table.probability[outcomes], *table.start.values()}
+        own.update(() if self.durations is None else self.durations[outcomes])
         own.update(() if self.chances is None else self.chances[pairs])
         return [chance for chance in self.needs.positive if chance in own]
 
     def traps_from(self, origin: Origin) -> set[sp.Expr] | None:
-        """Polynomials of which one is 0 just where a further loop closes ahead. None if they are not known."""
+        """Polynomials of which one is 0 just where a further loop closes ahead, or time stops. None if unknown."""
         states = np.flatnonzero(self._ahead(origin)[0])
         return None if self._traps is None else {trap for state in states for trap in self._traps[state]}
 
     @cached_property
     def _traps(self) -> list[list[sp.Expr]] | None:
-        """The poles of each state's expected time to the ends, which grows without bound in a loop that closes."""
         if self.chances is not None and self.needs.ends is not None:
-            clock = following(paying(self.table, no_payments(self.table) + 1), self.chances)
-            chain = Rows.of(clock, numbers := RationalFunctions(clock.expressions))
-            steps = np.where(self.needs.ends, STOP, chain.first_marked(chain.all_pairs()))
             with suppress(MDPError):  # the times may have too many terms, though the values do not
-                times = numbers.shortened(numbers.solve(chain.system(steps, UNDISCOUNTED)))
-                return [factors_above(numbers.denominator(time)) for time in times.scaled]
+                return traps_by_state(self.table, self.chances, self.durations, self.needs)
         return None
 
     @cached_property
@@ -153,6 +147,8 @@ class Edges:
         except MDPError:  # a number of the model has a pole there
             return None
         if any(map(outside_unit_interval, {*probability, *start.values(), *(() if chances is None else chances)})):
+            return None
+        if durations is not None and any(map(is_negative, set(durations))):
             return None
         table = paying(replace(self.table, probability=probability, start=start), payments)
         return replace(self, table=table, chances=chances, durations=durations)._without_impossible_moves()

@@ -4,9 +4,11 @@ Without a discount, a formula rests on which loops can be left. A probability of
 jumps: tries that cost p each and succeed with chance p cost 1 in all, but 0 at p = 0. Where no further loop can
 close, the linear system stays regular, and the formula holds on the boundary too. A result's `domain` asks just enough
 probabilities to be above 0 for that. The test looks at the moves alone, so it may ask for more than the values need.
+
+An average per unit of time also needs time to go on, and so may ask for durations above 0.
 """
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cached_property
 from itertools import chain
 from typing import NamedTuple, cast
@@ -20,7 +22,7 @@ from mdpsolve.model.numbers.meaning import Number, is_symbolic, to_sympy
 from mdpsolve.model.table import Table
 
 Positive = Collection[sp.Expr]
-"""The probabilities that are taken to be above 0."""
+"""The probabilities and durations that are taken to be above 0."""
 
 
 class Needs(NamedTuple):
@@ -29,14 +31,17 @@ class Needs(NamedTuple):
     positive: Positive
     ends: Array | None = None
     """A policy's finite formulas hold wherever it is sure to come to one of these states, or to a terminal."""
+    classes: Sequence[Array] = ()
+    """For an average: the states of each closed class, which must neither split nor stop the clock."""
 
 
 class Vanishing:
     """The moves of a model, and of one policy in it, some of whose probabilities may be 0."""
 
-    def __init__(self, table: Table, chances: Array, start: Iterable[Number] = ()) -> None:
+    def __init__(self, table: Table, chances: Array, also: Iterable[Number] = ()) -> None:
+        """`also` has any other numbers that may be 0: the chances of a start, or durations."""
         self._table, self._chances = table, chances
-        numbers = chain(table.probability if table.expressions else (), chances, start)
+        numbers = chain(table.probability if table.expressions else (), chances, also)
         symbolic = {to_sympy(number) for number in set(filter(is_symbolic, numbers))}
         self.doubtful = sorted((x for x in symbolic if x.free_symbols and not x.is_positive), key=sp.default_sort_key)
 
@@ -48,14 +53,17 @@ class Vanishing:
         unsure = set(self.doubtful).difference(positive)
         return np.array([not (is_symbolic(x) and to_sympy(x) in unsure) for x in numbers], dtype=bool)
 
-    def _staying(self, choice: Array, sure: Array, moves: Array) -> tuple[Array, Array]:
-        """The moves that may lie in a loop, and each state's component. Moves of one `choice` are drawn together."""
+    def _staying(self, choice: Array, sure: Array, moves: Array, barred: Array | bool = False) -> tuple[Array, Array]:
+        """The moves that may lie in a loop without a `barred` one, and each state's component.
+
+        Moves of one `choice` are drawn together.
+        """
         table, size = self._table, len(self._table.states)
         source, count = table.owner[self._pair], max(size, len(table.actions))
         while True:
             first = np.searchsorted(source[moves], np.arange(size + 1))
             component = strong_components(Sparse(first, table.successor[moves], moves[moves], size))
-            inside = component[source] == component[table.successor]
+            inside = (component[source] == component[table.successor]) & np.logical_not(barred)
             kept = moves & inside & ~marking(choice[sure & ~inside], count)[choice]
             if (kept == moves).all():
                 return kept, component
@@ -66,11 +74,11 @@ class Vanishing:
         moves, _ = self._staying(self._pair, self._sure(self._table.probability, positive), pairs[self._pair])
         return marking(self._pair[moves], len(pairs))
 
-    def _policy_loops(self, positive: Positive, ends: Array) -> tuple[Array, Array]:
+    def _policy_loops(self, positive: Positive, ends: Array, barred: Array | bool = False) -> tuple[Array, Array]:
         table = self._table
         source, taken = table.owner[self._pair], (self._chances != 0)[self._pair]
         sure = taken & self._sure(table.probability, positive) & self._sure(self._chances, positive)[self._pair]
-        moves, component = self._staying(source, sure, taken & ~ends[source])
+        moves, component = self._staying(source, sure, taken & ~ends[source], barred)
         return marking(source[moves], len(ends)), component
 
     def reaches(self, positive: Positive, ends: Array) -> bool:
@@ -87,14 +95,20 @@ class Vanishing:
         return self._classes[0]
 
     @cached_property
-    def homes(self) -> Array:
-        """One state of each closed class."""
+    def members(self) -> list[Array]:
+        """The states of each closed class."""
         closed, component = np.flatnonzero(self.closed), self._classes[1]
-        return marking(closed[np.unique(component[closed], return_index=True)[1]], len(component))
+        return [closed[component[closed] == number] for number in np.unique(component[closed])]
 
     def keeps_its_classes(self, positive: Positive) -> bool:
         """Whether no closed class can split and none arise, as one state of each is sure to be reached."""
-        return self.reaches(positive, self.homes)
+        homes = np.array([states[0] for states in self.members], dtype=int)
+        return self.reaches(positive, marking(homes, len(self.closed)))
+
+    def keeps_time(self, positive: Positive, durations: Array) -> bool:
+        """Whether every loop of the policy is sure to have a move that takes time."""
+        timed = (durations != 0) & self._sure(durations, positive)
+        return not self._policy_loops(positive, np.zeros_like(self.closed), timed)[0].any()
 
     def fewest(self, is_enough: Callable[[Positive], bool]) -> list[sp.Expr]:
         """Probabilities that are enough, none of which can be spared. All of them together must be enough."""
@@ -131,7 +145,11 @@ def needs_of_totals(
     return Needs(moves.fewest(lambda sure: moves.reaches(sure, stops)) if are_finite else moves.doubtful, stops)
 
 
-def needs_of_averages(table: Table, chances: Array) -> Needs:
+def needs_of_averages(table: Table, chances: Array, durations: Array | None = None) -> Needs:
     """For a policy's gain and bias, and its shares of time."""
-    moves = Vanishing(table, chances)
-    return Needs(moves.fewest(moves.keeps_its_classes), moves.homes) if moves.doubtful else Needs([])
+    moves = Vanishing(table, chances, () if durations is None else durations)
+
+    def is_enough(positive: Positive) -> bool:
+        return moves.keeps_its_classes(positive) and (durations is None or moves.keeps_time(positive, durations))
+
+    return Needs(moves.fewest(is_enough), moves.closed, moves.members) if moves.doubtful else Needs([])
