@@ -89,7 +89,7 @@ def solve(
         return first_stage(questions, partial(optimal_stages, questions), optimal_stages(questions, only_first=True))
     question = Question.of(cast(MDP, mdp), gamma)
     if not question.rows.is_rational and method == "fast":
-        from mdpsolve.solvers.parametric.conditions import settled_solution  # a plain solve does not wait for it
+        from mdpsolve.solvers.parametric.settled import settled_solution  # a plain solve does not wait for it
 
         if settled := settled_solution(question):
             return settled
