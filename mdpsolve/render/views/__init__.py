@@ -18,6 +18,7 @@ from mdpsolve.model.table import Table
 from mdpsolve.render.columns import Column
 from mdpsolve.render.view import Note, View
 from mdpsolve.render.wording import mended_note
+from mdpsolve.solvers.results.closed_forms import ClosedForms
 
 
 @singledispatch
@@ -54,14 +55,21 @@ def has_view(result: object) -> bool:
     return describe.dispatch(type(result)) is not describe.dispatch(object)
 
 
+def _view_of_one(result: object) -> View:
+    """Of closed forms, it shows the main formulas and says where they hold."""
+    has_view(result)
+    if isinstance(result, ClosedForms):
+        return replace(describe(result.unguarded), domain=result.domain)
+    return describe(result)
+
+
 def view_of(result: object, *, q: bool = False, stages: bool = False) -> View:
     """The view of a result, or of a list of them. It refuses `q` and `stages` if the result has none."""
     if type(result) in (list, tuple) and isinstance(result, Sequence) and result and has_view(result[0]):
         alike = len(set(map(type, result))) == 1
         view = describe_all(result[0] if alike else None, result)
     else:
-        has_view(result)
-        view = describe(result)
+        view = _view_of_one(result)
     if stages:
         if view.stages is None:
             raise MDPError("stages come only with a whole result of solve or evaluate, given horizon= (--horizon).")

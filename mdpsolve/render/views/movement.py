@@ -42,7 +42,6 @@ def _visits(result: Visits) -> View:
     return View(
         model=model,
         name=model.name,
-        domain=result.domain,
         heading=f"The {meaning}{from_the_start(model)}",
         gamma=gamma,
         quantities=[named_values(names, model, result.numbers)],
@@ -62,42 +61,40 @@ def _hitting(result: Hitting) -> View:
     def notes(_: View) -> Iterator[Note]:
         if model.start:
             symbol = rf"{names.letter}(\text{{start}})"
-            yield Note("From the start:", lambda: result.unguarded.start_value, symbol, states_read=len(model.start))
+            yield Note("From the start:", lambda: result.start_value, symbol, states_read=len(model.start))
 
     return View(
         model=model,
         name=model.name,
-        domain=result.domain,
         heading=f"The {meaning} {'any of ' * (len(target) > 1)}{abridged(target[:_MOST_NAMED], len(target))}",
         quantities=[named_values(names, model, result.numbers)],
         highlight=partial(likeliest_actions, model, result.chances),
         notes=notes,
-        facts=lambda _: {"target": target} | ({"start_value": result.unguarded.start_value} if model.start else {}),
+        facts=lambda _: {"target": target} | ({"start_value": result.start_value} if model.start else {}),
     )
 
 
 @describe.register
 def _successor_matrix(result: SuccessorMatrix) -> View:
-    model, size, main = result.table, len(result), result.unguarded
+    model, size = result.table, len(result)
     states, texts = model.states, list(model.names.states.values())
 
     def entry(other: int, state: int) -> sp.Expr:
-        return main[states[state]][states[other]]
+        return result[states[state]][states[other]]
 
     def facts(_: View) -> Mapping[str, object]:
-        rows = (dict(zip(texts, row.values(), strict=True)) for row in main.values())
+        rows = (dict(zip(texts, row.values(), strict=True)) for row in result.values())
         return {"gamma": result.gamma, "visits": dict(zip(texts, rows, strict=True))}
 
     ends = [Column("state", lambda k: texts[k // size]), Column("to", lambda k: texts[k % size])]
     listed = ResultTable(
         "entries", range(size**2), [*ends, Column("visits", lambda k: entry(k % size, k // size), "exact")]
     )
-    is_small = size <= _MOST_COLUMNS and all(x.is_Number for row in main.values() for x in row.values())
+    is_small = size <= _MOST_COLUMNS and all(x.is_Number for row in result.values() for x in row.values())
     columns = (Column(printable(text), partial(entry, other), "brief") for other, text in enumerate(texts))
     return View(
         model=model,
         name=model.name,
-        domain=result.domain,
         heading=f"The expected {'discounted ' * (result.gamma != 1)}visits from each row's state",
         gamma=result.gamma,
         table=labelled_table("states", model, columns) if is_small else listed,

@@ -90,11 +90,10 @@ def _values(result: Evaluation, meaning: str, whose: str = "the", detail: str = 
         heading=f"Objective {model.objective}: {whose} expected {_total(result)}{horizon}{detail}",
         gamma=result.gamma,
         horizon=result.horizon,
-        domain=result.domain,
         quantities=[named_values(Names("v", "value", "v", subscript, meaning), model, result.numbers)],
         q=named_values(Names("q", "q", "q", subscript and result.q_subscript), model, result.numbers, by_pair=True),
         highlight=partial(likeliest_actions, model, result.chances),
-        notes=partial(_notes, result.unguarded),
+        notes=partial(_notes, result),
         facts=all_facts,
         stages=lambda: map(describe, result.stages),
         equation=partial(_equation, result),
@@ -232,7 +231,6 @@ def _policy_averages(result: LongRunEvaluation, detail: str = "", **facts: objec
     model = result.table
     return replace(
         _averages(result, "the", detail, **facts),
-        domain=result.domain,
         q=named_values(Names("q", "q", "q", result.subscript), model, result.biases, by_pair=True),
         highlight=partial(likeliest_actions, model, result.chances),
     )
