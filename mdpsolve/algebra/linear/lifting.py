@@ -10,6 +10,7 @@ import math
 import random
 from abc import ABC, abstractmethod
 from functools import partial
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,7 @@ from gmpy2 import mpz, next_prime
 from mdpsolve import progress
 from mdpsolve.algebra.linear.dense import dense_matrix
 from mdpsolve.algebra.linear.floating import IllConditionedError, Inverse, amplification, factor
-from mdpsolve.algebra.linear.recognition import denominator_of
+from mdpsolve.algebra.linear.recognition import LONGEST_FOR_EUCLID, denominator_of
 from mdpsolve.algebra.linear.remainders import Remainder
 from mdpsolve.algebra.linear.system import System, Vector
 from mdpsolve.algebra.linear.tearing import from_a_few
@@ -29,6 +30,7 @@ _FIRST_ATTEMPT_BITS = 192
 _SPARE_BITS = 96
 # With fewer unknowns, an attempt to recognise the digits costs as much as finding them did.
 _MANY_UNKNOWNS = 1000
+_MOST_FOR_ONE_PROBE = 500
 # With more digits than this for each entry of a row, its equation gives an unknown more quickly than those digits do.
 _BITS_PER_ENTRY = 1500
 # A random combination of the unknowns loses a factor 2 of their denominator half the time; all of these rarely do.
@@ -72,14 +74,14 @@ class Expansion(ABC):
         places = (batch if chosen is None else chosen[batch] for batch in batches)
         return np.concatenate([self.join(np.array([each[at] for each in self.digits[:digit_count]])) for at in places])
 
-    def denominator(self, attempt: int) -> Any:
-        """The likely common denominator, or None if the digits so far show none."""
+    def denominator(self, attempt: int, together: int) -> Any:
+        """The likely common denominator, or None if the digits so far show none. So many probes are tried at first."""
         weights = np.resize(np.roll(_PROBE_WEIGHTS, attempt), (_PROBE_COUNT, self.system.size))
         modulus = self.base**self.places
-        # Most attempts fail at the first two probes.
-        if (denominator := denominator_of(self._combinations(weights[:2]).tolist(), modulus)) is None:
+        # Most attempts fail at the first probes.
+        if (denominator := denominator_of(self._combinations(weights[:together]).tolist(), modulus)) is None:
             return None
-        for probe in self._combinations(weights[2:]):
+        for probe in self._combinations(weights[together:]):
             cut = denominator.bit_length() - 1  # the product has lost so many of its last bits
             if (missing := denominator_of([probe * denominator % modulus >> cut], modulus >> cut)) is None:
                 return None
@@ -91,9 +93,9 @@ class Expansion(ABC):
         sums = []
         for low in range(0, len(self.digits), 256):
             digits = np.array(self.digits[low : low + 256])
-            halves = digits >> 31, digits & (2**31 - 1)
-            sums.append(np.hstack([np.einsum("dn,pn->dp", half, weights) for half in halves]))
-        upper, lower = np.split(self.join(np.concatenate(sums)), 2)
+            halves = np.stack([digits >> 31, digits & (2**31 - 1)], axis=1)
+            sums.append(np.einsum("dhn,pn->dhp", halves, weights).reshape(len(digits), -1))
+        upper, lower = self.join(np.concatenate(sums)).reshape(2, -1)
         return np.asarray((upper << 31) + lower)
 
 
@@ -133,13 +135,15 @@ class Division(Expansion):
         # Digits overlap their neighbours, but every few of them do not, and those are laid out as bytes.
         count, width = digits.shape
         stride = 2 * -(-32 // self._shift)
-        lifted = np.ascontiguousarray(digits[::-1].T + 2**62, dtype="<i8")
+        slot = np.dtype({"names": ["digit"], "formats": ["<i8"], "itemsize": stride * self._shift // 8})
+        lifted = digits[::-1].T + 2**62
         total = np.full(width, -(2**62) * ((self.base**count - 1) // (self.base - 1)), dtype=object)
         for first in range(min(stride, count)):
             chosen = lifted[:, first::stride]
-            layout = np.zeros((*chosen.shape, stride * self._shift // 8), dtype=np.uint8)
-            layout[:, :, :8] = chosen[:, :, None].copy().view(np.uint8)
-            total += objects(mpz.from_bytes(row.tobytes(), "little") for row in layout) << (first * self._shift)
+            layout = np.zeros(chosen.shape, dtype=slot)
+            layout["digit"] = chosen
+            rows = layout.view(f"V{layout[0].nbytes}").ravel().tolist()
+            total += objects(map(mpz.from_bytes, rows, repeat("little"))) << (first * self._shift)
         return total
 
     def numerators(self, denominator: Any, chosen: Array | None = None) -> Array:
@@ -216,15 +220,17 @@ def lift(expansion: Expansion) -> Vector:
     """The exact solution. Short answers are found early, as each attempt multiplies the digits."""
     system, digit_bits = expansion.system, expansion.base.bit_length() - 1
     enough = expansion.needed_bits // digit_bits + 1
-    # Three quarters of that do, unless short equations bind the unknowns, so that a second probe tells nothing new.
-    likely = 3 * enough // 4 + 1
+    # With two probes, three quarters of that do, unless short equations bind the unknowns so that the second tells
+    # nothing new. In a small system, the further digits take less time than that probe.
+    is_small = system.size <= _MOST_FOR_ONE_PROBE and expansion.needed_bits < LONGEST_FOR_EUCLID
+    together, likely = (1, enough) if is_small else (2, 3 * enough // 4 + 1)
     growth = 3 if system.size > _MANY_UNKNOWNS else 6
     places, attempt = _FIRST_ATTEMPT_BITS // digit_bits, 0
     while True:
         while expansion.places < places:
             progress.report("finding digits", max(expansion.places, 0), max(likely, places))
             expansion.extend()
-        denominator = expansion.denominator(attempt)
+        denominator = expansion.denominator(attempt, together)
         if denominator is not None:
             numerators = _numerators(expansion, denominator)
             if np.array_equal(system.apply(numerators), system.constant * denominator):
