@@ -6,6 +6,7 @@ denominator. Rational functions serve several symbols, and need none.
 
 import math
 from collections.abc import Callable, Iterable, Sequence
+from itertools import chain
 from typing import Any, TypeAlias, cast
 
 import numpy as np
@@ -111,8 +112,8 @@ def domain_of(expressions: Iterable[sp.Expr], *, polynomial: bool = False) -> Do
 
 def all_parts(domain: Domain, numbers: Iterable[mpq | sp.Expr | int]) -> tuple[Array, Array]:
     """The numerators and the denominators."""
-    parts = [domain.parts(number) for number in numbers]
-    return objects(above for above, _ in parts), objects(below for _, below in parts)
+    parts = objects(chain.from_iterable(map(domain.parts, numbers)))
+    return parts[::2], parts[1::2]
 
 
 def difference(domain: Domain, first: Vector, second: Vector) -> Vector:

@@ -5,8 +5,10 @@ from dataclasses import replace
 from itertools import chain
 
 import numpy as np
+from gmpy2 import mpq
 
 from mdpsolve import progress
+from mdpsolve.algebra.domains import INTEGERS, all_parts
 from mdpsolve.algebra.sparse import Array, groups_of, marking, objects, run_starts, starts_of
 from mdpsolve.errors import MDPError, did_you_mean, quoted, require_choice
 from mdpsolve.model.checks.slips import slips_in, twin_hint
@@ -20,6 +22,7 @@ from mdpsolve.model.numbers.meaning import (
     add,
     callers_symbols,
     discount,
+    expressions_in,
     is_symbolic,
     replaced,
     to_sympy,
@@ -47,7 +50,7 @@ def build(draft: Draft, normalize: NumberLike | None = None) -> Table:
         _by_state(draft, draft.state_rewards, "reward", index),
         _by_state(draft, draft.values, "value", index),
     )
-    expressions = [number for column in columns for number in column.exact if is_symbolic(number)]
+    expressions = [number for column in columns for number in expressions_in(column.exact)]
     own = callers_symbols([*expressions, draft.gamma])
     for column in columns:
         column.exact = replaced(column.exact, own)
@@ -179,12 +182,13 @@ def _by_state(
 def _plainly_sum_to_one(chances: NumberColumn, first_outcome: Array) -> Array:
     """Marks the pairs whose probabilities are rational, are not negative, and need no mending."""
     # A 2 spoils any sum that it stands in.
-    plain = [
-        2 if is_symbolic(chance) or code in chances.problems or not 0 <= chance <= 1 else chance
-        for code, chance in enumerate(chances.exact)
-    ]
-    whole = common_multiple(int(chance.denominator) for chance in plain) or 1
-    shares = objects(plain) * whole
+    plain = objects(chance if type(chance) is mpq else 2 for chance in chances.exact)
+    above, below = all_parts(INTEGERS, plain)
+    if whole := common_multiple(below):
+        shares = above * (whole // below)
+    else:
+        whole, shares = 1, plain
+    shares[(above < 0) | (above > below)] = shares[list(chances.problems)] = 2 * whole
     if 1 < whole <= _LARGEST_MACHINE_SHARE:
         shares = shares.astype(np.int64)
     codes, start, kind = distinct_groups(chances.codes, first_outcome)

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 
 from mdpsolve import progress
+from mdpsolve.algebra.hashing import equal_rows
 from mdpsolve.algebra.linear.system import Vector, whole
 from mdpsolve.algebra.sparse import Array, bits, product, signs
 from mdpsolve.model.columns import distinct_objects
@@ -15,6 +17,8 @@ _LEAST_USEFUL_BITS = 20
 _BITS_WITHOUT_A_WORD_LIMIT = 128
 # With fewer pairs per state than this, nearly all are the policy's own, whose gap of 0 no leading bits can show.
 _FEW_PAIRS = 1.25
+# With so many pairs to check for each distinct value, finding the repeats takes less time than checking them.
+_LEAST_ALIKE = 16
 
 
 def gap_of(rows: Rows, values: Vector, gamma: Discount, pairs: Array | slice) -> tuple[Array, Array]:
@@ -33,8 +37,7 @@ def gap_signs(rows: Rows, values: Vector, gamma: Discount, allowed: Array) -> Ar
     narrow, sign, unsettled = rows.narrowest(gamma), np.zeros(rows.pair_count, dtype=np.int8), allowed
     room = narrow.spare_bits(gamma)
     has_choices = rows.pair_count > _FEW_PAIRS * rows.state_count
-    # Without a discount, many states have the very same value.
-    distinct, codes = distinct_objects(values.scaled) if gamma.is_one else (values.scaled, np.arange(rows.state_count))
+    distinct, codes = distinct_objects(values.scaled)  # often, many states have the very same value
     few = Vector(distinct, values.denominator)
     if has_choices or (whole(values.denominator).bit_length() < room and few.is_whole()):
         if narrow is rows.machine and room >= _LEAST_USEFUL_BITS:
@@ -44,9 +47,21 @@ def gap_signs(rows: Rows, values: Vector, gamma: Discount, allowed: Array) -> Ar
         unsettled = allowed & doubtful
     if gamma.is_one and rows.machine and len(distinct) < rows.state_count:
         unsettled = unsettled & ~_changing_nothing(rows.machine, codes)
-    for pairs, gap, _ in gaps(narrow, values, gamma, np.flatnonzero(unsettled)):
+    left = np.flatnonzero(unsettled)
+    twin = _twins(rows.machine, left, codes) if rows.machine and len(left) > _LEAST_ALIKE * len(distinct) else left
+    for pairs, gap, _ in gaps(narrow, values, gamma, left[twin == left]):
         sign[pairs] = signs(gap)
+    sign[left] = sign[twin]
     return sign
+
+
+def _twins(rows: Rows, pairs: Array, codes: Array) -> Array:
+    """For each pair, one that stands for all whose gap is the same sum of the very same values."""
+    moves, rest = rows.weights.take(pairs), [rows.scale[pairs], rows.reward[pairs], codes[rows.owner[pairs]]]
+    if not (alike := equal_rows(replace(moves, column=codes[moves.column]), rest, len(pairs))):
+        return pairs
+    example, kind = alike
+    return np.asarray(pairs[example[kind]])
 
 
 def _changing_nothing(rows: Rows, codes: Array) -> Array:

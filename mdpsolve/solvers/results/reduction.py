@@ -1,11 +1,12 @@
 """Values in lowest terms. The gcds cost more than solving did, so as few are taken as can be."""
 
 from collections.abc import Callable, Collection
+from functools import cache
 from itertools import repeat
 from typing import TypeGuard
 
 import sympy as sp
-from gmpy2 import gcd, lcm, mpq, mpz
+from gmpy2 import divexact, gcd, lcm, mpq, mpz
 
 from mdpsolve.algebra.linear.system import Quotient, Vector, Whole, whole
 from mdpsolve.algebra.sparse import bits, objects
@@ -34,9 +35,10 @@ def _in_lowest_terms(quotients: Collection[Quotient]) -> dict[Quotient, sp.Ratio
         else:
             reduced[quotient] = quotient.to_sympy()  # it would hide what the others share
     shared = gcd(product, modulus)
+    shorter = cache(lambda below, common: int(divexact(below, common)))  # most come to one of a few denominators
     for above, below in set(quotients).difference(reduced):
         common = gcd(gcd(whole(above), shared), below) * (1 if below > 0 else -1)
-        reduced[Quotient(above, below)] = assembly.fraction(int(above // common), int(below // common))
+        reduced[Quotient(above, below)] = assembly.fraction(int(divexact(whole(above), common)), shorter(below, common))
     return reduced
 
 
