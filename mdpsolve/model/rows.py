@@ -38,6 +38,7 @@ from mdpsolve.algebra.sparse import (
     run_starts,
     starts_of,
 )
+from mdpsolve.model.columns import distinct_objects
 from mdpsolve.model.numbers.scaling import in_integers
 from mdpsolve.model.table import Table
 
@@ -91,12 +92,14 @@ class Rows:
         if isinstance(domain, Integers):
             scale, weight, payments, unit = in_integers(table, payments, unit)
         else:
-            above, below = all_parts(domain, table.probability)
+            chances, code = distinct_objects(table.probability)
+            above, below = (part[code] for part in all_parts(domain, chances))
             scale = np.frompyfunc(domain.lcm, 2, 1).reduceat(below, first)
             weight = above * (scale[pair] // below)
+            payments, code = distinct_objects(payments)
             above, below = all_parts(domain, payments)
             unit = unit or table.sign * reduce(domain.lcm, below)
-            payments = above * (boxed(unit) // below)
+            payments = (above * (boxed(unit) // below))[code]
         weights = Sparse.summing(pair, table.successor, weight, (len(first), len(table.states)))
         paid, stop_value = np.split(payments, [len(pair)])
         if paid.dtype == object and table.reward.tobytes() == table.reward[first][pair].tobytes():

@@ -14,6 +14,13 @@ S = TypeVar("S", bound=sp.Symbol)
 B = TypeVar("B", bound=sp.Basic)
 
 
+def _commuting(kind: type[sp.Expr], *parts: sp.Expr) -> sp.Expr:
+    """A product or a power of at least two parts."""
+    made: Any = sp.Basic.__new__(kind, *parts)
+    made.is_commutative = True
+    return made  # type: ignore[no-any-return]
+
+
 def fraction(above: int, below: int = 1) -> sp.Rational:
     """From lowest terms with a positive denominator. It passes by SymPy's cache, which many values would only flush."""
     if below <= 2 and -1 <= above <= 1:
@@ -35,7 +42,7 @@ def multiply(factors: Sequence[sp.Expr]) -> sp.Expr:
 
 def monomial(powers: Iterable[tuple[sp.Expr, int]]) -> tuple[sp.Expr, ...]:
     """The factors of a product of powers of symbols, in SymPy's order."""
-    return tuple(_in_order(x if k == 1 else sp.Pow(x, k, evaluate=False) for x, k in powers if k))
+    return tuple(_in_order(x if k == 1 else _commuting(sp.Pow, x, fraction(k)) for x, k in powers if k))
 
 
 def polynomial(terms: Iterable[tuple[int, tuple[sp.Expr, ...]]]) -> sp.Expr:
@@ -45,7 +52,7 @@ def polynomial(terms: Iterable[tuple[int, tuple[sp.Expr, ...]]]) -> sp.Expr:
         if not factors:
             constant.append(fraction(coefficient))
             continue
-        products.append(sp.Mul._from_args(factors if coefficient == 1 else (fraction(coefficient), *factors), True))
+        products.append(multiply(factors) if coefficient == 1 else _commuting(sp.Mul, fraction(coefficient), *factors))
         unlike |= coefficient in (1, -1, last)
         last = coefficient
     # Products go by their length and then their coefficient. Only if that does not settle it is SymPy asked.
@@ -56,7 +63,7 @@ def ratio(above: sp.Expr, below: sp.Expr) -> sp.Expr:
     """Of two polynomials without a common factor."""
     if not (above.is_Add and below.is_Add):
         return above / below
-    return sp.Mul._from_args(_in_order([above, sp.Pow(below, -1, evaluate=False)]), True)
+    return _commuting(sp.Mul, *_in_order([above, _commuting(sp.Pow, below, sp.S.NegativeOne)]))
 
 
 def conjunction(conditions: Iterable[sp.Basic]) -> sp.Basic:

@@ -246,7 +246,11 @@ class RationalFunction:
         return -self + self.field.element(value)
 
     def __truediv__(self, value: Scalar) -> RationalFunction:
-        return self * self.field.element(value)._inverse()
+        other = self.field.element(value)
+        if other and self.below.is_one() and other.below.is_one():
+            common = self.above.gcd(other.above)
+            return RationalFunction(self.field, self.above / common, other.above / common)
+        return self * other._inverse()
 
     __floordiv__ = __truediv__
 
