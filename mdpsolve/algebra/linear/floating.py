@@ -1,9 +1,9 @@
 """Approximate solutions of x = b + C x in floats. They are guesses: nothing here decides a result."""
 
 from collections.abc import Callable
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from functools import cache
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -113,16 +113,21 @@ def _thinned_inverse(coupling: Sparse) -> Inverse:
 
 @cache
 def _thread_pools() -> Any:
+    import scipy.linalg  # noqa: F401 (only the libraries that are loaded by now are found)
     from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController()
 
 
+def on_one_thread() -> AbstractContextManager[object]:
+    """For dense floats. If another program holds a core, threads that wait for it make them three times slower."""
+    return cast(AbstractContextManager[object], _thread_pools().limit(limits=1, user_api="blas"))
+
+
 def _dense_inverse(matrix: Array) -> Inverse:
     from scipy.linalg.lapack import dgetrf, dgetrs
 
-    # If another program holds a core, threads that wait for it make this three times slower.
-    with _thread_pools().limit(limits=1, user_api="blas") if len(matrix) > _DENSE_SIZE else nullcontext():
+    with on_one_thread() if len(matrix) > _DENSE_SIZE else nullcontext():
         factors, pivots, zero_pivot = dgetrf(matrix, overwrite_a=True)
     if zero_pivot:
         raise IllConditionedError

@@ -20,6 +20,7 @@ from gmpy2 import mpz, next_prime
 from mdpsolve import progress
 from mdpsolve.algebra.linear.dense import dense_matrix
 from mdpsolve.algebra.linear.floating import IllConditionedError, Inverse, amplification, factor
+from mdpsolve.algebra.linear.limbs import LimbRemainder, split
 from mdpsolve.algebra.linear.recognition import LONGEST_FOR_EUCLID, denominator_of
 from mdpsolve.algebra.linear.remainders import Remainder
 from mdpsolve.algebra.linear.system import System, Vector
@@ -102,8 +103,8 @@ class Expansion(ABC):
 class Division(Expansion):
     """Digits in base 2^k, from the most significant down."""
 
-    def __init__(self, system: System, inverse: Inverse | None = None) -> None:
-        """`inverse` is the system's in floats, if that is at hand."""
+    def __init__(self, system: System, inverse: Inverse | None = None, *, in_limbs: bool = False) -> None:
+        """`inverse` is the system's in floats, if that is at hand. `in_limbs` suits a dense matrix of long entries."""
         super().__init__(system)
         chances = system.coupling.rounded_over(system.diagonal)
         self._inverse = inverse or factor(chances, reused=True)
@@ -111,12 +112,12 @@ class Division(Expansion):
         # A float solve is right to about 53 - log2(condition) bits; a digit is shorter, and two are whole bytes.
         if (shift := (50 - math.ceil(math.log2(condition))) // 4 * 4) < 8:
             raise IllConditionedError
-        self._remainder = Remainder(system, chances, shift)
+        self._remainder = LimbRemainder(system, shift) if in_limbs else Remainder(system, chances, shift)
         self._shift = self._remainder.shift
         self.base = mpz(1) << self._shift
         self.needed_bits = 2 * self.determinant_bits + _SPARE_BITS
         self._whole_places = bits(system.constant) // self._shift + 1
-        self._brought_down = _split(system.constant, self._shift, self._whole_places)
+        self._brought_down = split(system.constant, self._shift, self._whole_places)
 
     @property
     def places(self) -> int:
@@ -153,20 +154,6 @@ class Division(Expansion):
         for batch in progress.batches("scaling", len(numerators), 256):
             numerators[batch] = (numerators[batch] * denominator + half) >> cut
         return numerators
-
-
-def _split(numbers: Array, shift: int, count: int) -> list[Array]:
-    """`count` digits of each number in base 2^shift, most significant first. The first has the sign."""
-    if count == 1:
-        return [numbers.astype(np.int64)]
-    width = count * shift // 8 + 8
-    data = b"".join(number.to_bytes(width, "little", signed=True) for number in numbers)
-    # A word that starts at each byte holds any digit that starts there.
-    words: Array = np.ndarray((width - 7, len(numbers)), dtype="<i8", buffer=data, strides=(1, width))
-    byte, bit = np.divmod(shift * np.arange(count)[::-1], 8)
-    digits = words[byte] >> bit[:, None]
-    digits[1:] &= (1 << shift) - 1
-    return list(digits)
 
 
 class Residues(Expansion):

@@ -12,7 +12,7 @@ from mdpsolve import progress
 from mdpsolve.algebra.linear.blocks import Segment, triangular_form
 from mdpsolve.algebra.linear.dense import solve_densely
 from mdpsolve.algebra.linear.elimination import Equation, FillInError, eliminate
-from mdpsolve.algebra.linear.floating import IllConditionedError
+from mdpsolve.algebra.linear.floating import IllConditionedError, on_one_thread
 from mdpsolve.algebra.linear.lifting import Division, Residues, lift
 from mdpsolve.algebra.linear.relays import Bypass
 from mdpsolve.algebra.linear.remainders import LONGEST_SHORT_ROW
@@ -24,7 +24,9 @@ _UPDATES_PER_UNKNOWN = 12
 _LARGEST_DENSE_INVERSE = 3000
 # FLINT is quicker on long entries if a row fills this share of the width, and has this many of them.
 _DENSE_SHARE, _LONG_ROW = 1 / 16, 8
-# It also solves a block of so many unknowns, with numbers of so many bits, before floats have found their first digits.
+# From this size, products of float matrices are quicker still. Their memory grows with the length of the entries.
+_FEWEST_FOR_LIMBS, _LONGEST_FOR_LIMBS = 128, 512
+# FLINT solves a block of so many unknowns, with numbers of so many bits, before floats have found their first digits.
 _LARGEST_SMALL, _LONGEST_SMALL = 48, 128
 # A shared denominator saves a gcd per operation, but makes every number as long as all denominators together.
 # So only so many blocks may widen it, and small ones only by so many bits: for each unknown, or for all together.
@@ -144,6 +146,9 @@ def _solve_coupled(system: System) -> Vector:
 def _solve_in_integers(system: System) -> Vector:
     entries, size = len(system.coupling.entry), system.size
     if entries > max(_DENSE_SHARE * size, _LONG_ROW) * size and bits(system.diagonal) > LONGEST_SHORT_ROW:
+        if size >= _FEWEST_FOR_LIMBS and bits(system.diagonal) <= _LONGEST_FOR_LIMBS:
+            with suppress(IllConditionedError), on_one_thread():
+                return lift(Division(system, in_limbs=True))
         return solve_densely(system)  # each digit would cost a Python object per entry
     if size <= _LARGEST_SMALL and max(bits(system.diagonal), bits(system.constant)) <= _LONGEST_SMALL:
         return solve_densely(system)

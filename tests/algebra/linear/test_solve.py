@@ -1,5 +1,7 @@
 """Every route through the exact solver, against FLINT's dense one."""
 
+import itertools
+import math
 import random
 import sys
 from dataclasses import replace
@@ -102,6 +104,28 @@ def test_a_dense_block_of_long_entries_gives_back_a_planted_solution():
     assert fractions(solve_exactly(System(system.diagonal, coupling, system.apply(planted)))) == list(planted)
 
 
+@pytest.mark.parametrize("lengths", [[0], [90], [0, 70, 130], [480]], ids=str)
+@pytest.mark.parametrize("slack", [3, 10**4])
+def test_a_division_in_limbs_finds_the_solution(lengths, slack):
+    rng, size = random.Random(0), 12
+    rows, columns = np.nonzero(~np.eye(size, dtype=bool))
+    length = [rng.choice(lengths) + 20 for _ in range(size)]
+    coupling = Sparse.summing(rows, columns, objects(rng.getrandbits(length[row]) for row in rows), (size, size))
+    diagonal = coupling.dot(np.ones(size, dtype=object)) * (slack + 1) // slack
+    system = System(diagonal, coupling, objects(rng.randint(-(2**200), 2**200) for _ in range(size)))
+    assert fractions(lift(Division(system, in_limbs=True))) == by_flint(system)
+
+
+@pytest.mark.parametrize("slack", [10, 10**9], ids=["in limbs", "ill-conditioned"])
+def test_a_large_dense_block_of_long_entries_gives_back_a_planted_solution(slack):
+    rng, size = random.Random(0), 130
+    rows, columns = np.indices((size, size)).reshape(2, -1)
+    coupling = Sparse.summing(rows, columns, objects(rng.getrandbits(90) for _ in rows), (size, size))
+    system = System(coupling.dot(np.ones(size, dtype=object)) * (slack + 1) // slack, coupling, None)
+    planted = objects(mpq(rng.randint(-99, 99), rng.randint(1, 9)) for _ in range(size))
+    assert fractions(solve_exactly(System(system.diagonal, coupling, system.apply(planted)))) == list(planted)
+
+
 def test_floats_invert_a_large_random_block_well():
     system = random_system(0, [800])
     coupling = system.coupling.rounded_over(system.diagonal)
@@ -141,6 +165,15 @@ def test_a_fraction_is_recognised_from_its_digits_and_noise_is_not(length):
         fraction = mpq(rng.getrandbits(length), rng.getrandbits(length) + 1)
         assert denominator_of([fraction * modulus // 1 + rng.randint(-99, 99)], modulus) == fraction.denominator
         assert denominator_of([mpz(rng.randrange(modulus))], modulus) is None
+
+
+@pytest.mark.parametrize("modulus", [mpz(2) ** 200, mpz(3) ** 130], ids=["binary", "odd"])
+def test_a_fraction_is_recognised_though_its_digits_share_a_factor_with_the_modulus(modulus):
+    for above, below in itertools.product((-81, -64, 1, 5, 96), (1, 2, 7, 9, 64, 3**20, 2**40 + 1)):
+        fraction = mpq(above, below)
+        assert denominator_of([fraction * modulus // 1], modulus) == fraction.denominator
+        if math.gcd(below, modulus) == 1:
+            assert denominator_of([above * pow(below, -1, modulus)], modulus) == fraction.denominator
 
 
 @pytest.mark.parametrize("length", [5, 300, 5000])
