@@ -3,6 +3,7 @@
 from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
+from typing import cast
 
 import numpy as np
 from gmpy2 import mpq
@@ -235,7 +236,10 @@ def _verdict(chances: NumberColumn, codes: Sequence[int], tolerance: Number) -> 
         return f"{error} Mend them, or pass normalize=TOL (--normalize TOL) to rescale sums within TOL of 1."
     except MDPError as error:
         return str(error)
-    return checked if checked.mend else None
+    if not checked.mend:
+        return None
+    # As an array, it is copied far more quickly to each pair that has it.
+    return checked._replace(probabilities=cast(Sequence[Number], objects(checked.probabilities)))
 
 
 def _objective(draft: Draft) -> str:

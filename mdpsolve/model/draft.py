@@ -11,7 +11,7 @@ import numpy as np
 
 from mdpsolve.algebra.sparse import Array, groups_of, objects
 from mdpsolve.errors import Faults, quoted
-from mdpsolve.model.columns import Coded, mapped
+from mdpsolve.model.columns import mapped
 from mdpsolve.model.numbers.meaning import Number, NumberLike
 from mdpsolve.model.table import Table, place_of
 
@@ -94,7 +94,7 @@ class Draft:
         self.rewards.extend(rewards)
         self._add_lines(lines)
 
-    def fill(self, columns: Iterable[Coded], lines: Array | None = None) -> None:
+    def fill(self, columns: Iterable[Sequence[Any]], lines: Array | None = None) -> None:
         """Set all outcomes at once, by the columns of `extend`. None can be added afterwards."""
         self.sources, self.actions, self.targets, self.probabilities, self.rewards = cast(Iterable[list[Any]], columns)
         self._add_lines(None if lines is None else array("q", lines.astype(np.int64).tobytes()))

@@ -10,7 +10,6 @@ import math
 import random
 from abc import ABC, abstractmethod
 from functools import partial
-from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -144,7 +143,7 @@ class Division(Expansion):
             layout = np.zeros(chosen.shape, dtype=slot)
             layout["digit"] = chosen
             rows = layout.view(f"V{layout[0].nbytes}").ravel().tolist()
-            total += objects(map(mpz.from_bytes, rows, repeat("little"))) << (first * self._shift)
+            total += objects(mpz.from_bytes(row, "little") for row in rows) << (first * self._shift)
         return total
 
     def numerators(self, denominator: Any, chosen: Array | None = None) -> Array:

@@ -33,7 +33,6 @@ def split(numbers: Array, shift: int, count: int) -> list[Array]:
     return list(digits)
 
 
-
 class LimbRemainder:
     """As `Remainder`, for a system without self terms. Limbs are kept from the least significant up."""
 

@@ -2,15 +2,17 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Set
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence, Set
 from itertools import islice, repeat
 from typing import Any
 
+import numpy as np
 from gmpy2 import mpq
 
 from mdpsolve import progress
+from mdpsolve.algebra.sparse import groups_of, objects, starts_of
 from mdpsolve.errors import MDPError, did_you_mean, listed, quoted
-from mdpsolve.model.columns import is_hashable
+from mdpsolve.model.columns import Coded, is_hashable
 from mdpsolve.model.draft import Draft
 from mdpsolve.model.mdp import MDP
 from mdpsolve.model.numbers.meaning import NumberLike, exact
@@ -70,10 +72,19 @@ def _is_zero(probability: NumberLike) -> bool:
 
 
 class _Search:
-    def __init__(self, draft: Draft, outcomes: Outcomes, max_states: int) -> None:
-        self.draft, self.outcomes, self.max_states = draft, outcomes, max_states
+    """It keeps states by their numbers, so that each label is hashed only where it is met."""
+
+    def __init__(self, outcomes: Outcomes, max_states: int) -> None:
+        self.outcomes, self.max_states = outcomes, max_states
         self.found: list[Hashable] = []
-        self.known: dict[Hashable, Hashable] = {}
+        self.known: dict[Hashable, int] = {}
+        # For each pair, and then for each outcome.
+        self._sources: list[int] = []
+        self._actions: list[Hashable] = []
+        self._counts: list[int] = []
+        self._targets: list[int | None] = []
+        self._chances: list[NumberLike] = []
+        self._payments: list[NumberLike] = []
 
     def reach(self, state: Hashable) -> None:
         if len(self.found) == self.max_states:
@@ -81,27 +92,39 @@ class _Search:
                 f"the search found over {self.max_states:,} states, the last being {quoted(state)}. "
                 "Bound whatever grows in them, or raise max_states."
             )
+        self.known[state] = len(self.found)
         self.found.append(state)
-        self.known[state] = state
 
     def expand(self, state: Hashable, action: Hashable) -> None:
         outcomes = _called(self.outcomes, "outcomes", state, action)
         try:
             successors, chances, payments = zip(*outcomes, strict=True)
-            new = set(successors).difference(self.known)
+            targets = list(map(self.known.get, successors))
         except (TypeError, ValueError):
             raise MDPError(
                 f"{place_of(state, action)}: outcomes gave {quoted(outcomes)}. Give one or more "
                 "(next_state, probability, reward), with states that are hashable, such as tuples."
             ) from None
-        if new:
+        own = self.known[state]
+        if None in targets:
             # An impossible outcome often lies outside the model, as does a queue of -1.
             for successor, chance in zip(successors, chances, strict=True):
                 if successor not in self.known and not _is_zero(chance):
                     self.reach(successor)
-        count = len(successors)
-        shared = map(self.known.get, successors, repeat(state))
-        self.draft.extend(repeat(state, count), repeat(action, count), shared, chances, payments)
+            targets = list(map(self.known.get, successors, repeat(own)))
+        self._sources.append(own)
+        self._actions.append(action)
+        self._counts.append(len(targets))
+        self._targets += targets
+        self._chances += chances
+        self._payments += payments
+
+    def columns(self) -> list[Sequence[Any]]:
+        """As a draft takes them."""
+        states, pair = objects(self.found), groups_of(starts_of(np.array(self._counts, dtype=np.intp)))
+        sources, targets = (np.array(numbers, dtype=np.intp) for numbers in (self._sources, self._targets))
+        labels = Coded(states, sources[pair]), Coded(objects(self._actions), pair), Coded(states, targets)
+        return [*labels, self._chances, self._payments]
 
 
 def _place(draft: Draft, positions: Positions) -> None:
@@ -203,7 +226,7 @@ def explore(
     if not isinstance(max_states, int) or max_states < 1:
         raise MDPError(f"max_states is {quoted(max_states)}. Give a whole number, such as 1_000_000.")
     draft = Draft(start=_start(start))
-    search = _Search(draft, outcomes, max_states)
+    search = _Search(outcomes, max_states)
     for state in draft.start:
         search.reach(state)
     for done, state in enumerate(search.found):  # the list grows meanwhile
@@ -220,4 +243,5 @@ def explore(
             "value is for terminals, but every state has actions. Let actions give [] where the episode ends."
         )
     draft.states = dict.fromkeys(search.found)
+    draft.fill(search.columns())
     return draft
