@@ -187,6 +187,20 @@ def test_at_gamma_0_a_large_coupled_model_is_worth_its_best_reward_and_prints_no
     assert capfd.readouterr() == ("", "")
 
 
+def test_gaps_have_their_signs_where_many_pairs_differ_in_one_thing_or_in_none():
+    rng, rows, base = random.Random(0), [], 2**200
+    for state in range(150):
+        chance, paid = Fraction(rng.choice([1, 2]), rng.choice([3, 5])), rng.choice([0, 0, 1])
+        rows += [(state, "go", rng.randrange(150), share, paid) for share in (chance, 1 - chance)]
+        rows.append((state, "stay", state, 1, 0))
+    mdp, close = model_of(rows), [base + k for k in (0, 1, 3)]  # no leading bits tell these apart
+    rows, scaled = rational_rows(table_of(mdp)), [rng.choice(close) for _ in mdp.states]
+    v, oracle = dict(zip(mdp.states, map(Fraction, scaled), strict=True)), BruteForce(mdp)
+    gaps = [oracle.q(v, Fraction(1), s, a) - v[s] for s in mdp.states for a in mdp.actions(s)]
+    found = gap_signs(rows, Vector(objects(scaled)), Discount(1), rows.all_pairs())
+    assert found.tolist() == [(gap > 0) - (gap < 0) for gap in gaps]
+
+
 @pytest.mark.parametrize("length", [30, 62, 63, 64, 130])
 def test_gaps_have_their_signs_with_values_at_the_edge_of_a_machine_word(length):
     rng, mdp = random.Random(length), model_of(coupled_rows(12, 1))

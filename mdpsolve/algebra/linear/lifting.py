@@ -26,7 +26,8 @@ from mdpsolve.algebra.linear.system import System, Vector
 from mdpsolve.algebra.linear.tearing import from_a_few
 from mdpsolve.algebra.sparse import Array, bits, objects
 
-_FIRST_ATTEMPT_BITS = 192
+# By the number of probes. Either shows a denominator of some 100 bits.
+_FIRST_ATTEMPT_BITS = {1: 256, 2: 192}
 _SPARE_BITS = 96
 # With fewer unknowns, an attempt to recognise the digits costs as much as finding them did.
 _MANY_UNKNOWNS = 1000
@@ -211,7 +212,7 @@ def lift(expansion: Expansion) -> Vector:
     is_small = system.size <= _MOST_FOR_ONE_PROBE and expansion.needed_bits < LONGEST_FOR_EUCLID
     together, likely = (1, enough) if is_small else (2, 3 * enough // 4 + 1)
     growth = 3 if system.size > _MANY_UNKNOWNS else 6
-    places, attempt = _FIRST_ATTEMPT_BITS // digit_bits, 0
+    places, attempt = _FIRST_ATTEMPT_BITS[together] // digit_bits, 0
     while True:
         while expansion.places < places:
             progress.report("finding digits", max(expansion.places, 0), max(likely, places))
