@@ -104,6 +104,8 @@ class Supplies:
             return self._env(parameter)
         if name in self._variables and not isinstance(self._variables[name], type):
             return _given(name, self._variables[name])
+        if ours == "settings":
+            kind = next((each for each in self._classes if parameter.annotation in (each, each.__name__)), kind)
         if found := self._by_meaning(name, ours) or (kind and self._built([kind])):
             return found
         if ours in _VALUES:

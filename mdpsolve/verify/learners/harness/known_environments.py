@@ -10,6 +10,7 @@ class KnownEnvironment(NamedTuple):
     ends_on_live_states: bool = False
     """The last observation of Blackjack is the hand that was played, and a pole falls in a bin in which it stands."""
     has_a_time_limit: bool = True
+    has_terminals: bool = True
     is_lent: bool = False
     """To code that is named for it, in place of the lake."""
 
@@ -22,6 +23,7 @@ _ALL = (
     *(CART_POLE, MOUNTAIN_CAR, BLACKJACK, LAKE),
     KnownEnvironment("Taxi-v4", "taxi"),
     KnownEnvironment("CliffWalking-v1", "cliff", has_a_time_limit=False),
+    KnownEnvironment("Pendulum-v1", "pendulum", has_terminals=False),
     KnownEnvironment("Acrobot-v1", "acrobot", ends_on_live_states=True),
     KnownEnvironment("LunarLander-v3", "lunar_?lander", ends_on_live_states=True),
 )

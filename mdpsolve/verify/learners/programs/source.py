@@ -17,9 +17,7 @@ from mdpsolve.verify.learners.harness.spellings import meaning
 
 _TRANSPARENT_MAGICS = ("time", "timeit", "capture", "prun")
 _MAGIC = re.compile(r"(\s*)(?:(\w+\s*=\s*)?[!%?].*|[\w.]+\?\??|(pip3?|conda|apt|apt-get|cd|ls|pwd|print)\b.*)")
-_COUNT = re.compile(r"step|count|limit|time|move|iter|length|horizon|^[tijkn]\b", re.IGNORECASE)
 _RUNS = re.compile("(?<![a-z])(run|rep|repeat|repetition|seed|experiment|alpha|lambda|epsilon)s?(?![a-z])", re.I)
-_UNEVEN_DRAW = re.compile(r"\b(?:(randn|normal)\(1?\)|(randint|randrange)\((?:0, )?[12]\))$")
 _RUN = re.compile(r"""^%run +(?:-i +)?["']?([^"'\n]+\.(?:ipynb|py))""", re.MULTILINE)
 _TYPE_ALIAS = re.compile(r"^(\s*)type (\w+) *=.*[\w\]]\s*$")  # of Python 3.12
 _TIMED = re.compile(r"^(\s*)%(?:time|prun)\s+")
@@ -110,55 +108,6 @@ def _names(target: ast.AST) -> tuple[str, ...]:
     return tuple(node.id for node in ast.walk(target) if isinstance(node, ast.Name))
 
 
-def _acts_on_a_count(node: ast.AST) -> bool:
-    match node:
-        case ast.If(test=used, body=body) if not all(isinstance(x, ast.Break | ast.Expr | ast.Return) for x in body):
-            pass
-        case ast.Assign(value=used) | ast.AugAssign(value=used) | ast.Expr(value=used):
-            pass
-        case _:
-            return False
-    tests = (ast.unparse(each) for each in ast.walk(used) if isinstance(each, ast.Compare))
-    return any(_COUNT.search(test) and "%" not in test for test in tests)
-
-
-def _compared_with_epsilon(tree: ast.AST) -> Iterator[ast.expr]:
-    for sides in ([x.left, *x.comparators] for x in ast.walk(tree) if isinstance(x, ast.Compare)):
-        if any(meaning(ast.unparse(side).rpartition(".")[2]) == "epsilon" for side in sides):
-            yield from sides
-
-
-def _values(tree: ast.AST) -> dict[str, ast.expr]:
-    return {ast.unparse(node.targets[0]): node.value for node in ast.walk(tree) if isinstance(node, ast.Assign)}
-
-
-def _uneven_tests(tree: ast.Module) -> Iterator[str]:
-    values = _values(tree)
-    for draw in (values.get(ast.unparse(side), side) for side in _compared_with_epsilon(tree)):
-        if found := _UNEVEN_DRAW.search(ast.unparse(draw)):
-            yield found[1] or found[2]
-
-
-def _keeps_a_draw(tree: ast.Module) -> bool:
-    """A loop or a function compares epsilon with a number that was drawn outside it."""
-    drawn = {name for name, value in _values(tree).items() if called_name(value) in ("random", "rand", "uniform")}
-    parts = (
-        [each for each in ast.walk(tree) if isinstance(each, ast.For | ast.While | ast.FunctionDef)] if drawn else []
-    )
-    return any({*map(ast.unparse, _compared_with_epsilon(each))} & drawn - _values(each).keys() for each in parts)
-
-
-def _scales_a_reward(node: ast.AST) -> bool:
-    match node:
-        case ast.BinOp(left=one, op=ast.Mult() | ast.Div(), right=other):
-            pass
-        case ast.AugAssign(target=one, op=ast.Mult() | ast.Div(), value=other):
-            pass
-        case _:
-            return False
-    return any(meaning(getattr(each, "id", getattr(each, "attr", ""))) == "reward" for each in (one, other))
-
-
 def _flags(step: ast.FunctionDef, place: int) -> Iterator[str]:
     """What it may return at this place, before its info."""
     assigned = [node for node in ast.walk(step) if isinstance(node, ast.Assign)]
@@ -191,10 +140,8 @@ class ProgramCode:
     """For each function, the names that its results are unpacked into."""
     compared: defaultdict[str, list[object]] = field(default_factory=lambda: defaultdict(list))
     """For each variable or attribute, the words and whole numbers that it is compared with."""
-    uneven_tests: set[str] = field(default_factory=set)
-    """The draws such as `randn` that it compares with an epsilon."""
-    keeps_a_draw: bool = False
-    scales_a_reward: bool = False
+    paying: set[str] = field(default_factory=set)
+    """The functions whose whole result it takes for a reward."""
     imports_old_gym: bool = False
     is_given_gym: bool = False
     """We hand it an environment, so it need not import Gym to expect one."""
@@ -204,17 +151,11 @@ class ProgramCode:
     _reads_four_values: bool = False
     _reads_five_values: bool = False
     """From a variable in which it has kept the result of a step."""
-    acts_on_a_count: bool = False
-    """It does more than leave a loop when a count of steps has reached a limit."""
 
     def add(self, name: str, tree: ast.Module) -> None:
         self.trees[name] = tree
         loops = self.loops[name] = []
-        self.uneven_tests.update(_uneven_tests(tree))
-        self.keeps_a_draw |= _keeps_a_draw(tree)
         for node in ast.walk(tree):
-            self.acts_on_a_count |= _acts_on_a_count(node)
-            self.scales_a_reward |= _scales_a_reward(node)
             match node:
                 case ast.For(target=target, iter=over, lineno=first, end_lineno=int(last)):
                     begins_anew = bool(_RUNS.search(f"{ast.unparse(target)} {ast.unparse(over)}"))
@@ -245,6 +186,8 @@ class ProgramCode:
                     if not any(isinstance(part, ast.Starred) for part in parts):
                         names = tuple(ast.unparse(part).rpartition(".")[2] for part in parts)
                         self.unpacked.setdefault(called_name(call) or "", []).append(names)
+                case ast.Assign(targets=[ast.Name(id=word)], value=ast.Call() as call) if meaning(word) == "reward":
+                    self.paying.add(called_name(call) or "")
                 case ast.Assign(targets=[ast.Tuple(elts=[_, _, _, ast.Name(id="truncated"), _])]):
                     self._reads_five_values = True
                 case ast.Assign(targets=[ast.Tuple(elts=[_, _, ast.Name(id="done"), _])]):

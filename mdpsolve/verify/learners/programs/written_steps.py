@@ -138,6 +138,15 @@ def _is_paid_from(node: ast.AST) -> bool:
     return bool((_FIXED_PAYMENT if root is node else _PAYMENT).fullmatch(name))
 
 
+def _looked_up_beside(node: ast.AST) -> ast.AST | None:
+    """The `M[s, a]` of `Q[s, a] = M[s, a] + gamma * ahead`, whatever its name is."""
+    match node:
+        case ast.Assign(targets=[ast.Subscript() as entry], value=ast.BinOp(ast.Subscript() as paid, ast.Add(), rest)):
+            is_beside = ast.unparse(paid.slice) == ast.unparse(entry.slice) and ast.unparse(paid) != ast.unparse(entry)
+            return paid if is_beside and "gamma" in map(meaning, _words(rest)) else None
+    return None
+
+
 def _block_around(block: list[ast.stmt], statements: list[ast.stmt]) -> tuple[list[ast.stmt], int]:
     """The smallest block that holds them all, and the place in it of the first."""
     places = [at for at, each in enumerate(block) if not {*statements}.isdisjoint(ast.walk(each))]
@@ -165,13 +174,16 @@ class _Payments(ast.NodeTransformer):
     def __init__(self, variable: str | None, number: int, departure: ast.stmt) -> None:
         self._variable, self._number, self._departure = variable, number, departure
         self.count = 0
+        self._unnamed: ast.AST | None = None
 
     def visit(self, node: ast.AST) -> ast.AST:
         is_a_total = isinstance(node, ast.AugAssign) and self._variable and _TOTAL.search(ast.unparse(node.target))
         if is_a_total or isinstance(node, ast.Compare | ast.JoinedStr) or called_name(node) == "print":
             return node
+        self._unnamed = _looked_up_beside(node) or self._unnamed
         if isinstance(node, ast.expr) and not isinstance(getattr(node, "ctx", None), ast.Store):
             is_paid = ast.unparse(node) == self._variable if self._variable else _is_paid_from(node)
+            is_paid |= node is self._unnamed
             if is_paid and node.lineno >= self._departure.lineno:
                 self.count += 1
                 return _call(self._departure, "told", self._number, node)  # one line, as loops are told apart by it

@@ -217,7 +217,8 @@ class ProgramWatcher:
             recording = Recording(place, self._own_modules(), owned)
             recording.ignored |= self._never_staged & {Ending.STAGED}
             world = World(move.env, move.again, self._rng, program.source)
-            staging = Staging(recording, world, self._rng, bool(program.source.called & owned.own & _SUBTLE_CALLS))
+            is_subtle = bool(program.source.called & owned.own & _SUBTLE_CALLS) or owned.habits.adds_noise
+            staging = Staging(recording, world, self._rng, is_subtle)
             staging.cuts_off = Ending.CUT_OFF not in self._never_staged
             runs.append(TrainingLoop(staging, Examination(staging, program.source, self._question)))
             earlier = self._alike[site_of(training_frames(frames, program.source), program.source, self._own_modules())]

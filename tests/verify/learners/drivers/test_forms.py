@@ -257,3 +257,21 @@ def train(env, num_episodes, n, alpha, gamma, epsilon):
 def test_n_step_sarsa_may_learn_after_the_episode_but_must_act_on_what_it_learnt():
     assert "as it learns after the end" in str(report := verified(AFTER_THE_EPISODE, "n_step_sarsa")) and report
     assert verified(AFTER_THE_EPISODE.replace("pick(Q[s]", "pick(-Q[s]"), "n_step_sarsa").code == "exploration"
+
+
+OF_TWO_VERSIONS = """
+def train(env, episodes, alpha, gamma, epsilon):
+    Q = np.zeros((env.grid_size, env.action_space.n))
+    for _ in range(episodes):
+        (s, _), done = env.reset(), False
+        while not done:
+            a = pick(Q[s], epsilon)
+            s2, r, done, _ = env.step(a)
+            Q[s, a] += alpha * (r + gamma * Q[s2].max() * (not done) - Q[s, a])
+            s = s2
+"""
+
+
+def test_only_an_environment_of_its_own_may_mix_the_old_step_with_the_new_reset():
+    assert verified(OF_TWO_VERSIONS)
+    assert not verified(OF_TWO_VERSIONS.replace("grid_size", "observation_space.n"))

@@ -591,6 +591,12 @@ WITHOUT_EPSILON = {
         one_step(env=TAXI, explores="epsilon < 0", greedy="random.choices(range(6), np.exp(Q[s]))[0]"),
         "q_learning: pass",
     ),
+    "with_uniform_noise": (
+        one_step(
+            explores="False", greedy="np.argmax(Q[s] + np.random.rand(4) / (episode + 1) ** 2)", setup="del epsilon"
+        ),
+        "q_learning: pass",
+    ),
     "noisy": (
         one_step(explores="False", greedy="np.argmax(Q[s] + np.random.randn(4) / (episode + 1))", setup="del epsilon"),
         "q_learning: pass",

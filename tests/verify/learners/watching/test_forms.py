@@ -346,3 +346,117 @@ def test_a_return_that_is_never_set_back_is_named(tmp_path):
     assert (
         "carries the return of one episode into the next" in verified(tmp_path, script({"train": learner})).reasons[0]
     )
+
+
+@pytest.mark.parametrize(
+    ("test", "code"), [("np.all(Q[s] == Q[s, 0])", ""), ("np.all(Q[s]) == Q[s, 0]", "exploration")]
+)
+def test_a_test_for_ties_must_compare_within_its_brackets(tmp_path, test, code):
+    learner = one_step(greedy=f"random.randrange(4) if {test} else int(Q[s].argmax())")
+    assert verified(tmp_path, script({"train": learner})).code == code
+
+
+def test_a_sweep_that_begins_without_traces_is_not_failed_as_another_algorithm(tmp_path):
+    learner = one_step(ahead=cases.SARSA)
+    assert verified(tmp_path, script({"train": learner}), "sarsa_lambda").verdict == "fail"
+    assert verified(tmp_path, script({"train": learner}, "lambdas = 0, 1\n"), "sarsa_lambda").verdict == "inconclusive"
+
+
+def test_a_pendulum_has_no_terminal_to_bootstrap_past(tmp_path):
+    parts = {"env": "gym.make('Pendulum-v1')", "table": "np.zeros((7, 7, 7, 3))", "target": cases.BOOK}
+    parts |= {"setup": "bins = lambda x: tuple((x / [1, 1, 8] * 3 + 3.5).astype(int))", "action": "[2.0 * a - 2]"}
+    assert verified(tmp_path, script({"train": one_step(**cases.BINNED | parts, explore="random.randrange(3)")}))
+
+
+MOVED_IN_PLACE = """
+class Grid:
+    def restart(self):
+        self.i = self.j = 0
+
+    def move(self, action):
+        self.i, self.j = min(self.i + (action == 0), 2), min(self.j + (action == 1), 2)
+        return -1, self.i == self.j == 2
+
+def play(grid):
+    grid.restart()
+    path, done = [], False
+    while not done:
+        cell = grid.i, grid.j
+        reward, done = grid.move(random.randrange(2))
+        path.append((cell, reward))
+    return path
+
+grid, V, N, gamma = Grid(), np.zeros((3, 3)), np.zeros((3, 3)), 0.9
+for episode in range(10**5):
+    G = 0
+    for cell, reward in reversed(play(grid)):
+        G = reward + gamma * G
+        N[cell] += 1
+        V[cell] += (G - V[cell]) / N[cell]
+"""
+
+
+@pytest.mark.parametrize("has_a_flag", [True, False])
+def test_a_step_may_give_no_state(tmp_path, has_a_flag):
+    text = IMPORTS + MOVED_IN_PLACE
+    if not has_a_flag:
+        text = text.replace(", self.i == self.j == 2", "").replace("reward, done =", "reward =")
+        text = text.replace("while not done", "while grid.i + grid.j < 4")
+    assert verified(tmp_path, text, "mc_prediction")
+    assert verified(tmp_path, text.replace("reversed(play(grid))", "play(grid)"), "mc_prediction").verdict == "fail"
+
+
+ROOMS = """
+M, Q, gamma = np.array([[-1, 0, 0], [0, -1, 9], [0, 0, 9]]), np.zeros((3, 3)), 0.8
+
+def update(state, action):
+    Q[state, action] = M[state, action] + gamma * Q[action].max()
+
+for _ in range(3000):
+    update(random.randrange(3), random.randrange(3))
+"""
+
+
+def test_a_matrix_of_rewards_may_have_any_name(tmp_path):
+    assert verified(tmp_path, IMPORTS + ROOMS, "q_learning")
+
+
+WITH_ITS_SETTINGS = """
+import dataclasses
+
+@dataclasses.dataclass
+class Outcome:
+    next_state: int
+    reward: float
+    terminated: bool
+
+@dataclasses.dataclass
+class Settings:
+    alpha: float = 0.1
+    gamma: float = 0.9
+    epsilon: float = 0.2
+
+class Corridor:
+    def reset(self):
+        self.at = 0
+        return 0
+
+    def step(self, action):
+        self.at = max(self.at + 2 * action - 1, 0)
+        return Outcome(self.at, -1.0, self.at == 5)
+
+def train(env, config: Settings):
+    Q = np.zeros((6, 2))
+    for _ in range(5000):
+        s, seen = env.reset(), Outcome(0, 0, False)
+        while not seen.terminated:
+            a = random.randrange(2) if random.random() < config.epsilon else int(Q[s].argmax())
+            seen = env.step(a)
+            Q[s, a] += config.alpha * (seen.reward + config.gamma * Q[seen.next_state].max() - Q[s, a])
+            s = seen.next_state
+"""
+
+
+def test_an_uncalled_function_is_given_the_settings_that_it_is_annotated_with(tmp_path):
+    report = verified(tmp_path, IMPORTS + WITH_ITS_SETTINGS, "q_learning")
+    assert report and "config=Settings()" in report.remarks[0], report

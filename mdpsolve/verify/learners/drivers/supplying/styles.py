@@ -89,7 +89,11 @@ def styled(env: Served, code: Code, reading: Reading) -> Environment:
     if (order := reading.pick("style", (None, *orders))) is None:
         return env
     reading.remark(f"It expects {_FORMS[len(order)]}, as before Gym 0.26, so it is not judged on a cut-off.")
-    return _HomeMade(env, order, _beside_a_start(code) if env.is_home_made else set())
+    # Gym's spaces may belong to an environment of its own, whose `reset` and `step` need not be of one version.
+    is_its_own = env.is_home_made or code.uses(
+        "env", [each for each in code.attributes_read if meaning(each) == "side"]
+    )
+    return _HomeMade(env, order, _beside_a_start(code) if is_its_own else set())
 
 
 def _beside_a_start(code: Code) -> set[str]:

@@ -14,6 +14,7 @@ from mdpsolve.verify.learners.watching.judging import shaping
 from mdpsolve.verify.learners.watching.judging.fitting import Fitting, Hypothesis, Moment
 from mdpsolve.verify.learners.watching.judging.search import ENDING_CODES, Identified, forms, known_mistakes
 from mdpsolve.verify.learners.watching.judging.wording import example
+from mdpsolve.verify.learners.watching.recording.own_dynamics import Walk
 from mdpsolve.verify.learners.watching.recording.recording import Ending
 from mdpsolve.verify.learners.watching.recording.worlds import FEW_STARTS, World
 from mdpsolve.verify.learners.watching.tables.history import History
@@ -153,7 +154,7 @@ class Endings:
             self._fail(mistake, _STAGED)
         elif not is_harmless:
             self._unexplained(_REAL)
-        elif self._world.is_continuous and not (self._world.samples.has_twins and len(real) > 2 * _FEWEST_ENDS):
+        elif self._has_unseen_bins(len(real)):
             said = (
                 "It bootstraps past a terminal step, which is right only if no terminal shares a bin with a live state."
             )
@@ -161,10 +162,19 @@ class Endings:
         else:
             self.notes.remarks.append(RELIES_ON_ZERO_ROWS)
 
+    def _has_unseen_bins(self, real_ends: int) -> bool:
+        world = self._world
+        return world.is_continuous and world.may_end and not (world.samples.has_twins and real_ends > 2 * _FEWEST_ENDS)
+
     def _is_right_at_real_ends(self) -> bool:
         """Then what it does at one that we staged, on a state that is live, never happens on its own environment."""
         is_clear = not (self._is_strict or self._world.is_continuous or any(self._history.initial))
         return is_clear and self._count(_REAL) > 2 * _FEWEST_ENDS and self._fits(_REAL)
+
+    @property
+    def _takes_lone_steps(self) -> bool:
+        """Each from a state of its own choice, so that it has no episodes to end."""
+        return isinstance(walk := self._world.env, Walk) and walk.step.is_a_call
 
     def _terminals(self) -> None:
         kinds = _STAGED if self._count(_STAGED) >= _FEWEST_ENDS else (*_STAGED, *_REAL)
@@ -172,7 +182,7 @@ class Endings:
         if is_explained and mistake is None and kinds == _STAGED:
             kinds = _REAL
             is_explained, mistake = self._explanation(kinds, "terminal-bootstrap")
-        if self._count((*_STAGED, *_REAL)) < _FEWEST_ENDS and self._world.may_end:
+        if self._count((*_STAGED, *_REAL)) < _FEWEST_ENDS and self._world.may_end and not self._takes_lone_steps:
             self.notes.wants_more = True
             if any(self._history.initial) or self._history.recording.has_flags:
                 self.notes.doubt("no-replay", "Too few of its episodes ended to see what it does at a terminal.")

@@ -146,7 +146,11 @@ class Examination:
                 notes.doubt("no-replay", "Every next value was 0, so we could not see how it uses one.")
             if should_plan(found, self._question.algorithm):
                 notes += PlanningEvidence(found, self._staging.world.never_cuts_off).examined()
-        if is_shaped and not self._source.scales_a_reward and shaping.undoes_its_step_size(fitting, guess):
+        if (
+            is_shaped
+            and not self._recording.ownership.habits.scales_a_reward
+            and shaping.undoes_its_step_size(fitting, guess)
+        ):
             notes.fail("arithmetic", "It adds the reward outside the step size.", "Write alpha * (reward + ...).")
         for said in merged_cells(fitting.history):
             notes.fail("transition", said)
@@ -236,7 +240,7 @@ class Examination:
             notes.traits |= Traits(averages=not found.guess.has_a_step_size, also_fits=others)
             if not notes.wants_more:
                 self._updates, self._staging.is_brisk = (found, notes), history.delay == 0
-                may_have_a_cap = self._source.acts_on_a_count and self._recording.has_flags
+                may_have_a_cap = self._recording.ownership.habits.acts_on_a_count and self._recording.has_flags
                 self._staging.seeks_a_cap = may_have_a_cap and history.delay == 0 and not notes.has_failed
         if RELIES_ON_ZERO_ROWS in notes.remarks and not (notes.has_failed or self._staging.world.is_continuous):
             notes += from_a_terminal(history, self._staging.world)
@@ -255,6 +259,11 @@ class Examination:
         self._is_greedy = exploration is not None and not exploration.ever_explores
         self.waits_for_greed = bool(self._updates and exploration and exploration.notes.wants_more)
         subject = prediction or settings.subject(found, exploration, self._question.algorithm)
+        if (claim := self._question.algorithm) and settings.may_have_no_lambda(found, claim, self._source.bound):
+            subject = claim
+            notes.doubt(
+                "traces", "No error reaches an earlier step, as if its lambda were 0. Let it train with another."
+            )
         notes += settings.as_asked(found, self._question.n, self._question.lambda_)
         summary = ", ".join(
             filter(None, [*settings.described(found, subject), exploration.summary if exploration else None])

@@ -2,10 +2,11 @@
 
 import math
 import re
+from collections.abc import Iterable
 
 from mdpsolve.learning.algorithms import LEARNERS, Backup, Return
 from mdpsolve.verify.learners.findings import VerdictNotes
-from mdpsolve.verify.learners.harness.spellings import TRACE_NAMES
+from mdpsolve.verify.learners.harness.spellings import TRACE_NAMES, meaning
 from mdpsolve.verify.learners.watching.judging.choosing.exploration import Exploration
 from mdpsolve.verify.learners.watching.judging.fitting import AFTER_THE_EPISODE
 from mdpsolve.verify.learners.watching.judging.planning import DYNA_Q, should_plan
@@ -85,6 +86,15 @@ def examined(found: Identified) -> VerdictNotes:
     if sizes.clock and "visit" not in sizes.clock and sizes.last < _DEAD * sizes.first:
         notes.remarks.append(f"Its step size is soon down to {sizes.last:.1g}, which may be too fast to converge.")
     return notes
+
+
+def may_have_no_lambda(found: Identified, claimed: str, names: Iterable[str]) -> bool:
+    """A sweep may begin with a lambda of 0, under a name that we do not know. `names` are the program's."""
+    if found.mistake or LEARNERS[claimed].return_ is not Return.TRACES:
+        return False
+    learner = LEARNERS[found.guess.algorithm]
+    is_a_case = learner.return_ is Return.ONE_STEP and learner.backup is LEARNERS[claimed].backup
+    return is_a_case and any(meaning(name.removesuffix("s")) == "lambda_" for name in names if name.endswith("s"))
 
 
 def as_asked(found: Identified, n: float | None, lambda_: float | None) -> VerdictNotes:

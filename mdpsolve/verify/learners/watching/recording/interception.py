@@ -26,10 +26,11 @@ from mdpsolve.verify.learners.watching.recording.signatures import (
     Form,
     StepResult,
     form_of,
+    gives_no_state,
     parts_of,
     step_parameters,
 )
-from mdpsolve.verify.learners.watching.recording.worlds import is_library, position
+from mdpsolve.verify.learners.watching.recording.worlds import is_library, place, position
 
 Method = Callable[..., Any]
 _WATCHING = str(Path(__file__).parents[1])
@@ -105,7 +106,9 @@ class Interception:
         methods = {name: each for name, each in vars(kind).items() if isinstance(each, FunctionType)}
         steps = {name: step_parameters(each, True, self._source) for name, each in methods.items()}
         for name, method in methods.items():
-            if parameters := steps.get(name):
+            if (parameters := steps.get(name)) and not parameters[0] and gives_no_state(name, self._source):
+                setattr(kind, name, self._stepping_in_place(method, parameters[1]))
+            elif parameters:
                 setattr(kind, name, self._stepping(method, *parameters))
             elif RESETS.fullmatch(name) and (any(steps.values()) or hasattr(kind, "step")):
                 setattr(kind, name, self._resetting(method))
@@ -200,6 +203,31 @@ class Interception:
                 self.steps_heard += 1
                 told = self._listener.step(StepCall(env, origin, arguments[action], latest[0], form, again, stood))
                 return form.written(told, result)
+
+        vars(step).update(is_intercepted=True)
+        return step
+
+    def _stepping_in_place(self, method: Method, action: str) -> Method:
+        """As `reward = grid.move(action)` does. The program then asks the environment where it is, and so do we."""
+        names = list(inspect.signature(method).parameters)
+
+        @functools.wraps(method)
+        def step(*given: Any, **options: Any) -> Any:
+            arguments, env = dict(zip(names, given, strict=False)) | options, given[0]
+            if not self._is_heard(env) or (origin := place(env)) is None:
+                return method(*given, **options)
+
+            def taking(other: Any) -> StepResult:
+                result = method(**arguments | {action: other})
+                reward, ended = result if isinstance(result, tuple) else (result, False)
+                return StepResult(place(env), reward, ended, False, None)
+
+            with self._within(env):
+                has_a_flag, outcome = method.__name__ in self._source.unpacked, taking(arguments[action])
+                self.steps_heard += 1
+                form = Form(0, 1, 2 if has_a_flag else None)
+                told = self._listener.step(StepCall(env, origin, arguments[action], outcome, form, taking, None))
+                return (told.reward, told.terminated) if has_a_flag else told.reward
 
         vars(step).update(is_intercepted=True)
         return step

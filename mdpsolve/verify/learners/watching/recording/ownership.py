@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from types import FrameType
 from typing import NamedTuple
 
+from mdpsolve.verify.learners.programs.habits import Habits
 from mdpsolve.verify.learners.programs.skipping import is_a_guard
 from mdpsolve.verify.learners.programs.source import ProgramCode
 
@@ -17,6 +18,7 @@ class Ownership(NamedTuple):
     """Those that any of the program reads."""
     used: set[str]
     """Its own, without those that it reads only for their next value, as in `eps = eps * 0.9`."""
+    habits: Habits
 
 
 def _read(node: ast.AST) -> Iterator[str]:
@@ -64,33 +66,39 @@ def _around(frame: FrameType, source: ProgramCode) -> list[ast.stmt]:
 
 def _of_the_loop(
     frames: Sequence[FrameType], source: ProgramCode, read: Callable[[ast.AST], Iterator[str]]
-) -> set[str]:
+) -> tuple[set[str], list[ast.AST]]:
+    """Its names, and its code."""
     own: set[str] = set()
+    code: list[ast.AST] = []
     leading: set[ast.AST] = set()  # functions that only lead to the loop, and may do much else
     outer: set[str] = set()  # a parameter that is named like a function need not be that one
     is_in_the_loop = False
     for around in filter(None, (_around(frame, source) for frame in frames)):
         function = around[0] if isinstance(around[0], ast.FunctionDef) else None
         loop = next((each for each in around if isinstance(each, ast.For | ast.While)), None)
-        own.update(read(loop or around[-1]))
+        code.append(function if function and is_in_the_loop else loop or around[-1])
+        own.update(read(code[-1]))
         outer |= {*read(function or loop or around[-1])} - (_parameters(function) if function else set())
         if function and (loop or is_in_the_loop):
             own |= _parameters(function) | (_assigned(function) - set(_read(function)))
-        if function and is_in_the_loop:
-            own.update(read(function))
-        elif function:
+        if function and not is_in_the_loop:
             leading.add(function)
         is_in_the_loop |= loop is not None
     definitions, waiting = _definitions(source.trees.values()), list(own & outer)
+    inner = {node for part in (*code, *leading) for node in ast.walk(part)}
     while waiting:
-        for called in set(definitions[waiting.pop()]) - leading:
+        named = definitions[waiting.pop()]
+        # Another learner may have an inner function of the same name.
+        for called in {*([each for each in named if each in inner] or named)} - leading:
             new = set(read(called)) - _parameters(called) - _assigned(called) - own
             own |= new
             waiting += new
-    return own
+            code.append(called)
+    return own, code
 
 
 def ownership(frames: Sequence[FrameType], source: ProgramCode) -> Ownership:
     """`frames` are those of a step of the loop, outermost first."""
     anywhere = {name for tree in source.trees.values() for name in _read(tree)}
-    return Ownership(_of_the_loop(frames, source, _read), anywhere, _of_the_loop(frames, source, _used))
+    (own, code), (used, _) = (_of_the_loop(frames, source, each) for each in (_read, _used))
+    return Ownership(own, anywhere, used, Habits(code, source.trees.values()))

@@ -105,3 +105,9 @@ def step_parameters(function: Any, is_method: bool, source: ProgramCode) -> tupl
         is_a_state = len(others) <= 2 and all(len(name) == 1 or meaning(name) is None for name in others)
         return [roles["state"]] if "state" in roles else others * is_a_state, roles["action"]
     return ([], needed[0]) if is_method and len(needed) == 1 and function.__name__ == "step" else None
+
+
+def gives_no_state(name: str, source: ProgramCode) -> bool:
+    """Its callers take its result for a reward, or for a reward and the end."""
+    roles = {tuple(map(meaning, names)) for names in source.unpacked.get(name, ())}
+    return roles <= {("reward", "done"), ("reward", "terminated")} if roles else name in source.paying

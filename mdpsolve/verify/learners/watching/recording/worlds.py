@@ -14,7 +14,8 @@ import gymnasium
 import numpy as np
 from gymnasium.spaces import Box
 
-from mdpsolve.verify.learners.harness.spellings import meaning
+from mdpsolve.verify.learners.harness.known_environments import named_in
+from mdpsolve.verify.learners.harness.spellings import coordinates_among, meaning
 from mdpsolve.verify.learners.programs.source import ProgramCode
 from mdpsolve.verify.learners.watching.recording.scouting import Samples, Scout
 from mdpsolve.verify.learners.watching.recording.shadows import Cell, spliced
@@ -41,6 +42,12 @@ def position(env: object) -> Cell | None:
         with suppress(Exception):  # it may need an argument, or have no answer at a terminal
             found = told() if callable(told := getattr(env, name)) else told
     return None if found is None else spliced(found)
+
+
+def place(env: object) -> Cell | None:
+    """Its position, or else the two coordinates that it keeps. For an environment whose `step` gives no state."""
+    attributes = getattr(env, "__dict__", {})
+    return position(env) or tuple(attributes[name] for name in list(coordinates_among(attributes))[:2]) or None
 
 
 def observed(env: object, result: Any, source: ProgramCode) -> tuple[Any, Any]:
@@ -171,6 +178,8 @@ class World:
 
     @cached_property
     def may_end(self) -> bool:
+        if self.is_library and not all(each.has_terminals for each in named_in(type(self._inner).__name__)):
+            return False
         return bool(self._last_moves) if self._model else self.is_library or not self.source.never_says("terminated")
 
     @cached_property

@@ -29,6 +29,10 @@ _AS_IF_RANDOM = 0.4
 """A random choice is not the greedy one at least half of the time."""
 _SLACK = 0.1
 """By so much an epsilon may differ from the value that we read, or from one state to the next."""
+_MISTESTS_TIES = (
+    "Its test for ties, `all(row) == row[0]`, is true wherever the first value is 0, even if another is higher. "
+    "Write `all(row == row[0])`."
+)
 Fault = tuple[str, str]
 """Its code, and what to say."""
 
@@ -37,7 +41,7 @@ class ChoiceFaults:
     def __init__(self, history: History, world: World, decisions: Decisions, notes: VerdictNotes) -> None:
         """`notes` learns whether a longer look could show more."""
         self._history, self._world, self._decisions, self.notes = history, world, decisions, notes
-        self.needs_many_choices = False
+        self._habits, self.needs_many_choices = history.recording.ownership.habits, False
 
     @property
     def prefers_the_worst(self) -> bool:
@@ -81,9 +85,12 @@ class ChoiceFaults:
             is_rising = (changes >= 0).all() and np.count_nonzero(changes) > 1 and series[0] <= 1 < series[-1]
             if is_rising and exploits(self._decisions.clear) < HINT:
                 return "exploration", f"Its `{name}` rises past 1. So it never acts on what it learns."
-        if not any(map(self._decisions.fits, self._decisions.declared())):
-            for draw in self._world.source.uneven_tests & recording.ownership.own:
+        if self._habits.mistests_ties:
+            return "exploration", _MISTESTS_TIES
+        for draw in self._habits.uneven_tests:
+            if not any(map(self._decisions.fits, self._decisions.declared())):
                 return "exploration", f"It compares epsilon with `{draw}()`, which is not uniform from 0 to 1."
+            self.notes.wants_more |= len(self._decisions.explored) < LONG_LOOK
         return None
 
     def _explores_only_at_first(self) -> bool:
@@ -114,14 +121,14 @@ class ChoiceFaults:
 
     def _draws_once_an_episode(self) -> Fault | None:
         """As its text suggests, a choice that explores foretells that the next will, though the first are right."""
-        if self._history.delay is None or not self._world.source.keeps_a_draw:
+        if self._history.delay is None or not self._habits.keeps_a_draw:
             return None
         decisions, choices = self._decisions, self._decisions.choices
         is_next = (np.diff(choices.time) == 1) & (np.diff(choices.state) != 0)
         follows = np.r_[False, decisions.explored[:-1] & is_next] & ~decisions.is_first
         for epsilon in islice(decisions.declared(), 1):
             evidence = evidence_of_more(decisions.explored[follows], (epsilon[follows] + _SLACK).clip(0, 1))
-            if decisions.fits(epsilon, decisions.is_first):
+            if decisions.fits(epsilon, decisions.is_first) and decisions.fits(np.ones_like(epsilon), follows):
                 if evidence > CERTAIN and not decisions.fits(1 - epsilon, decisions.is_first):
                     return "exploration", "It draws for its test of epsilon once an episode, and not at each step."
                 self.notes.wants_more |= evidence > 0 or len(follows) < LONG_LOOK
