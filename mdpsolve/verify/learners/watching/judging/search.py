@@ -47,8 +47,12 @@ def forms(algorithm: str) -> list[Rule]:
 
 @cache
 def known_mistakes(algorithm: str, masked: bool) -> list[Mistake]:
-    """On its own environment, to clip rewards is one more way to shape them."""
-    return [each for each in mistakes(Claim.of(algorithm), masked) if each is not CLIPPING]
+    """On its own environment, to clip rewards is one more way to shape them.
+
+    Traces are slow to replay, so their own mistakes come first, before the search has used up its effort.
+    """
+    found = (each for each in mistakes(Claim.of(algorithm), masked) if each is not CLIPPING)
+    return sorted(found, key=lambda each: each.code != "traces")
 
 
 @cache
