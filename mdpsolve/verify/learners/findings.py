@@ -6,6 +6,7 @@ from dataclasses import astuple, dataclass, field, replace
 from mdpsolve.verify.report import Report, Verdict
 
 DRAWN_AGAIN = "draws A' for its target, and then takes another action"
+READ_FROM_ITS_CODE = "That was read from its code."
 
 
 @dataclass(frozen=True)

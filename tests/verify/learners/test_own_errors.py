@@ -45,6 +45,10 @@ def test_what_would_be_raised_anywhere_is_its_own(tmp_path, ahead):
     assert is_blamed(agent(tmp_path, ahead))
 
 
+def test_a_wrong_call_of_random_is_its_own(tmp_path):
+    assert is_blamed(agent(tmp_path, "random.uniform()", head="import random"))
+
+
 @pytest.mark.parametrize(
     ("ahead", "others"),
     [

@@ -45,6 +45,9 @@ class _Judgement:
 
     def updates(self) -> Replayed | None:
         examinee, replayed, forms = self.examinee, None, []
+        note_habits(examinee)
+        note_zeroed_rows(examinee)
+        measure_constants(examinee)
         with self.noting():
             try:
                 replayed = examine_updates(examinee)
@@ -68,9 +71,6 @@ class _Judgement:
 
     def examine(self) -> None:
         examinee, behaviour = self.examinee, None
-        note_habits(examinee)
-        note_zeroed_rows(examinee)
-        measure_constants(examinee)
         replayed = self.updates()
         if any(finding.codes == ("adapter",) for finding in self.notes.findings) or not self.bugs <= _SPARE_THE_CHOICES:
             return
@@ -87,6 +87,16 @@ class _Judgement:
                 self.notes.evidence.append(examine_limit(examinee, replayed, behaviour))
         if replayed and examinee.learner.has_two_tables and "no-convergence" not in self.bugs:
             examine_coin(examinee, replayed.rule)
+        if not self.notes.findings and (masked := examinee.with_masks()):
+            self._with_illegal_actions(_Judgement(masked))
+
+    def _with_illegal_actions(self, other: "_Judgement") -> None:
+        """That its own environment has any is our guess."""
+        with other.noting():
+            other.updates()
+        for finding in (each for each in other.notes.findings if each.codes == ("mask",)):
+            said = "It asks which actions are legal. If some are not, that is a bug, which masks=True (--masks) fails."
+            self.notes.doubt("mask", finding.reasons[0], said)
 
     def report(self) -> LearnerReport:
         examinee, doubts = self.examinee, self.examinee.doubts

@@ -16,6 +16,7 @@ from mdpsolve.verify.learners.harness.user_code import is_users
 _LOOP_OVER_TUPLES, _LONGEST_STEP = ("FOR_ITER", "UNPACK_SEQUENCE"), 8
 _OF_A_LOCAL = "LOAD_FAST", "LOAD_DEREF"
 """The second is for one that a comprehension reads too."""
+_TO_A_LOCAL = "STORE_FAST", "STORE_DEREF"
 _DRAWS = {"random", "rand", "uniform", "choice", "binomial"}
 
 
@@ -239,7 +240,7 @@ class Code:
             at for at, (one, use) in enumerate(pairwise(self._all)) if (one.opname, use.opname) == _LOOP_OVER_TUPLES
         )
         stores = (self._all[at + 2 : at + 2 + _LONGEST_STEP] for at in starts)
-        names = ([x for each in some if each.opname.startswith("STORE_") for x in words(each)] for some in stores)
+        names = ([x for each in some if each.opname.startswith(_TO_A_LOCAL) for x in words(each)] for some in stores)
         return any(len({*map(meaning, some)} & {"state", "action", "reward", "next_state"}) > 2 for some in names)
 
     @cached_property

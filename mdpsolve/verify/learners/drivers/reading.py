@@ -92,8 +92,9 @@ class Reading:
     """Its actions come from a fixed policy of ours, which suits prediction only."""
     has_target_policy: bool = False
     is_in_our_loop: bool = False
-    fault_of_its_loop: Finding | None = None
-    """As read from a loop of the user's, which ours replaced."""
+    asks_what_is_legal: bool = False
+    faults_in_its_text: dict[str, Finding] = field(default_factory=dict)
+    """By code, those that our runs would not show, as one in a loop of the user's which ours replaced."""
     remarks: dict[str, None] = field(default_factory=dict)
     doubts: dict[str, str] = field(default_factory=dict)
     """For a code of failure, the guess of ours that could have caused it."""

@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from mdpsolve.errors import MDPError, did_you_mean, listed, quoted
+from mdpsolve.learning.algorithms import LEARNERS, Return
 from mdpsolve.verify.learners.claims import Claim
 from mdpsolve.verify.learners.findings import Finding, LearnerReport
 from mdpsolve.verify.learners.grading.choice import verdict_on
@@ -24,6 +25,8 @@ from mdpsolve.verify.learners.grading.job import UNNAMED, Job
 from mdpsolve.verify.learners.grading.uncalled import Call, calls_in_each_mode, training_calls, wants_an_environment
 from mdpsolve.verify.learners.harness.spellings import algorithm_named
 from mdpsolve.verify.learners.harness.user_code import replaced
+from mdpsolve.verify.learners.inspection.arithmetic import wrong_arithmetic
+from mdpsolve.verify.learners.inspection.flow import Flow
 from mdpsolve.verify.learners.inspection.next_action import NextActions
 from mdpsolve.verify.learners.programs.patience import Patience
 from mdpsolve.verify.learners.programs.running import Program
@@ -64,7 +67,10 @@ class Submission:
         """Where running the file decides nothing, its text may still show a bug."""
         if report.verdict != "inconclusive" or self._function or self._request.is_rule:
             return report
-        read = NextActions([*self._program.source.trees]).in_file(self._file, self._request.algorithm)
+        flow, claim = Flow([*self._program.source.trees]), self._request.algorithm
+        read = NextActions(flow).in_file(self._file, claim)
+        if read is None and (claim is None or LEARNERS[claim].return_ is Return.ONE_STEP):
+            read = fault.report(self._request.subject) if (fault := wrong_arithmetic(flow, self._file)) else None
         of_the_run = " ".join(("A run decided nothing.", *map(str.strip, report.reasons)))
         return report if read is None else replace(read, remarks=(of_the_run, *report.remarks))
 

@@ -15,6 +15,7 @@ import numpy as np
 from mdpsolve.verify.learners.drivers.bytecode import code_of, methods, plain, versions
 from mdpsolve.verify.learners.drivers.collaborators import collaborators
 from mdpsolve.verify.learners.drivers.supplying.arguments import parameters_of
+from mdpsolve.verify.learners.drivers.supplying.binning import is_about_bins
 from mdpsolve.verify.learners.harness.known_environments import BLACKJACK, CART_POLE, LAKE, MOUNTAIN_CAR, named_in
 from mdpsolve.verify.learners.harness.spellings import meaning, starts_a_schedule, words_in
 from mdpsolve.verify.learners.programs.questions import OF_A_SCHEDULE, USUAL
@@ -33,7 +34,7 @@ _OF_AN_ENVIRONMENT: dict[str | None, Callable[[Any], object]] = {
     "policy": lambda env: lambda *_: env.action_space.sample(),
 }
 _PASSING = "state", "action", "next_state", "next_action", "reward", "done", "episode"
-_DEEPEST = 3
+_DEEPEST, _BINS_A_SIDE = 3, 10
 
 
 class Supply(NamedTuple):
@@ -117,6 +118,8 @@ class Supplies:
             return _given(name, self.lent)
         if ours in _OF_AN_ENVIRONMENT and (env := self._environment):
             return Supply(name, lambda: _OF_AN_ENVIRONMENT[ours](env.make()))
+        if is_about_bins(name):
+            return _given(name, _BINS_A_SIDE)
         hinted = (USUAL[role] for role in map(meaning, words_in(name)) if role in USUAL)
         return None if ours else _given(name, next(hinted, None))
 

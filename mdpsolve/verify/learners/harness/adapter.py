@@ -68,8 +68,8 @@ class Adapter:
         """For a code of failure, the guess of ours that could have caused it."""
         self.sees_cut_offs, self.ends_on_live_states, self.has_target_policy = True, False, False
         self.steps_on, self.meets_no_time_limit, self.is_for_any_environment = False, False, False
-        self.fault_of_its_loop: Finding | None = None
-        self.is_in_our_loop = False
+        self.faults_in_its_text: dict[str, Finding] = {}
+        self.is_in_our_loop = self.asks_what_is_legal = False
         self.sizes: tuple[int, int] | None = None
         """The states and actions that every environment must have, if the code allows no others."""
         try:
@@ -84,8 +84,8 @@ class Adapter:
         self.ends_on_live_states = bool(reading.ends_on_live_states)
         self.meets_no_time_limit = reading.time_limits == {False}
         self.has_target_policy, self.steps_on = reading.has_target_policy, reading.steps_on
-        self.defaults, self.fault_of_its_loop = reading.own_values, reading.fault_of_its_loop
-        self.is_in_our_loop = reading.is_in_our_loop
+        self.defaults, self.faults_in_its_text = reading.own_values, reading.faults_in_its_text
+        self.is_in_our_loop, self.asks_what_is_legal = reading.is_in_our_loop, reading.asks_what_is_legal
         self.is_for_any_environment = self._way.driver.is_documented_form
         self.remarks, self.doubts = [*reading.remarks], reading.doubts
 

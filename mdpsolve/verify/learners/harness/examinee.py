@@ -5,7 +5,7 @@ import random
 from collections.abc import Callable, Hashable, Mapping
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -99,9 +99,7 @@ class Examinee:
         self.is_training: Callable[[Site], bool] | None = None
         self.ignores_its_budget = False
         """Its first episodes are the same, however many it is asked for."""
-        self.faults: dict[str, Finding] = {}
-        if fault := self._adapter.fault_of_its_loop:
-            self.faults[fault.codes[0]] = fault
+        self.faults = dict(self._adapter.faults_in_its_text)
         self.traits = Traits(is_in_our_loop=self._adapter.is_in_our_loop)
         self.doubts = dict(self._adapter.doubts)
         """For a code of failure, how our own way of calling it could be the cause."""
@@ -113,8 +111,14 @@ class Examinee:
             self.remarks.append("Its own environment has no time limit, so what it would do at one was not judged.")
         if len(self.probes.stage(3)) < 3 and not strict:
             self.doubts["terminal-bootstrap"] = "With two states, our probes have no room for a true terminal."
+        self._masked = partial(Examinee, train, claim, names, seed, True, None, strict)
         self._starts: dict[Hashable, Start] = {}
         self._caps: dict[Hashable, set[int]] = {}
+
+    def with_masks(self) -> "Examinee | None":
+        """Code that asks which actions are legal is for an environment in which some are not."""
+        has_room = not (self.claim.predicts or self.probes.masked) and self.probes.stage(3).shape[1] > 2
+        return self._masked() if self._adapter.asks_what_is_legal and has_room else None
 
     def all_remarks(self) -> list[str]:
         own = ", ".join(f"{name.strip('_')} {value:g}" for name, value in self.own.items())

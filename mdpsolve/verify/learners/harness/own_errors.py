@@ -2,6 +2,7 @@
 
 import dis
 import linecache
+import random
 import re
 import symtable
 from collections.abc import Iterator
@@ -85,6 +86,8 @@ def _is_miscalled(callee: str, frame: FrameType, offset: int) -> bool:
     [*_, call] = (each for each in dis.get_instructions(code) if each.offset <= offset)
     if call.opname == "CALL_FUNCTION_EX" or name not in code.co_names:
         return False
+    if owner == random.Random.__name__:  # whose arguments are the same in every version
+        return frame.f_globals.get("random") is random and "random" in code.co_names
     if owner:
         return code.co_qualname.startswith(f"{owner}.") and not type(frame.f_locals.get("self")).__subclasses__()
     function = frame.f_globals.get(name)
@@ -99,8 +102,8 @@ def own_error(error: BaseException) -> Finding:
 def is_own_error(error: BaseException) -> bool:
     """Whether it is surely a bug of the code that raised it.
 
-    That is a name which nothing in its module defines, an attribute of `self` which nothing sets, or a call among its
-    own functions with the wrong arguments. A notebook has none, since it may have been run in any order.
+    That is a name which nothing in its module defines, an attribute of `self` which nothing sets, or a call of its own
+    functions or of `random` with the wrong arguments. A notebook has none, since it may have been run in any order.
     """
     trace = error.__traceback__
     while trace and trace.tb_next:

@@ -7,9 +7,9 @@ where one may be missing.
 
 import ast
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
-from mdpsolve.verify.learners.programs.source import called_name
+from mdpsolve.verify.learners.programs.source import called_name, tree_of
 
 Function = ast.FunctionDef | ast.Lambda
 Binding = ast.Name | ast.arg
@@ -51,8 +51,9 @@ def _parameters(function: Function) -> list[ast.arg]:
 
 
 class Flow:
-    def __init__(self, trees: Mapping[str, ast.Module]) -> None:
-        """The trees are those of files or cells, which share their variables."""
+    def __init__(self, files: Iterable[str]) -> None:
+        """The files or cells of a program, which share their variables, by the names that tracebacks give them."""
+        trees = {name: tree for name in files if (tree := tree_of(name))}
         nodes = [node for tree in trees.values() for node in ast.walk(tree)]
         self.parent = {child: node for node in nodes for child in ast.iter_child_nodes(node)}
         self._files = {tree: name for name, tree in trees.items()}
@@ -209,6 +210,13 @@ class Flow:
     def origins(self, node: ast.AST) -> list[ast.AST]:
         """The expressions whose value it may have, and the names that we cannot follow further."""
         return [each for each in self._history(node) if not self._earlier(each)]
+
+    def value_of(self, name: ast.Name) -> ast.expr | None:
+        """What it was set to, if just one assignment can have done that."""
+        stores = [each for each in self._bindings[name] if isinstance(each, ast.Name)]
+        is_sure = len(stores) == len(self._bindings[name]) == 1 and name.id not in self._shared
+        values = (x for target, x in self._copies(self._statement(stores[0])) if target is stores[0]) if is_sure else ()
+        return next(iter(values), None)
 
     def is_followed(self, node: ast.AST) -> bool:
         """Not if it may come through a call such as `update(*step)`, or is named on its way by `:=`."""

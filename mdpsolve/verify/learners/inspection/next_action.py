@@ -13,10 +13,10 @@ from types import FunctionType
 from typing import NamedTuple
 
 from mdpsolve.learning.algorithms import LEARNERS, Backup, Return
-from mdpsolve.verify.learners.findings import DRAWN_AGAIN, Finding, LearnerReport
+from mdpsolve.verify.learners.findings import DRAWN_AGAIN, READ_FROM_ITS_CODE, Finding, LearnerReport
 from mdpsolve.verify.learners.harness.spellings import PLANNING_WORDS, STEP_NAMES, algorithm_named, meaning
 from mdpsolve.verify.learners.inspection.flow import Flow
-from mdpsolve.verify.learners.programs.source import called_name, tree_of
+from mdpsolve.verify.learners.programs.source import called_name
 
 _DRAW = re.compile("rand(om|int|range)?|uniform|choices?|sample|binomial|integers|multinomial")
 _GREED = re.compile("max|best|greedy", re.IGNORECASE)
@@ -150,9 +150,8 @@ def _takes_its_next_action(algorithm: str) -> bool:
 
 
 class NextActions:
-    def __init__(self, files: Iterable[str]) -> None:
-        """The files or cells of a program, by the names that tracebacks give them."""
-        self._flow = flow = Flow({name: tree for name in files if (tree := tree_of(name))})
+    def __init__(self, flow: Flow) -> None:
+        self._flow = flow
         found = list(_bootstraps(flow))
         self._keys = [key for each in found for key in each.keys]
         self._bootstraps = [each for each in found if not _is_a_max(flow, each)]
@@ -164,7 +163,7 @@ class NextActions:
             return None
         where = f"{Path(self._flow.file_of(first)).name}, line {first.lineno}"
         shown = f"The action that it draws at {where} (`{ast.unparse(first)}`) serves only to look up a value."
-        return Finding("next-action", f"It {DRAWN_AGAIN}.", shown, "That was read from its code.")
+        return Finding("next-action", f"It {DRAWN_AGAIN}.", shown, READ_FROM_ITS_CODE)
 
     def in_functions(self, functions: Iterable[FunctionType], algorithm: str) -> Finding | None:
         codes = [each.__code__ for each in functions]

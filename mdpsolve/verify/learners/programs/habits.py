@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from mdpsolve.verify.learners.harness.spellings import meaning
+from mdpsolve.verify.learners.inspection.ties import mistests_ties
 from mdpsolve.verify.learners.programs.source import called_name
 
 _UNEVEN_DRAW = re.compile(r"\b(?:(randn|normal)\(1?\)|(randint|randrange)\((?:0, )?[12]\))$")
@@ -31,6 +32,13 @@ def _compared_with_epsilon(tree: ast.AST) -> Iterator[ast.expr]:
             yield from sides
 
 
+def _draws_against_a_number(node: ast.AST) -> bool:
+    match node:
+        case ast.Compare(left=draw, comparators=[ast.Constant(float() as chance)]):
+            return called_name(draw) in _DRAWS and 0 < chance < 1
+    return False
+
+
 def _values(trees: Iterable[ast.AST]) -> dict[str, ast.expr]:
     nodes = (node for tree in trees for node in ast.walk(tree))
     return {ast.unparse(node.targets[0]): node.value for node in nodes if isinstance(node, ast.Assign)}
@@ -46,13 +54,6 @@ def _scales_a_reward(node: ast.AST) -> bool:
     match node:
         case ast.BinOp(one, ast.Mult() | ast.Div(), other) | ast.AugAssign(one, ast.Mult() | ast.Div(), other):
             return _is_a_reward(one) or _is_a_reward(other)
-    return False
-
-
-def _mistests_ties(node: ast.AST) -> bool:
-    match node:
-        case ast.Compare(left=ast.Call(args=[ast.Subscript()]) as call, ops=[ast.Eq()], comparators=[ast.Subscript()]):
-            return called_name(call) == "all"
     return False
 
 
@@ -87,6 +88,13 @@ class Habits:
         return any(called_name(self._value_of(x)) in _DRAWS and x.id not in _values([part]) for x, part in sides)
 
     @cached_property
+    def has_a_written_epsilon(self) -> bool:
+        """A test or a function has both `random() < 0.1` and a maximum, so it is meant to be greedy at times."""
+        parts = ([*ast.walk(x)] for x in self._nodes if isinstance(x, ast.If | ast.IfExp | ast.FunctionDef))
+        greedy = (nodes for nodes in parts if {"max", "argmax"} & {*map(called_name, nodes)})
+        return any(any(map(_draws_against_a_number, nodes)) for nodes in greedy)
+
+    @cached_property
     def adds_noise(self) -> bool:
         """As `argmax(Q[s] + noise)` does."""
         sums = (x.args[0] for x in self._nodes if isinstance(x, ast.Call) and called_name(x) == "argmax" and x.args)
@@ -96,7 +104,7 @@ class Habits:
     @cached_property
     def mistests_ties(self) -> bool:
         """It has `all(row) == row[0]`, where `all(row == row[0])` is meant."""
-        return any(map(_mistests_ties, self._nodes))
+        return any(map(mistests_ties, self._nodes))
 
     @cached_property
     def scales_a_reward(self) -> bool:

@@ -80,6 +80,13 @@ def _forwarded(env: gymnasium.Env[Any, Any], name: str) -> object:
     raise AttributeError(f"{type(env).__name__!r} object has no attribute {name!r}")
 
 
+def _under_the_present_names(kind: type) -> None:
+    """Before Gym 0.9.6, an environment defined `_step` and `_reset`, which the base class called."""
+    for name in ("step", "reset"):
+        if f"_{name}" in vars(kind) and name not in vars(kind) and getattr(kind, name) is vars(gymnasium.Env)[name]:
+            setattr(kind, name, vars(kind)[f"_{name}"])
+
+
 def _register(id: str, *others: Any, timestep_limit: int | None = None, **options: Any) -> None:
     limit = timestep_limit or (options.pop("tags", None) or {}).get(_LIMIT_TAG)
     options.setdefault("max_episode_steps", limit)
@@ -118,6 +125,7 @@ class OldGym:
         for name, value in _OF_AN_OLD_SPEC.items():
             setattr(registration.EnvSpec, name, value)
         setattr(gymnasium.Env, "__getattr__", _forwarded)  # noqa: B010
+        setattr(gymnasium.Env, "__init_subclass__", classmethod(_under_the_present_names))  # noqa: B010
         gymnasium.register("NChain-v0", cast(registration.EnvCreator, _chain), max_episode_steps=1000)
 
     def find_spec(self, name: str, path: Sequence[str] | None = None, _: object = None) -> ModuleSpec | None:

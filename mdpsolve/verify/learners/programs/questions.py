@@ -2,6 +2,7 @@
 
 import argparse
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -19,6 +20,7 @@ class Questions:
         self.answers: dict[str, object] = {}
         self.guesses: list[str] = []
         """The names that did not tell what they stand for."""
+        self._asked: Counter[str] = Counter()
 
     def _options(self, name: str) -> Sequence[object]:
         """What it is compared with, under its own name or the end of that, as `chosen_map` may be under `map`."""
@@ -35,8 +37,18 @@ class Questions:
 
     def or_chosen(self, name: str, typed: object) -> object:
         """In place of the Enter key, which seldom leads on from a menu."""
-        wanted = self._wanted(self._options(name)) if isinstance(typed, str) and not typed else None
-        return typed if wanted is None else self.answers.setdefault(name, wanted)
+        if not isinstance(typed, str) or typed:
+            return typed
+        if (wanted := self._wanted(options := self._options(name))) is not None:
+            return self.answers.setdefault(name, wanted)
+        # A menu that asks again gets each of its entries in turn.
+        entries, count = ["", *(each for each in options if isinstance(each, str) and each)], self._asked[name]
+        self._asked[name] += 1
+        if not 0 < count < len(entries):
+            return typed
+        self.answers[name] = ", then ".join(entries[1 : count + 1])
+        self.guesses += [name] * (name not in self.guesses)
+        return entries[count]
 
     def answer(self, name: str, question: str) -> Any:
         """By the name or else the prompt. What we do not know may be a size, a chance, or the first entry of a menu."""

@@ -47,7 +47,7 @@ def _own_nodes(node: ast.AST) -> Iterator[ast.AST]:
 
 
 def _role(text: str) -> str | None:
-    name = re.sub("^init(ial)?_", "", text.rpartition(".")[2])
+    name = re.sub("^(init(ial)?|random)_", "", text.rpartition(".")[2])
     return meaning(name) or ("state" if name in ("current", "cur") else meaning(_PLACE.sub("state", name)))
 
 

@@ -18,6 +18,7 @@ class OpenEpisode:
     is_placed: bool = False
     """Its first observation was the environment's position, which the program may yet change."""
     age: int = 0
+    times_left: int = 0
     has_ended: bool = False
     is_left: bool = False
 

@@ -264,6 +264,8 @@ class ProgramWatcher:
         frames = user_frames(self._program.source)
         if len(frames) == 1 and not innermost_loop(frames, self._program.source):
             return move.outcome  # it shows or tests its environment
+        if self._latest and self._latest.line and self._latest.line[0] is not frames[-1].f_code:
+            self.enters_a_loop()  # a trial run may begin in the state in which training stopped
         episode = self._episodes.of(move)
         loop = episode.loop = episode.loop or self._loop_at(frames, move)
         if episode.has_ended and not loop.is_finished and loop.line != (frames[-1].f_code, frames[-1].f_lineno):
@@ -301,7 +303,8 @@ class ProgramWatcher:
             self._episodes.forget(move.env)
             raise self._leave(None, frames, 2) if was_spent else self._program.skipping.leave(1, frames)
         if episode.has_ended or move.form.terminated is None:
-            raise self._program.skipping.leave(1, frames)
+            episode.times_left += 1  # a program that never resets comes back to the same episode
+            raise self._program.skipping.leave(1 + episode.times_left // _REPEATS_PER_LOOP, frames)
         episode.has_ended = True
         return move.outcome._replace(terminated=True)
 

@@ -72,14 +72,14 @@ class TwoUpdates(Plain):
 
 
 class TwoStates(Plain):
-    def learn(self, state, action, reward, obs, done):
+    def learn(self, obs, action, reward, state, done):
         Plain.learn(self, state, action, reward, obs, done)
 
 
 @pytest.mark.parametrize(
     ("owner", "names"), [(TwoUpdates, {"update": "second_way"}), (TwoStates, {"next_state": "obs"})]
 )
-def test_what_is_ambiguous_is_asked_for_and_never_guessed(owner, names):
+def test_what_is_ambiguous_is_asked_for_and_fails_nobody(owner, names):
     report = ms.verify_learner(owner, "q_learning")
     assert (report.verdict, report.code) == ("inconclusive", "adapter") and f"--name {next(iter(names))}=" in str(
         report

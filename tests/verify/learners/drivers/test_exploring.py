@@ -6,6 +6,8 @@ import pytest
 import mdpsolve as ms
 from tests.verify.learners.drivers.agents import Plain, pick
 from tests.verify.learners.drivers.test_functions import verified
+from tests.verify.learners.watching import programs
+from tests.verify.learners.watching.programs import IMPORTS
 
 ONLY_LEARNS = """
 class Agent:
@@ -164,3 +166,48 @@ def test_an_environment_that_the_constructor_leaves_unset_is_supplied():
     text = GREEDY.replace("gamma):", "gamma, epsilon):\n        self.env, self.epsilon = None, epsilon")
     text = text.replace(".argmax()", ".argmax() if random.random() > self.epsilon else self.env.action_space.sample()")
     assert verified(text + ITS_OWN_LOOP.replace("env, episodes):", "episodes):\n        env = self.env"))
+
+
+EXPLORER = """
+class Explorer:
+    def __init__(self, epsilon):
+        self.epsilon = epsilon
+
+    def choose_action(self, action_space, state, Q):
+        if random.random() < self.epsilon or np.all(Q[state] == Q[state, 0]):
+            return action_space.sample()
+        return Q[state].argmax()
+"""
+
+
+def test_an_agent_that_only_learns_is_judged_with_the_chooser_beside_it():
+    report = verified(ONLY_LEARNS + EXPLORER)
+    assert report and "so we used Explorer.choose_action" in str(report), report
+    assert verified(ONLY_LEARNS + EXPLORER.replace("argmax", "argmin")).code == "exploration"
+
+
+def test_a_test_for_ties_that_closes_too_early_fails_a_called_agent(tmp_path):
+    text = IMPORTS + ONLY_LEARNS + EXPLORER.replace("Q[state] == Q[state, 0])", "Q[state]) == Q[state, 0]")
+    report = programs.verified(tmp_path, text, "q_learning")
+    assert report.verdict == "fail" and "Its test for ties" in report.reasons[0], report
+
+
+AMONG_THE_LEGAL = """
+class Agent:
+    def __init__(self, n_states, n_actions, alpha, gamma, epsilon, legal_actions):
+        self.Q, self.alpha, self.gamma, self.epsilon = np.zeros((n_states, n_actions)), alpha, gamma, epsilon
+        self.legal = legal_actions
+
+    def choose_action(self, state):
+        return self.legal(state)[pick(self.Q[state, self.legal(state)], self.epsilon)]
+
+    def learn(self, s, a, r, s_, done):
+        ahead = 0 if done else self.Q[s_, self.legal(s_)].max()
+        self.Q[s, a] += self.alpha * (r + self.gamma * ahead - self.Q[s, a])
+"""
+
+
+def test_an_agent_that_asks_what_is_legal_does_not_pass_with_a_max_over_all():
+    assert verified(AMONG_THE_LEGAL)
+    report = verified(AMONG_THE_LEGAL.replace("s_, self.legal(s_)", "s_"))
+    assert (report.verdict, report.code) == ("inconclusive", "mask")

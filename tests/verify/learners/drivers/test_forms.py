@@ -6,6 +6,8 @@ import pytest
 
 import mdpsolve as ms
 from mdpsolve.verify.learners.drivers.candidates import candidates
+from mdpsolve.verify.learners.drivers.reading import DrivingRequest
+from mdpsolve.verify.learners.drivers.running.roles import Roles
 from tests.verify.learners.drivers.test_functions import HEAD, OLD_STYLE, defined, verified
 
 IN_PARTS = """
@@ -275,3 +277,67 @@ def train(env, episodes, alpha, gamma, epsilon):
 def test_only_an_environment_of_its_own_may_mix_the_old_step_with_the_new_reset():
     assert verified(OF_TWO_VERSIONS)
     assert not verified(OF_TWO_VERSIONS.replace("grid_size", "observation_space.n"))
+
+
+STEPWISE = """
+class Agent:
+    def __init__(self, n_states, n_actions, alpha, gamma, epsilon):
+        self.Q, self.alpha, self.gamma, self.epsilon = np.zeros((n_states, n_actions)), alpha, gamma, epsilon
+
+    def act(self, state):
+        return pick(self.Q[state], self.epsilon)
+
+    def learn(self, state, action, reward, after_state, done):
+        target = reward + self.gamma * self.Q[after_state].max() * (not done)
+        self.Q[state, action] += self.alpha * (target - self.Q[state, action])
+"""
+IN_AN_EXPERIMENT = """
+    def run_episode(self, env):
+        (s, _), terminated, truncated = env.reset(), False, False
+        while not (terminated or truncated):
+            s2, r, terminated, truncated, _ = env.step(a := self.act(s))
+            self.learn(s, a, r, s2, terminated)
+            s = s2
+
+    def train(self, levels):
+        for level in levels:
+            self.run_episode(level.build())
+"""
+WITH_KEPT_CHANCES = """
+    def act(self, state):
+        return np.random.choice(self.Q.shape[1], p=self.pi.get(state))
+
+    def greedy_probs(self, state):
+        return self.epsilon / self.Q.shape[1] + (1 - self.epsilon) * np.eye(self.Q.shape[1])[self.Q[state].argmax()]
+"""
+
+
+def test_the_order_of_two_states_may_tell_the_next_but_fails_nobody():
+    text = STEPWISE.replace("after_state", "_state")
+    assert verified(text)
+    report = verified(text.replace("state, action, reward, _state", "_state, action, reward, state"))
+    assert report.verdict == "inconclusive" and "We took state to be the next state" in str(report)
+
+
+def test_a_word_that_is_named_like_one_of_our_numbers_may_stay():
+    checked = "epsilon, exploration='greedy'):\n        assert exploration.islower()"
+    assert verified(STEPWISE.replace("epsilon):", checked))
+
+
+def test_the_loop_inside_an_experiment_that_we_cannot_run_is_still_judged():
+    assert "its own method run_episode" in str(report := verified(STEPWISE + IN_AN_EXPERIMENT)) and report
+    assert (
+        verified(STEPWISE + IN_AN_EXPERIMENT.replace("s2, terminated)", "s2, terminated or truncated)")).code
+        == "time-limit"
+    )
+
+
+def test_a_loop_that_fills_a_dict_from_pairs_is_no_trouble():
+    numbering = (
+        "gamma, epsilon\n        self.rows = {}\n        for i, x in enumerate('ab'):\n            self.rows[x] = i\n"
+    )
+    assert verified(STEPWISE.replace("gamma, epsilon\n", numbering))
+
+
+def test_the_method_that_draws_chooses_and_not_the_one_that_gives_the_chances():
+    assert Roles(defined(STEPWISE + WITH_KEPT_CHANCES)["Agent"], DrivingRequest((), {}, "q_learning")).choose == "act"

@@ -4,6 +4,7 @@ import textwrap
 
 import pytest
 
+from mdpsolve.verify.learners.inspection.flow import Flow
 from mdpsolve.verify.learners.inspection.next_action import NextActions
 from mdpsolve.verify.learners.programs.source import cells_of
 from tests.verify.learners.watching.programs import verified
@@ -37,7 +38,7 @@ def program(name="learn", **changes):
 
 def read(folder, text, claimed="sarsa"):
     (file := folder / "homework.py").write_text(text)
-    return NextActions(cell.name for cell in cells_of(file)).in_file(file, claimed)
+    return NextActions(Flow(cell.name for cell in cells_of(file))).in_file(file, claimed)
 
 
 WASTED = {

@@ -460,3 +460,40 @@ def train(env, config: Settings):
 def test_an_uncalled_function_is_given_the_settings_that_it_is_annotated_with(tmp_path):
     report = verified(tmp_path, IMPORTS + WITH_ITS_SETTINGS, "q_learning")
     assert report and "config=Settings()" in report.remarks[0], report
+
+
+OF_THE_OLDEST_GYM = """
+import random, gym, numpy as np
+
+class Corridor(gym.Env):
+    def _reset(self):
+        self.at = 0
+        return 0
+
+    def _step(self, action):
+        self.at = max(self.at + 2 * action - 1, 0)
+        return self.at, -1, self.at == 5, {}
+
+def train(env, alpha=0.1, gamma=0.9, epsilon=0.2):
+    Q = np.zeros((6, 2))
+    for _ in range(5000):
+        s, done = env.reset(), False
+        while not done:
+            a = random.randrange(2) if random.random() < epsilon else int(Q[s].argmax())
+            s2, r, done, _ = env.step(a)
+            Q[s, a] += alpha * (r + gamma * Q[s2].max() - Q[s, a])
+            s = s2
+
+while True:
+    key = input("Your choice: ")
+    if key == "h":
+        print("No help.")
+    if key == "g":
+        train(Corridor())
+        break
+"""
+
+
+def test_a_menu_is_tried_entry_by_entry_and_the_oldest_gym_calls_its_own_step(tmp_path):
+    report = verified(tmp_path, OF_THE_OLDEST_GYM, "q_learning")
+    assert report and "It asks for key, and was given h, then g." in report.remarks, report

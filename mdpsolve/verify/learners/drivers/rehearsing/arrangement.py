@@ -28,6 +28,7 @@ from mdpsolve.verify.learners.drivers.rehearsing.table_choice import Found, Plac
 from mdpsolve.verify.learners.drivers.running.calls import RESULT, Aftermath, Driver
 from mdpsolve.verify.learners.drivers.running.exploring import NO_CHOOSER
 from mdpsolve.verify.learners.drivers.supplying.served import COORDINATES
+from mdpsolve.verify.learners.inspection.ties import mistested_ties
 
 _ENOUGH_STATES = 24
 
@@ -142,6 +143,7 @@ def arrangement(rehearsal: Rehearsal) -> Arrangement:
     sizes = None if rehearsal.request.sizes else _written_sizes(rehearsal, found, rehearsal.choices(0.5))
     note_what_is_private(rehearsal, sizes)
     note_other_forms(rehearsal)
+    rehearsal.reading.faults_in_its_text |= mistested_ties(rehearsal.driver.code.functions)
     drop_what_has_no_effect(rehearsal, outcome, found)
     if not (live or sizes) and is_returned:
         return Arrangement(rehearsal.driver, rehearsal.reading, writes_files=rehearsal.writes_files)

@@ -256,5 +256,6 @@ def drivers(learner: Any, request: DrivingRequest) -> Iterator[Driver]:
     owner = learner if isinstance(learner, type) else type(learner)
     roles = Roles(owner, request)
     if method := method if method in roles.players else roles.train or roles.stepper:
-        yield AgentDriver(request, _whole(owner), learner, roles, method)
+        for each in (method, *roles.loops_within(method)):
+            yield AgentDriver(request, _whole(owner), learner, roles, each)
     yield AgentDriver(request, _whole(owner), learner, roles, None)

@@ -4,15 +4,19 @@ import random
 import re
 from collections.abc import Callable
 from functools import lru_cache
+from types import FunctionType
 from typing import Any
 
 from mdpsolve.verify.learners.drivers.bytecode import Code, code_of, definitions_beside, versions
 from mdpsolve.verify.learners.drivers.reading import NEVER_EXPLORES, CannotDrive
+from mdpsolve.verify.learners.drivers.running.moments import AgentMethod
 from mdpsolve.verify.learners.drivers.running.roles import Roles
 from mdpsolve.verify.learners.drivers.stand_ins import epsilon_greedy
+from mdpsolve.verify.learners.drivers.supplying.agents import constructed
 from mdpsolve.verify.learners.drivers.supplying.arguments import ABSENT, Arguments, parameters_of
 from mdpsolve.verify.learners.harness.spellings import meaning
 from mdpsolve.verify.learners.harness.tables import is_table
+from mdpsolve.verify.learners.inspection.ties import mistested_ties
 
 _OTHER_MEANS = re.compile("rand|sample|choice|shuffle|noise|sqrt|^log$|bonus|ucb|optimis", re.IGNORECASE)
 _ONLY_THE_BEST = re.compile("best|greedy|max|optimal|predict|exploit", re.IGNORECASE)
@@ -53,6 +57,27 @@ def _tables(agent: object, roles: Roles) -> list[str]:
     return [name for name, each in attributes if roles.request.meaning(name) == "q" and is_table(each)]
 
 
+def _is_handed_a_table(function: FunctionType) -> bool:
+    takes, code = {*map(meaning, parameters_of(function))}, code_of(function)
+    return {"q", "state"} <= takes and "reward" not in takes and code.draws and _knows_an_epsilon(code)
+
+
+def chooser_beside(agent: object, roles: Roles, arguments: Arguments) -> AgentMethod | None:
+    """For an agent that only learns: the one function or method of its module that picks from a table by epsilon."""
+    found = [*filter(_is_handed_a_table, _neighbours(arguments.code, roles.owner.__module__).functions)]
+    if len(found) != 1 or len(_tables(agent, roles)) != 1 or roles.request.predicts:
+        return None
+    [function], name = found, found[0].__name__
+    owner = function.__globals__.get(function.__qualname__.rpartition(".")[0])
+    setattr(agent, name, getattr(constructed(owner, arguments), name) if owner else function)
+    arguments.reading.remark(said := f"It has no way to choose, so we used {function.__qualname__}.")
+    code = code_of(function, owner=owner)
+    if any(meaning(each) for _, names in code.module_variables for each in names):  # those are not set to ours
+        arguments.reading.doubt("exploration zero no-convergence", said)
+    arguments.reading.faults_in_its_text |= mistested_ties(code.functions)
+    return AgentMethod(agent, name, code, arguments)
+
+
 def our_exploration(agent: object, roles: Roles, arguments: Arguments) -> Callable[[Any, Any], Any] | None:
     """From a state, and the agent's own choice if it makes one, to the action that is taken."""
     tables, env = _tables(agent, roles), arguments.env
@@ -66,7 +91,7 @@ def our_exploration(agent: object, roles: Roles, arguments: Arguments) -> Callab
     arguments.reading.remark("It has no means to explore, so our loop took random actions for it. Yours must too.")
     if not roles.choose:
         return lambda state, _: epsilon_greedy(env.nA, getattr(agent, tables[0]), state, float(epsilon))
-    return lambda state, own: random.choice(env.legal_actions(state)) if random.random() < epsilon else own
+    return lambda _, own: env.random_action() if random.random() < epsilon else own
 
 
 def note_what_may_explore(roles: Roles, driven: list[str], arguments: Arguments) -> None:

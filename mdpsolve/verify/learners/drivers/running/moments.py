@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from mdpsolve.verify.learners.drivers.bytecode import Code, code_of, plain
-from mdpsolve.verify.learners.drivers.reading import CannotDrive, DrivingRequest
+from mdpsolve.verify.learners.drivers.reading import CannotDrive, DrivingRequest, Reading
+from mdpsolve.verify.learners.drivers.stand_ins import ANY_FAILURE
 from mdpsolve.verify.learners.drivers.supplying.arguments import ABSENT, Arguments, parameters_of
 from mdpsolve.verify.learners.harness.spellings import coordinates_among
 from mdpsolve.verify.learners.harness.step_parts import tense
@@ -21,17 +22,18 @@ _STEP = ("state", "action", "reward", "next_state", "next_action", "done", "term
 _EPISODE = ("episode", "trajectory", "states", "actions", "rewards")
 
 
-def parts_named(names: Iterable[str], request: DrivingRequest) -> dict[str, str | None]:
-    """Of two states or two actions, the later is the next: `prev_state, state` and `s1, s2` read alike."""
+def parts_named(names: Iterable[str], request: DrivingRequest, reading: Reading) -> dict[str, str | None]:
+    """Of two states or two actions, the later is the next: `prev_state, state` and `s1, s2` read alike.
+
+    If their names do not tell, their order may, and then no failure rests on it.
+    """
     found = {name: request.in_a_step(name) for name in names}
     for now in ("state", "action"):
         alike = sorted((name for name in found if found[name] in (now, f"next_{now}")), key=tense)
         if len(alike) == 2 and found[alike[0]] == found[alike[1]]:
             if tense(alike[0]) == tense(alike[1]):
-                raise CannotDrive(
-                    f"We cannot tell whether {alike[0]} or {alike[1]} is the next {now}.",
-                    f"Say so, as in names={{'next_{now}': {alike[1]!r}}} (--name next_{now}={alike[1]}).",
-                )
+                advice = f"Say which is, as in names={{'next_{now}': {alike[1]!r}}} (--name next_{now}={alike[1]})."
+                reading.doubt(ANY_FAILURE, f"We took {alike[1]} to be the next {now}, and not {alike[0]}. {advice}")
             found |= {alike[0]: now, alike[1]: f"next_{now}"}
         elif (
             len(alike) == 1 and re.fullmatch(r"[a-z]+_?1", alike[0].lower()) and alike[0] not in request.names.values()
@@ -62,7 +64,8 @@ class AgentMethod:
         self.name, self.code, self._arguments = name, code, arguments
         offered = (*_STEP, "transition", "legal_actions", "mask", *(_EPISODE if is_hook else ("episode",)))
         self._coordinates = coordinates_among(parameters)
-        named = parts_named([each for each in parameters if each not in self._coordinates], arguments.request)
+        wholes = [each for each in parameters if each not in self._coordinates]
+        named = parts_named(wholes, arguments.request, arguments.reading)
         named |= {each: ours for each, (ours, _) in self._coordinates.items()}
         own = code_of(plain(function), alone=True)
         named |= {each: "transition" for each in named if arguments.request.part(each, own) == "transition"}
@@ -117,7 +120,7 @@ class AgentMethod:
         is_whole = "transition" in self.parts.values()
         usual = (*_STEP[:4], "done")
         for names in filter(self._is_a_step, self.code.unpackings()):
-            named = parts_named(names, request)
+            named = parts_named(names, request, reading)
             found = [str(named[name]).removesuffix("s") for name in names]
             found = [ours if ours in _STEP else (*usual, "info")[min(place, 5)] for place, ours in enumerate(found)]
             if len({*found}) == len(found):

@@ -11,13 +11,14 @@ import numpy as np
 from mdpsolve.errors import listed
 from mdpsolve.verify.learners.drivers.bytecode import Code, definitions_beside
 from mdpsolve.verify.learners.drivers.reading import CannotDrive
-from mdpsolve.verify.learners.drivers.running.exploring import note_what_may_explore, our_exploration
+from mdpsolve.verify.learners.drivers.running.exploring import chooser_beside, note_what_may_explore, our_exploration
 from mdpsolve.verify.learners.drivers.running.moments import ANY_UPDATE, ENDINGS, AgentMethod, Moment
 from mdpsolve.verify.learners.drivers.running.roles import Roles, is_named
 from mdpsolve.verify.learners.drivers.supplying.arguments import Arguments
 from mdpsolve.verify.learners.findings import Finding
 from mdpsolve.verify.learners.harness.spellings import TRACE_NAMES
 from mdpsolve.verify.learners.harness.tables import is_table
+from mdpsolve.verify.learners.inspection.flow import Flow
 from mdpsolve.verify.learners.inspection.next_action import NextActions
 
 _CLEARING = {"clear", "fill", "zeros_like"}
@@ -30,7 +31,7 @@ def _fault_of_its_loop(update: Code, module: str, algorithm: str) -> Finding | N
     """Ours takes the place of any loop of the user's, and must not hide what that one does with A'."""
     functions = (*update.functions, *chain.from_iterable(definitions_beside(update, module)))
     files = dict.fromkeys(each.__code__.co_filename for each in functions)
-    return NextActions(files).in_functions(update.functions, algorithm)
+    return NextActions(Flow(files)).in_functions(update.functions, algorithm)
 
 
 class OurLoop:
@@ -41,12 +42,13 @@ class OurLoop:
     def __init__(self, agent: object, roles: Roles, arguments: Arguments) -> None:
         self._agent, self._roles, self._arguments = agent, roles, arguments
         self._reading, self._env = arguments.reading, arguments.env
-        self._first = self._method(roles.begin or roles.choose)
+        own = self._method(roles.begin or roles.choose)
+        self._first = own or chooser_beside(agent, roles, arguments)
         self._choose = None if roles.begin else self._first
         self._update, self._finish = self._method(roles.update), self._method(roles.begin and roles.finish)
         self._last = self._method(roles.last_update)
         self._steps = [each for each in (self._first, self._update, self._finish, self._last) if each]
-        driven = [each.name for each in self._steps]
+        driven = [each.name for each in self._steps if each.name in roles.names]
         self._planning = [AgentMethod(agent, name, roles.code(name), arguments) for name in roles.planning(driven)]
         self._steps += self._planning
         driven += [each.name for each in self._planning]
@@ -62,14 +64,15 @@ class OurLoop:
         takes = self._update.takes if self._update else set()
         self._draws_ahead = "next_action" in takes
         if self._draws_ahead and self._update and (algorithm := roles.request.algorithm):
-            self._reading.fault_of_its_loop = _fault_of_its_loop(self._update.code, roles.owner.__module__, algorithm)
+            fault = _fault_of_its_loop(self._update.code, roles.owner.__module__, algorithm)
+            self._reading.faults_in_its_text |= {fault.codes[0]: fault} if fault else {}
         self._ending = {} if takes & ENDINGS or self._finish or self._last else self._marks_of_the_end()
         self._keeps = self._where_it_keeps_its_next_action()
         if self._keeps is not None and "epsilon" in roles.takes(str(roles.choose)):
             self._reading.doubt(
                 "exploration", "Its update chooses the next action, perhaps by another epsilon than ours."
             )
-        draws_for_itself = roles.begin or self._keeps is not None
+        draws_for_itself = roles.begin or self._keeps is not None or self._first is not own
         self._explored = None if draws_for_itself else our_exploration(agent, roles, arguments)
         self._reading.has_our_policy |= not (self._first or self._explored)
         self._traces: dict[str, Any] = {}
@@ -97,7 +100,11 @@ class OurLoop:
     def _where_it_keeps_its_next_action(self) -> str | None:
         """An update that draws the next action itself may return it, or leave it in an attribute."""
         update, roles = self._update, self._roles
-        if not update or self._draws_ahead or not self._choose or not roles.is_called(self._choose.name, [update.name]):
+        if (
+            not (update and self._choose and roles.choose)
+            or self._draws_ahead
+            or not roles.is_called(roles.choose, [update.name])
+        ):
             return None
         found = (name for name in update.code.attributes_written if roles.request.meaning(name) == "next_action")
         return next((name for name in found if name not in self._choose.code.attributes_read), "")
@@ -137,7 +144,8 @@ class OurLoop:
         self._reading.is_in_our_loop = True
         # A plain `done` could be meant to include a cut-off, or not.
         self.sees_cut_offs = {"terminated", "truncated"} <= takes
-        self.driven = [each.name for each in (*self._before, *self._steps, *self._after)]
+        called = (*self._before, *self._steps, *self._after)
+        self.driven = [each.name for each in called if each.name in self._roles.names]
         note_what_may_explore(self._roles, self.driven, self._arguments)
         if left := self._roles.left_out(self.driven):
             said = f"Our loop never calls {listed(left)}. If yours does, verify a function that holds your loop."

@@ -108,6 +108,11 @@ class Roles:
         learning = [name for name in self.players if self.reads(name, "gamma")]
         return self._one("train", self._outermost(usual or learning or self.players), "train")
 
+    def loops_within(self, outer: str) -> list[str]:
+        """As `run_episode` is within an experiment, which may need more than we can give it."""
+        inner = [name for name in self.players if self.is_called(name, [outer]) and self.reads(name, "gamma")]
+        return found if len(found := self._outermost(inner)) == 1 and "train" not in self.request.names else []
+
     @cached_property
     def stepper(self) -> str | None:
         """One that takes a step in its environment and learns from it, and leaves the loop to its caller."""
@@ -176,7 +181,10 @@ class Roles:
         )
         exploring = [name for name in found if self.reads(name, "epsilon")]
         # One that gives the chances of the actions, or the best of them, is seldom the one that acts.
-        acting = [name for name in exploring or found if not re.search("prob|best|max|value", name.lower())]
+        plain = [name for name in found if not re.search("prob|best|max|value", name.lower())]
+        acting = [name for name in plain if name in (exploring or found)]
+        if exploring and not (acting or self.code(*exploring).draws):  # it draws from chances that it keeps
+            acting = [name for name in plain if self.code(name).draws]
         acting = [name for name in acting if "policy" not in name.lower()] or acting
         return self._one("choose", acting or exploring or found, "choose")
 

@@ -321,6 +321,8 @@ class Arguments:
             return np.random.RandomState(self.values["seed"])  # `random_state` may be a seed or a generator
         if ours == "epsilon" and own is False:  # `exploration=False` is a switch
             ours = "learning"
+        if ours in NUMBERS and isinstance(own, str) and own and self.reading.pick(f"{name} kept", (False, True)):
+            return ABSENT  # as `exploration="softmax"` is
         if ours in NUMBERS:
             fits = (
                 own is ABSENT or is_number(own) or isinstance(own, str | None) or name == self.request.names.get(ours)

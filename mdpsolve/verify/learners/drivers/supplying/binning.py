@@ -2,7 +2,7 @@
 
 import inspect
 import re
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
@@ -62,9 +62,13 @@ def _mentions_binning(code: Code) -> bool:
     return any(map(_BINNING.search, code.names))
 
 
+def is_about_bins(name: str) -> bool:
+    return any(map(_BINS.match, words_in(name))) and "binary" not in name.lower()
+
+
 def bins(name: str, env: Served, reading: Reading) -> object:
     """For a parameter such as `n_bins`: counts or edges, with room for our states. None for any other."""
-    if not any(map(_BINS.match, words_in(name))) or "binary" in name.lower():
+    if not is_about_bins(name):
         return None
     count, times = env.nS + 2, _dimensions(env)
     edges = np.linspace(-1, 1, count)
@@ -79,7 +83,7 @@ def bypassed(name: str, function: Callable[..., Any], env: Served, reading: Read
 
     def stand_in(*given: Any, **named: Any) -> Any:
         for each in (*given, *named.values()):
-            if isinstance(each, Hashable) and type(each) in (int, tuple) and each in env.legal:
+            if type(each) in (int, tuple) and any(each == state for state in env.legal):
                 reading.bypassed[name] = kind == "bins"
                 return each
         return function(*given, **named)

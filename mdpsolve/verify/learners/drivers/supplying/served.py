@@ -118,11 +118,14 @@ class Served(Environment):
 
     def legal_actions(self, *given: Any) -> list[int]:
         """What is no observation stands for the end. With no state, the present one is meant."""
-        [state] = given or [self.present]
+        self._reading.asks_what_is_legal = True
+        return self._legal_in(*given or [self.present])
+
+    def _legal_in(self, state: Any) -> list[int]:
         return np.flatnonzero(self.legal[state]).tolist() if state in self.legal else []
 
     def random_action(self, *_: object) -> int:
-        return random.choice(self.legal_actions() or range(self.nA))
+        return random.choice(self._legal_in(self.present) or range(self.nA))
 
     @property
     def env(self) -> "Served":

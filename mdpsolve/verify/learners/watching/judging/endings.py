@@ -143,7 +143,7 @@ class Endings:
             is_harmless = not any(history.initial) and self._fits(_REAL, shaped=True)
         if is_harmless and not (is_unknown or self._found.is_shaped or self._fits(_REAL)):
             self.notes.remarks.append(shaping.REMARK)
-        if not is_harmless and self._gives_terminals_values(real) and self._fits(_REAL, mistake):
+        if not (is_harmless or is_unknown) and self._gives_terminals_values(real) and self._fits(_REAL, mistake):
             said = "It bootstraps from values that it gave its terminals."
             self.notes.allow(self._is_strict, mistake.code, said, "We took those for a part of its rewards.")
         elif not is_harmless and (is_unknown or self._fits(_REAL, mistake, shaped=True)):
@@ -154,7 +154,11 @@ class Endings:
             self._fail(mistake, _STAGED)
         elif not is_harmless:
             self._unexplained(_REAL)
-        elif self._has_unseen_bins(len(real)):
+        else:
+            self._relies_on_zero_rows(len(real))
+
+    def _relies_on_zero_rows(self, real_ends: int) -> None:
+        if self._has_unseen_bins(real_ends):
             said = (
                 "It bootstraps past a terminal step, which is right only if no terminal shares a bin with a live state."
             )
@@ -163,8 +167,11 @@ class Endings:
             self.notes.remarks.append(RELIES_ON_ZERO_ROWS)
 
     def _has_unseen_bins(self, real_ends: int) -> bool:
+        """In an environment of its own, we cannot show it a live state on the very edge of a terminal."""
         world = self._world
-        return world.is_continuous and world.may_end and not (world.samples.has_twins and real_ends > 2 * _FEWEST_ENDS)
+        if not world.is_continuous:
+            return world.may_end and self._history.bins_floats
+        return world.may_end and not (world.samples.has_twins and real_ends > 2 * _FEWEST_ENDS)
 
     def _is_right_at_real_ends(self) -> bool:
         """Then what it does at one that we staged, on a state that is live, never happens on its own environment."""
@@ -187,7 +194,7 @@ class Endings:
             if any(self._history.initial) or self._history.recording.has_flags:
                 self.notes.doubt("no-replay", "Too few of its episodes ended to see what it does at a terminal.")
         elif not is_explained and kinds == _STAGED and self._is_right_at_real_ends():
-            self.notes.remarks.append(RELIES_ON_ZERO_ROWS)
+            self._relies_on_zero_rows(self._count(_REAL))
         elif not is_explained:
             self._unexplained(kinds)
         elif mistake and mistake.code == "terminal-bootstrap":

@@ -30,6 +30,7 @@ from mdpsolve.verify.learners.watching.judging.without_a_rule import (
     LONG_ENOUGH,
     SECOND_BUG,
     lost,
+    never_resets,
     on_its_table,
     unread,
 )
@@ -197,6 +198,10 @@ class Examination:
 
     def _is_settled_without_a_rule(self, histories: list[History], is_last: bool) -> bool:
         recording, claim = self._recording, self._question.algorithm
+        needs_resets = self._staging.world.is_library and not self._staging.world.resets_itself
+        for table in self._named_tables() if needs_resets else ():
+            if self.concludes(never_resets(recording), table=table):
+                return True
         for history in histories:
             if (history.tables[0].is_well_named or (history.is_plain and history.is_varied)) and not history.is_a_row:
                 is_monte_carlo = "mc" in titles(claim or " ".join(self._source.defined))

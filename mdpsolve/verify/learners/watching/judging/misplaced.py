@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from itertools import pairwise
 
 import numpy as np
@@ -24,6 +24,11 @@ _SLIPPING = re.compile("slip|wind(?!ow)|nois[ey]|stochastic", re.IGNORECASE)
 
 def _is_usual(marks: list[bool]) -> bool:
     return len(marks) >= _FEWEST and sum(marks) > _NEARLY_ALL * len(marks)
+
+
+def stale_start() -> Finding:
+    said = "Its first update of an episode is not of the state in which that episode began."
+    return Finding("transition", said, "Take the state from what `reset` returns.")
 
 
 def misplacement(table: CandidateTable, steps: list[WatchedStep], world: World) -> Finding | None:
@@ -81,8 +86,7 @@ def _stray_rows(writes: list[tuple[WatchedStep, list[Cell]]]) -> Finding | None:
         return None
     own, strays = ([x for x, [cell] in writes if (cell[:1] == x.state) == wanted] for wanted in (True, False))
     if len(own) >= _FEWEST and _is_usual([x.is_first for x in strays]):
-        said = "Its first update of an episode is not of the state in which that episode began."
-        return Finding("transition", said, "Take the state from what `reset` returns.")
+        return stale_start()
     has_columns = len({cells[0][1:] for _, cells in writes}) > 1
     if has_columns and len(own) > len(writes) / 5 and sum(x.state in {y.state for y in own} for x in strays) >= _FEWEST:
         return Finding("transition", "It often updates another state than the one in which it acted.")
@@ -101,6 +105,20 @@ def merged_cells(history: History) -> list[str]:
     if not alike or min(sides) < 3 or np.prod(sides) > len(shadow):
         return []
     return ["It keeps the states {} and {} in one row, though its table has a row for each.".format(*alike[0])]
+
+
+def starts_where_it_ended(history: History) -> bool:
+    """Whether an episode's first update is of the state in which the last ended, however the rows are numbered."""
+    marks, rows = [], defaultdict[object, set[int]](set)
+    for before, episode in pairwise(history.log if history.delay == 0 else ()):
+        left, first = before[-1], episode[0]
+        start, written = history.steps[first.time].state, history.sides[0].written.get(first.time, ())
+        is_apart = first.time in history.recording.resets and start != history.steps[left.time].next_state
+        if is_apart and first.time == left.time + 1 and len(written) == 1 and left.next_state in history.live:
+            [(row, _)] = written
+            marks.append(row == left.next_state)
+            rows[start].add(row)
+    return _is_usual(marks) and any(len(each) > 1 for each in rows.values())
 
 
 def has_stale_traces(history: History) -> bool:

@@ -12,13 +12,19 @@ import numpy as np
 
 from mdpsolve.verify.learners.rules.replay import Rule, Update
 from mdpsolve.verify.learners.rules.wrong import Mistake
-from mdpsolve.verify.learners.watching.judging.fitting import CarriedOver, Fitting, Hypothesis
+from mdpsolve.verify.learners.watching.judging.fitting import CarriedOver, Fitting, Hypothesis, Moment
 
 _FEWEST = 30
 
 
 def _earlier_rewards(update: Update) -> list[float]:
     return [step.reward for step in update.replay.trial.log[update.step.episode][: update.age]]
+
+
+def _left_behind(update: Update) -> float:
+    """The estimate of the step before, which a variable may still hold. A first step has only its own."""
+    before = update.replay.trial.log[update.step.episode][max(update.age - 1, 0)]
+    return update.replay.own[before.state][before.action]
 
 
 _USUAL: dict[str, Callable[[Update], float]] = {
@@ -32,12 +38,15 @@ _STRAY: dict[str, Callable[[Update], float]] = {
     "the least next value": lambda u: min(u.replay.row(u.step.next_state)),
     "the number of the best next action": lambda u: int(np.argmax(u.replay.row(u.step.next_state))),
     "the largest value of the old state": lambda u: max(u.replay.row(u.step.state)),
+    "the estimate of the step before": _left_behind,
     "the sum of the earlier rewards": lambda u: sum(_earlier_rewards(u)),
 }
 _TERMS = _USUAL | _STRAY
 
 
-def _samples(fitting: Fitting, guess: Hypothesis) -> tuple[list[dict[str, float]], list[float]]:
+def _samples(
+    fitting: Fitting, guess: Hypothesis, moments: Sequence[Moment]
+) -> tuple[list[dict[str, float]], list[float]]:
     """The terms of each update, and the estimate that it gave."""
     rows: list[dict[str, float]] = []
 
@@ -46,7 +55,7 @@ def _samples(fitting: Fitting, guess: Hypothesis) -> tuple[list[dict[str, float]
         return 0
 
     noting, found = replace(guess, rule=replace(guess.rule, target=noted)), []
-    for moment in filter(fitting.is_judged, fitting.core(guess)):
+    for moment in filter(fitting.is_judged, moments):
         for due in moment.updates:
             next(fitting.replays(noting, moment, CarriedOver({}, {})))
             step = due.window.step
@@ -74,10 +83,15 @@ def _mistake(weights: dict[str, float], shift: float) -> Mistake:
 
 
 def formulas(
-    fitting: Fitting, guess: Hypothesis, alphas: Sequence[float], gammas: Sequence[float], is_claimed: bool
+    fitting: Fitting,
+    guess: Hypothesis,
+    moments: Sequence[Moment],
+    alphas: Sequence[float],
+    gammas: Sequence[float],
+    is_claimed: bool,
 ) -> Iterator[Mistake]:
     """The nearest sums, of the fewest terms first. Unless it `is_claimed`, a stray term may be another algorithm's."""
-    rows, found = _samples(fitting, guess)
+    rows, found = _samples(fitting, guess, moments)
     if len(found) < _FEWEST or not np.isfinite([[*row.values()] for row in rows]).all() or not np.isfinite(found).all():
         return
     for strays in (some for count in range(3 if is_claimed else 1) for some in combinations(_STRAY, count)):

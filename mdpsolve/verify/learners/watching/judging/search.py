@@ -253,17 +253,23 @@ class RuleSearch:
         return []
 
     def miscalculated(self, gammas: Sequence[float]) -> list[Identified]:
-        fitting = self._fittings[0]
         for algorithm in self.algorithms() if gammas and self._alphas and len(self.history.sides) == 1 else ():
             for guess in self._hypotheses(gammas[0], algorithm, thorough=False):
                 guess = replace(guess, sizes=constant(self._alphas[0]))
                 is_one_step = guess.n == 1 and guess.lag < 2 and not guess.has_a_lambda
-                is_claimed = algorithm == self._claimed
-                for made in formulas(fitting, guess, self._alphas, gammas, is_claimed) if is_one_step else ():
-                    wrong = replace(guess, rule=made.change(guess.rule))
-                    if fitting.fits(wrong, fitting.core(wrong)):
-                        return [Identified(fitting, wrong, guess.rule, made)]
+                if is_one_step and (found := self._by_a_formula(guess, gammas)):
+                    return [found]
         return []
+
+    def _by_a_formula(self, guess: Hypothesis, gammas: Sequence[float]) -> Identified | None:
+        """A value that is carried from step to step may be anything at an episode's first."""
+        fitting, is_claimed = self._fittings[0], guess.algorithm == self._claimed
+        every = tuple(fitting.core(guess))
+        for moments in (every, tuple(x for x in every if not self.history.steps[x.step.time].is_first)):
+            for made in formulas(fitting, guess, moments, self._alphas, gammas, is_claimed):
+                if fitting.fits(wrong := replace(guess, rule=made.change(guess.rule)), moments):
+                    return Identified(fitting, wrong, guess.rule, made, shown=() if moments is every else moments)
+        return None
 
     def partly_wrong(self, gammas: Sequence[float]) -> list[Identified]:
         """A known mistake may explain many steps, and a second bug the rest. With our rewards, none fits by luck."""

@@ -5,7 +5,12 @@ import math
 from mdpsolve.verify.learners.findings import Finding
 from mdpsolve.verify.learners.harness.spellings import titles
 from mdpsolve.verify.learners.rules.wrong import STALE_TRACES
-from mdpsolve.verify.learners.watching.judging.misplaced import has_stale_traces, relearns_old_episodes
+from mdpsolve.verify.learners.watching.judging.misplaced import (
+    has_stale_traces,
+    relearns_old_episodes,
+    stale_start,
+    starts_where_it_ended,
+)
 from mdpsolve.verify.learners.watching.judging.search import RuleSearch
 from mdpsolve.verify.learners.watching.recording.recording import Ending, Recording
 from mdpsolve.verify.learners.watching.tables.candidates import CandidateTable
@@ -33,6 +38,8 @@ def on_its_table(search: RuleSearch, is_monte_carlo: bool) -> Finding:
         return _doubt("not-finite", f"With rewards of ours, entries of {name} became infinite or NaN.")
     if table.is_well_named and table.holds_integers:
         return Finding("arithmetic", f"It keeps {name} as an array of integers, which cuts every update short.")
+    if starts_where_it_ended(history):
+        return stale_start()
     if has_stale_traces(history):
         return Finding("traces", f"It {STALE_TRACES}.", SECOND_BUG)
     if relearns_old_episodes(history):
@@ -60,6 +67,13 @@ def lost(recording: Recording) -> Finding | None:
     is_monte_carlo = "mc" in titles(recording.place.partition("(")[0]) and recording.own_numbers("gamma")
     if is_monte_carlo and recording.episodes == 1 and len(recording.steps) > LONG_ENOUGH:
         return _doubt("no-replay", "Its first episode did not end while we watched.")
+    return None
+
+
+def never_resets(recording: Recording) -> Finding | None:
+    """Of a learner on one of Gymnasium's environments, which do nothing useful after an end."""
+    if recording.episodes == 1 and Ending.REAL in recording.ignored and len(recording.steps) > LONG_ENOUGH:
+        return Finding("endless", "It goes on stepping after its first episode has terminated.", "Reset before each.")
     return None
 
 

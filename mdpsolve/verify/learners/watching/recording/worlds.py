@@ -98,6 +98,10 @@ class World:
             env = env.env
         yield env
 
+    @property
+    def resets_itself(self) -> bool:
+        return any(isinstance(each, gymnasium.wrappers.Autoreset) for each in self.layers())
+
     @cached_property
     def hides_a_limit(self) -> bool:
         """The user's own class may end an episode because it is too long."""

@@ -159,6 +159,14 @@ def _is_one_field_of_many(table: CandidateTable, tables: list[CandidateTable]) -
     return any(x.name == whole and x.is_well_named and len(x.source.shadow) > 2 for x in tables)
 
 
+def _may_be_twins(one: CandidateTable, other: CandidateTable) -> bool:
+    """A list that is written between episodes also takes turns with a table."""
+    first, second = ({cell for found in each.writes.values() for cell in found} for each in (one, other))
+    shares_cells = len(first & second) > min(len(first), len(second)) / 2
+    is_alike = {*map(len, first)} == {*map(len, second)} and (one.is_well_named == other.is_well_named or shares_cells)
+    return is_alike and len(one.writes.keys() & other.writes.keys()) < 0.2 * min(len(one.writes), len(other.writes))
+
+
 def candidates(recording: Recording) -> list[tuple[CandidateTable, ...]]:
     """Single tables, the likeliest first, and then the pairs that are written in turn, as in double Q-learning."""
     tables = []
@@ -173,9 +181,6 @@ def candidates(recording: Recording) -> list[tuple[CandidateTable, ...]]:
     tables = sorted((table for table in tables if table.is_plausible), key=lambda table: not table.is_well_named)
     actions = len({step.action for step in recording.steps})
     tables += [each for table in tables for each in _unflattened(table, actions)]
-    pairs = [
-        (one, other)
-        for one, other in combinations([table for table in tables if not _is_one_field_of_many(table, tables)], 2)
-        if len(one.writes.keys() & other.writes.keys()) < 0.2 * min(len(one.writes), len(other.writes))
-    ]
+    whole = [table for table in tables if not _is_one_field_of_many(table, tables)]
+    pairs = [pair for pair in combinations(whole, 2) if _may_be_twins(*pair)]
     return [*((table,) for table in tables), *pairs, *(pair for table in tables for pair in _halves(table))]

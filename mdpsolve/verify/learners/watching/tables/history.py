@@ -13,7 +13,7 @@ from mdpsolve.verify.learners.harness.recorder import Episode, Transition
 from mdpsolve.verify.learners.rules.replay import Key
 from mdpsolve.verify.learners.watching.recording.recording import Ending, Recording, WatchedStep
 from mdpsolve.verify.learners.watching.recording.shadows import Cell, Change
-from mdpsolve.verify.learners.watching.tables.addresses import Addresses, delay_of, episodes_of, writes_of
+from mdpsolve.verify.learners.watching.tables.addresses import Addresses, addresses, delay_of, episodes_of, writes_of
 from mdpsolve.verify.learners.watching.tables.candidates import CandidateTable
 
 _FEWEST_STOPS, _TINY = 6, 4
@@ -148,6 +148,8 @@ class History:
         steps = first_run(self.recording.steps, tables)
         if where.is_direct:
             where = where._replace(rows={x: x for step in steps for x in (step.state, step.next_state) if x})
+        elif sum(step.state not in where.rows for step in steps) > len(steps) / 2:  # as continuous ones never recur
+            where = next((each for each in addresses(steps, tables) if each.split == where.split), where)
         return History(self.recording, steps, tables, where, not self.has_evaluation and self.delay is None)
 
     def _episode(self, number: int, times: range) -> Episode:
@@ -206,6 +208,12 @@ class History:
         actions, states = ({getattr(step, part) for step in self.steps} for part in ("action", "state"))
         cells = {cell for table in self.tables for written in table.writes.values() for cell in written}
         return all(len(cell) == 1 for cell in cells) and len(cells) <= len(actions) < len(states)
+
+    @property
+    def bins_floats(self) -> bool:
+        """Its observations are continuous, and several of them share a row."""
+        measured = [x for x in self._where.rows if any(isinstance(part, float) and part % 1 for part in x)]
+        return len({*map(self._where.rows.get, measured)}) < len(measured) / 2
 
     @property
     def name(self) -> str:

@@ -43,7 +43,8 @@ class Exploration:
     def _is_random_by_design(self, is_greedier: bool) -> bool:
         if declared := list(self._decisions.declared()):
             return any((each == 1).all() for each in declared) and not is_greedier
-        return self._may_act_at_random and not is_greedier and not self.falls
+        is_meant = self._may_act_at_random and not self._history.recording.ownership.habits.has_a_written_epsilon
+        return is_meant and not is_greedier and not self.falls
 
     def _by_its_epsilon(self) -> bool:
         """Whether one of its own variables accounts for how it explores."""

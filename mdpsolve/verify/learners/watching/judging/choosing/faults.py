@@ -11,6 +11,7 @@ from mdpsolve.verify.learners.choices.schedules import (
     outweighs,
 )
 from mdpsolve.verify.learners.findings import VerdictNotes
+from mdpsolve.verify.learners.inspection.ties import MISTESTS_TIES
 from mdpsolve.verify.learners.watching.judging.choosing.decisions import (
     FEWEST_CHOICES,
     HINT,
@@ -29,10 +30,6 @@ _AS_IF_RANDOM = 0.4
 """A random choice is not the greedy one at least half of the time."""
 _SLACK = 0.1
 """By so much an epsilon may differ from the value that we read, or from one state to the next."""
-_MISTESTS_TIES = (
-    "Its test for ties, `all(row) == row[0]`, is true wherever the first value is 0, even if another is higher. "
-    "Write `all(row == row[0])`."
-)
 Fault = tuple[str, str]
 """Its code, and what to say."""
 
@@ -86,7 +83,7 @@ class ChoiceFaults:
             if is_rising and exploits(self._decisions.clear) < HINT:
                 return "exploration", f"Its `{name}` rises past 1. So it never acts on what it learns."
         if self._habits.mistests_ties:
-            return "exploration", _MISTESTS_TIES
+            return "exploration", MISTESTS_TIES
         for draw in self._habits.uneven_tests:
             if not any(map(self._decisions.fits, self._decisions.declared())):
                 return "exploration", f"It compares epsilon with `{draw}()`, which is not uniform from 0 to 1."
