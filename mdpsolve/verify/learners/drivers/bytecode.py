@@ -11,7 +11,7 @@ from typing import Any
 
 from mdpsolve.verify.learners.drivers.collaborators import collaborators
 from mdpsolve.verify.learners.harness.spellings import meaning
-from mdpsolve.verify.learners.harness.user_code import is_users
+from mdpsolve.verify.learners.harness.user_code import inherits, is_users
 
 _LOOP_OVER_TUPLES, _LONGEST_STEP = ("FOR_ITER", "UNPACK_SEQUENCE"), 8
 _OF_A_LOCAL = "LOAD_FAST", "LOAD_DEREF"
@@ -84,7 +84,7 @@ def _parts(owner: type) -> list[type]:
         if each.opname == "LOAD_GLOBAL"
     )
     return handed_to(owner) + [
-        each for each in named if inspect.isclass(each) and not issubclass(owner, each) and not hasattr(each, "step")
+        each for each in named if inspect.isclass(each) and not inherits(owner, each) and not hasattr(each, "step")
     ]
 
 
@@ -111,7 +111,7 @@ class Code:
             elif owner and each.opcode in dis.hasname:
                 yield from (version for kind in (owner, *_parts(owner)) for version in versions(kind, each.argval))
         for each in used:
-            if inspect.isclass(each) and each is not owner and not (owner and issubclass(owner, each)):
+            if inspect.isclass(each) and each is not owner and not (owner and inherits(owner, each)):
                 yield from (*methods(each).values(), *versions(each, "__init__"))
             elif inspect.isfunction(each) or isinstance(each, partial):
                 yield plain(each)
@@ -194,9 +194,10 @@ class Code:
         return uses_a_space or any(name.startswith("gym") for name in imported)
 
     def uses(self, name: str, attributes: Collection[str]) -> bool:
-        """Whether it reads one of these from a variable or an attribute of that name."""
+        """Whether it reads one of these from a variable or an attribute of that name. `env` has any spelling."""
         reads = ((one, use) for one, use in pairwise(self._all) if use.opname in ("LOAD_ATTR", "LOAD_METHOD"))
-        return any(name in words(one)[-1:] and use.argval in attributes for one, use in reads)
+        holders = (str(words(one)[-1]) for one, use in reads if use.argval in attributes and words(one))
+        return any(name == each or name == "env" == meaning(each) for each in holders)
 
     @property
     def plays(self) -> bool:

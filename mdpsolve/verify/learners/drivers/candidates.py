@@ -14,6 +14,7 @@ from mdpsolve.verify.learners.drivers.supplying.arguments import ABSENT, paramet
 from mdpsolve.verify.learners.drivers.supplying.modes import POLICY_SWITCH, modes
 from mdpsolve.verify.learners.harness.spellings import meaning, titles
 from mdpsolve.verify.learners.harness.step_parts import part_named
+from mdpsolve.verify.learners.harness.user_code import inherits
 
 _NOT_TABULAR = re.compile(
     "approx|deep|dqn|linear(?!.?(decay|eps))|neural|network|actor.?critic|gradient", re.IGNORECASE
@@ -58,8 +59,8 @@ def _classes(own: Mapping[str, Any]) -> dict[str, type]:
         return _mentions(code_of(*methods(own[name]).values(), owner=own[name]), "epsilon")
 
     def is_redundant(name: str) -> bool:
-        bases = [other for other in learning if other != name and issubclass(own[name], own[other])]
-        heirs = [other for other in learning if other != name and issubclass(own[other], own[name])]
+        bases = [other for other in learning if other != name and inherits(own[name], own[other])]
+        heirs = [other for other in learning if other != name and inherits(own[other], own[name])]
         is_unfinished = any("NotImplementedError" in code_of(each, alone=True).read for each in learning[name])
         repeats = any(learning[name] == learning[base] and explores(name) <= explores(base) for base in bases)
         is_completed = any(learning[name] == learning[heir] and explores(name) < explores(heir) for heir in heirs)

@@ -6,7 +6,7 @@ from functools import lru_cache
 from types import FunctionType
 
 from mdpsolve.verify.learners.harness.spellings import meaning, words_in
-from mdpsolve.verify.learners.harness.user_code import is_users
+from mdpsolve.verify.learners.harness.user_code import inherits, is_users
 
 _MAY_BE_BUILT = None, "agent", "q", "v", "policy", "trajectory"
 
@@ -22,8 +22,8 @@ def _is_buildable(kind: object) -> bool:
 
 def _only(found: list[type], kinds: Iterable[type]) -> type | None:
     """A base class stands for its one subclass. Among several we do not choose."""
-    family = {each for each in kinds if issubclass(each, tuple(found))}
-    leaves = [each for each in family if not any(other is not each and issubclass(other, each) for other in family)]
+    family = {each for each in kinds if any(inherits(each, base) for base in found)}
+    leaves = [each for each in family if not any(other is not each and inherits(other, each) for other in family)]
     return leaves[0] if len(leaves) == 1 else None
 
 

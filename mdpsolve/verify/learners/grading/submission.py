@@ -111,6 +111,11 @@ class Submission:
             was_run = any(re.search(rf"[`.]{re.escape(name)}[`.]", place) for place in reports)
             return bool(named) and not was_run and all(each.subject != named for each in reports.values())
 
+        for call in calls_in_each_mode(self._program):
+            if all(each.subject != call.name for each in watched.values()):
+                reports |= {
+                    f"{place}, in {call.text}": x for place, x in self._decided_by(call, {"exploration"}).items()
+                }
         if any(map(is_unseen, self._program.source.defined)):
             for call, *_ in training_calls(self._program):
                 if is_unseen(call.name) and not call.lent:
@@ -118,11 +123,6 @@ class Submission:
             has_no_limit = any(each.traits.is_spared_a_limit for each in watched.values())
             called = self._definitions.among(is_unseen).items()
             reports |= {place: x for place, x in called if not (has_no_limit and x.code == "time-limit")}
-        for call in calls_in_each_mode(self._program):
-            if all(each.subject != call.name for each in watched.values()):
-                reports |= {
-                    f"{place}, in {call.text}": x for place, x in self._decided_by(call, {"exploration"}).items()
-                }
         return verdict_on(reports, None)
 
     def _watched_or_driven(self, watched: dict[str, LearnerReport]) -> LearnerReport:

@@ -18,6 +18,7 @@ from mdpsolve.verify.learners.drivers.supplying.arguments import parameters_of
 from mdpsolve.verify.learners.drivers.supplying.binning import is_about_bins
 from mdpsolve.verify.learners.harness.known_environments import BLACKJACK, CART_POLE, LAKE, MOUNTAIN_CAR, named_in
 from mdpsolve.verify.learners.harness.spellings import meaning, starts_a_schedule, words_in
+from mdpsolve.verify.learners.harness.user_code import inherits
 from mdpsolve.verify.learners.programs.questions import OF_A_SCHEDULE, USUAL
 from mdpsolve.verify.learners.programs.running import Program
 
@@ -78,7 +79,7 @@ class Supplies:
     def _built(self, kinds: list[type]) -> Supply | None:
         """One of these classes, the most derived first."""
         kinds = [x for x in kinds if x not in self._building and len(self._building) < _DEEPEST]
-        kinds.sort(key=lambda each: any(other is not each and issubclass(other, each) for other in kinds))
+        kinds.sort(key=lambda each: any(other is not each and inherits(other, each) for other in kinds))
         return next(filter(None, (self.call(each.__name__, each) for each in kinds)), None)
 
     def _env(self, parameter: Parameter) -> Supply:
@@ -86,7 +87,7 @@ class Supplies:
             made = (_given(name, each) for name, each in self._variables.items() if _is_played_on(each))
             kinds = [each for each in self._classes if _is_watched(each)]
             annotated = [each for each in kinds if parameter.annotation in (each, each.__name__)]
-            found = next(made, None) or self._built([x for x in kinds if not annotated or issubclass(x, annotated[0])])
+            found = next(made, None) or self._built([x for x in kinds if not annotated or inherits(x, annotated[0])])
             self.lent = "" if found else self._spare_id
             found = found or Supply(parameter.name, lambda: gymnasium.make(self.lent))
             self._environment = Supply(found.text, cache(found.make))

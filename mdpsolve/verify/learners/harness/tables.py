@@ -17,10 +17,17 @@ def _is_frame(value: object) -> bool:
     return type(value).__name__ == "DataFrame"
 
 
+def untensored(value: Any) -> Any:
+    """A tensor of PyTorch's as an array, or as a number if it has no axes. Anything else stays as it is."""
+    if type(value).__name__ != "Tensor" or not hasattr(value, "detach"):
+        return value
+    return value.detach().cpu().numpy()[()]
+
+
 def _holds_numbers(value: Any) -> bool:
     """Judged by the first entry. An empty container may yet be filled."""
     for _ in range(8):
-        if isinstance(value, np.ndarray):
+        if isinstance(value := untensored(value), np.ndarray):
             return value.dtype.kind in "fiu"
         if not isinstance(value, Mapping | list | tuple):
             return isinstance(value, Real) or _is_frame(value)
@@ -32,7 +39,7 @@ def _holds_numbers(value: Any) -> bool:
 
 def is_table(value: object) -> bool:
     """An array, a data frame, or lists or dicts that end in numbers."""
-    return not isinstance(value, Real | tuple) and _holds_numbers(value)
+    return not isinstance(untensored(value), Real | tuple) and _holds_numbers(value)
 
 
 def shares_one_row(table: object) -> bool:
@@ -74,7 +81,7 @@ def entries(table: Any) -> dict[Key, float]:
     >>> entries({0: [1, 2]}) == entries({(0, 0): 1, (0, 1): 2}) == entries(np.array([[1, 2]]))
     True
     """
-    if isinstance(table, Real):
+    if isinstance(table := untensored(table), Real):
         return {(): float(table)}
     if _is_frame(table):
         table = table.to_dict("index")

@@ -21,7 +21,9 @@ from typing import Any
 import numpy as np
 
 _OURS = str(Path(__file__).parents[3])
-_LIBRARIES = (*(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")), "<frozen")
+_INSTALLED = [each for each in sys.path if Path(each).is_absolute() and any(Path(each).glob("*.dist-info"))]
+"""Packages may also lie in the user's home, or in the system's folder beside a virtual environment's."""
+_LIBRARIES = (*(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")), *_INSTALLED, "<frozen")
 
 _HOME: ContextVar[Path | None] = ContextVar("home", default=None)
 """The user's folder, while we work in another."""
@@ -107,6 +109,11 @@ def _is_ours(frame: FrameType) -> bool:
 
 def is_users(file: str) -> bool:
     return not file.startswith((_OURS, *_LIBRARIES))
+
+
+def inherits(kind: type, base: type) -> bool:
+    """`issubclass` raises for a base such as a `TypedDict` or a `Protocol`."""
+    return base in kind.__mro__
 
 
 def place(lines: Iterable[Line]) -> str:

@@ -20,7 +20,7 @@ from typing import Any, Literal, NamedTuple, cast
 
 from mdpsolve.verify.learners.findings import Finding
 from mdpsolve.verify.learners.harness.own_errors import is_own_error, own_error
-from mdpsolve.verify.learners.harness.user_code import raised
+from mdpsolve.verify.learners.harness.user_code import is_users, raised
 from mdpsolve.verify.learners.programs.old_gym import OldGym
 from mdpsolve.verify.learners.programs.patience import Patience
 from mdpsolve.verify.learners.programs.private_files import PrivateFiles
@@ -132,8 +132,7 @@ class Program:
         return min({*wanted} - {self.file}, default=None)
 
     def _is_in_a_library(self, folder: Path) -> bool:
-        ours = Path(__file__).parents[3]
-        return any(folder.is_relative_to(each) for each in (ours, sys.prefix, sys.base_prefix))
+        return not is_users(f"{folder}/") or any(map(folder.is_relative_to, (sys.prefix, sys.base_prefix)))
 
     def create_module(self, _: ModuleSpec) -> None:
         """Python's blank one will do."""

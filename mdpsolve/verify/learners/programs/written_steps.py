@@ -74,7 +74,22 @@ def _original(value: ast.expr | None) -> str | None:
     return ast.unparse(value) if isinstance(value, ast.Name | ast.Attribute) else None
 
 
-def _states(assigned: list[tuple[str, ast.expr | None]]) -> tuple[list[str], list[str]] | None:
+def _keys_of_q(loop: ast.AST) -> list[str]:
+    """The row and the column of `Q[row, column] = ...`, which are a state and an action whatever their names."""
+    for node in _own_nodes(loop):
+        match node:
+            case ast.Subscript(ast.Subscript(table, row), column, ast.Store()):
+                pass
+            case ast.Subscript(table, ast.Tuple([row, column]), ast.Store()):
+                pass
+            case _:
+                continue
+        if _role(ast.unparse(table)) == "q":
+            return [ast.unparse(row), ast.unparse(column)]
+    return []
+
+
+def _states(assigned: list[tuple[str, ast.expr | None]], keys: list[str]) -> tuple[list[str], list[str]] | None:
     """The variables that hold the state before the step, and those that hold it after. They may be the same."""
     names = list(dict.fromkeys(name for name, _ in assigned))
     copies = {name: of for name, value in assigned if (of := _original(value)) in names and of != name}
@@ -88,6 +103,8 @@ def _states(assigned: list[tuple[str, ast.expr | None]]) -> tuple[list[str], lis
         [name for name in names if _role(name) == role][:1] or [name for name in pairs if pairs[name][0] == role][:2]
         for role in ("state", "next_state")
     )
+    if not now and keys and keys[0] in copies:
+        return keys[:1], [copies[keys[0]]]
     return (now, then or now) if now else None
 
 
@@ -123,7 +140,8 @@ def _action(loop: Loop, state: list[str], next_state: list[str]) -> str:
     called = {called_name(each) for each in nodes}
     named = (name for name in keys + others if _role(name) == "action" and name not in ("A", *state, *called))
     unnamed = (x for x in keys if (x in ("A", *next_state) or _role(x) == "next_action") and x not in state)
-    return next(named, None) or next(unnamed, "0")
+    row, column = _keys_of_q(loop) or ("", "")
+    return next(named, None) or next(unnamed, column if [row] == state and column.isidentifier() else "0")
 
 
 def _is_paid_from(node: ast.AST) -> bool:
@@ -244,7 +262,9 @@ class StepMarker(ast.NodeTransformer):
         statements = [each for each in _own_nodes(loop) if isinstance(each, ast.stmt)]
         assigned = [pair for each in statements for pair in _assigned(each)]
         unpackings = (each for each in statements if isinstance(each, ast.Assign) and len([*_assigned(each)]) > 3)
-        if any(called_name(each.value) == "step" for each in unpackings) or not (states := _states(assigned)):
+        if any(called_name(each.value) == "step" for each in unpackings) or not (
+            states := _states(assigned, _keys_of_q(loop))
+        ):
             return loop
         moves = [each for each in statements if any(name in states[1] for name, _ in _assigned(each))]
         block, at = _block_around(loop.body, moves)

@@ -41,7 +41,11 @@ def test_a_max_does_not_pass_for_sarsa_because_the_agent_is_greedy():
     assert verified(GREEDY.replace("choose", "best").replace("s_, done", "s_, a_, done"), "sarsa").code == "backup"
 
 
-@pytest.mark.parametrize("text", [GREEDY, GREEDY + ITS_OWN_LOOP, GREEDY.replace("gamma):", "gamma, epsilon):")])
+def test_a_greedy_agent_with_no_epsilon_and_no_loop_may_leave_exploring_to_its_caller():
+    assert (report := verified(GREEDY)).verdict == "inconclusive" and "It never explores." in report.reasons
+
+
+@pytest.mark.parametrize("text", [GREEDY + ITS_OWN_LOOP, GREEDY.replace("gamma):", "gamma, epsilon):")])
 def test_an_agent_that_only_chooses_greedily_fails(text):
     report = verified(text)
     assert report.verdict == "fail" and "It never explores." in report.reasons

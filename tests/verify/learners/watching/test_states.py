@@ -33,6 +33,17 @@ def test_a_state_or_a_value_that_is_left_over_fails(tmp_path):
     ]
 
 
+def test_a_last_update_that_ignores_alpha_fails_whatever_reward_it_makes_up(tmp_path):
+    update = "Q[s][a] = 200 * (r == 1) if terminated else Q[s][a] + alpha * (target - Q[s][a])"
+    code = one_step(table="np.random.rand(16, 4)", update=update)
+    assert verified(tmp_path, script({"learn": code}), "q_learning").verdict == "fail"
+
+
+def test_an_epsilon_that_dies_within_a_few_episodes_is_remarked_on(tmp_path):
+    code = one_step(shape="epsilon -= 0.01").replace("epsilon=0.2", "epsilon=1")
+    assert "may be too fast to converge" in str(verified(tmp_path, script({"learn": code}), "q_learning"))
+
+
 def test_on_continuous_states_of_its_own_a_terminal_may_share_a_bin(tmp_path):
     learners = {
         "right": one_step(**ON_THE_SLOPE, after="epsilon *= 0.985").replace("epsilon=0.2", "epsilon=1"),
@@ -73,3 +84,46 @@ for episode in range(500):
 
 def test_a_list_that_is_written_between_episodes_is_no_second_table(tmp_path):
     assert verified(tmp_path, IMPORTS + WITH_TRIALS, "q_learning")
+
+
+WITH_ITS_OWN_WORDS = """
+Q, alpha, gamma = np.zeros((4, 2)), 0.1, 0.9
+for patient in range(3000):
+    level = 0
+    while level < 3:
+        dose = random.randrange(2) if random.random() < 0.2 else int(Q[level].argmax())
+        worse = max(0, level + random.choice([-dose, 1]))
+        reward = -worse
+        Q[level, dose] += alpha * (reward + gamma * Q[worse].max() - Q[level, dose])
+        level = worse
+"""
+
+
+def test_the_keys_of_its_table_tell_the_state_and_the_action(tmp_path):
+    assert verified(tmp_path, IMPORTS + WITH_ITS_OWN_WORDS, "q_learning")
+    assert verified(tmp_path, IMPORTS + WITH_ITS_OWN_WORDS.replace(".max()", ".min()"), "q_learning").verdict == "fail"
+
+
+STARTS_AGAIN = """
+class Game:
+    at = 0
+
+    def play_a_frame(self, keys):
+        self.at = max(self.at + 2 * keys - 1, 0) % 4
+        over = random.random() < 0.1
+        self.at *= not over
+        return -1.0, self.at, over
+
+game, Q, alpha, gamma = Game(), np.zeros((4, 2)), 0.1, 0.9
+for _ in range(3000):
+    obs, done = game.at, False
+    while not done:
+        a = random.randrange(2) if random.random() < 0.2 else int(Q[obs].argmax())
+        reward, new_obs, done = game.play_a_frame(a)
+        Q[obs, a] += alpha * (reward + gamma * Q[new_obs].max() - Q[obs, a])
+        obs = new_obs
+"""
+
+
+def test_a_step_of_any_name_may_end_on_a_live_state(tmp_path):
+    assert verified(tmp_path, IMPORTS + STARTS_AGAIN, "q_learning").code == "terminal-bootstrap"

@@ -107,7 +107,6 @@ def note_what_may_explore(roles: Roles, driven: list[str], arguments: Arguments)
     ]
     if cause := drawing + switches:
         arguments.reading.doubt(NEVER_EXPLORES, f"Your loop may explore by means of {cause[0]}, which ours left alone.")
-    elif not _knows_an_epsilon(arguments.code) and _knows_an_epsilon(
-        _neighbours(arguments.code, roles.owner.__module__)
-    ):
-        arguments.reading.doubt(NEVER_EXPLORES, "It has no epsilon, and other code in its module may explore for it.")
+    elif not (_knows_an_epsilon(arguments.code) or roles.players or roles.begin):
+        said = "It has no epsilon and no loop, so its caller may explore for it. Verify the program that trains it."
+        arguments.reading.doubt(NEVER_EXPLORES, said)

@@ -1,7 +1,7 @@
 """What a watched learner does at a terminal and at a cut-off, once its rule is known from the steps before."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 from functools import cached_property
@@ -107,6 +107,15 @@ class Endings:
                     return True, mistake
         return False, None
 
+    def _overwrites(self, kinds: Collection[Ending]) -> bool:
+        """Whether each reward leaves one value, whatever the estimate was before."""
+        side, left = self._history.sides[0], defaultdict[float, set[tuple[float, float]]](set)
+        for step in (x.step for x in self._moments(self._guess, kinds) if self._fitting.is_judged(x)):
+            old, new = (row(step.time, step.state)[step.action] for row in (side.before, side.after))
+            left[step.reward].add((old, new))
+        is_sure = all(len({new for _, new in pairs}) == 1 for pairs in left.values())
+        return is_sure and any(len(pairs) >= _FEWEST_ENDS for pairs in left.values()) and self._guess.sizes.last < 1
+
     def _example(self, kinds: Collection[Ending]) -> list[str]:
         return example(self._fitting, self._guess, self._moments(self._guess, kinds))
 
@@ -203,6 +212,9 @@ class Endings:
             # It knows a terminal by more than the flag, and took our staged one for a cut-off.
             if self._fits(_REAL, _SETS_TO_ZERO) and not self._fits(_REAL):
                 self._fail(_SETS_TO_ZERO, _REAL)
+            elif self._overwrites(_REAL):
+                said = "At the end of an episode, it sets the estimate by the reward alone, as if alpha were 1."
+                self.notes.fail("step-size", said, *self._example(_REAL))
             elif not self._fits(_REAL, shaped=True):
                 self._unexplained(_REAL)
         elif mistake:

@@ -129,6 +129,9 @@ class Interception:
         def translated(env: Any, *given: Any, **options: Any) -> Any:
             if not is_theirs and options.pop("return_info", False):  # as Gym 0.22 to 0.25 were asked for it
                 return method(env, *given, **options)
+            if is_theirs and method.__name__ == "reset" and not method.__code__.co_flags & inspect.CO_VARKEYWORDS:
+                unasked = {"seed", "options"} - {*method.__code__.co_varnames}  # wrappers pass them all the same
+                options = {name: each for name, each in options.items() if name not in unasked or each is not None}
             if not (self._source.has_an_old_reset if method.__name__ == "reset" else self._source.is_old_style):
                 return method(env, *given, **options)
             caller = sys._getframe(1)

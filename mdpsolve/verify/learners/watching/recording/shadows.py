@@ -14,6 +14,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from mdpsolve.verify.learners.harness.tables import untensored
+
 Cell = tuple[Hashable, ...]
 NUMBERS = frozenset({int, float, np.float64, np.float32, np.float16, np.longdouble, np.int64, np.int32, np.int16})
 _LARGEST_LISTED, _STRETCH = 300_000, 500
@@ -35,7 +37,7 @@ def spliced(key: Any) -> Cell:
     """An observation, an action or a key as a flat tuple that can be hashed."""
     if isinstance(key, int | str | float):
         return (key,)
-    if isinstance(key, np.ndarray | np.generic):
+    if isinstance(key := untensored(key), np.ndarray | np.generic):
         return tuple(key.ravel().tolist())
     if isinstance(key, tuple | list | dict):
         return tuple(atom for part in (key.values() if isinstance(key, dict) else key) for atom in spliced(part))
@@ -99,7 +101,7 @@ def _differing(shadow: Any, parts: Any) -> Iterable[Any]:
 
 def copied(value: Any, depth: int = 0) -> Any:
     """Arrays, lists and dicts that end in numbers. What cannot change is kept as it is, and all else is None."""
-    if type(value) in NUMBERS or _is_fixed(value):
+    if type(value := untensored(value)) in NUMBERS or _is_fixed(value):
         return value
     if isinstance(value, np.ndarray) and value.dtype.kind in "fiu":
         return np.array(value)
@@ -134,7 +136,7 @@ def _followed_array(shadow: Any, value: Any, path: Cell, changes: list[Change]) 
 
 def followed(shadow: Any, value: Any, changes: list[Change], path: Cell = ()) -> Any:
     """The shadow brought up to date. A list that changes its length is a log, and what it gains is no change."""
-    if type(value) in NUMBERS and type(shadow) in NUMBERS:
+    if type(value := untensored(value)) in NUMBERS and type(shadow) in NUMBERS:
         if shadow != value:
             changes.append(Change(path, float(shadow), float(value)))
         return value

@@ -9,9 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mdpsolve.verify.learners.harness.spellings import STEP_NAMES, coordinates_among, meaning
+from mdpsolve.verify.learners.harness.step_parts import part_named
 from mdpsolve.verify.learners.programs.source import ProgramCode
 
 RESETS = re.compile(r"(env_?)?(reset|restart)(_?(env|environment|game|state|episode))?", re.IGNORECASE)
+_NO_ACTION = {"state", "env", "agent", "epsilon", "episode", "policy"}
 
 
 class StepResult(NamedTuple):
@@ -91,8 +93,8 @@ def form_of(given: object, unpacked: Sequence[tuple[str, ...]]) -> Form | None:
 
 def step_parameters(function: Any, is_method: bool, source: ProgramCode) -> tuple[list[str], str] | None:
     """The names of its state or that state's halves, if any, and of its action. None if it is no environment's step."""
-    results = (name for names in source.unpacked.get(function.__name__, ()) for name in names)
-    if not (STEP_NAMES.fullmatch(function.__name__) or "reward" in map(meaning, results)):
+    results = {part_named(name) for names in source.unpacked.get(function.__name__, ()) for name in names}
+    if not (STEP_NAMES.fullmatch(function.__name__) or "reward" in results):
         return None
     parameters = list(inspect.signature(function).parameters.values())[is_method:]
     roles = {meaning(each.name): each.name for each in reversed(parameters)}
@@ -104,7 +106,8 @@ def step_parameters(function: Any, is_method: bool, source: ProgramCode) -> tupl
         # As in `step(position, action)` and `step(player, dealer, action)`.
         is_a_state = len(others) <= 2 and all(len(name) == 1 or meaning(name) is None for name in others)
         return [roles["state"]] if "state" in roles else others * is_a_state, roles["action"]
-    return ([], needed[0]) if is_method and len(needed) == 1 and function.__name__ == "step" else None
+    is_a_step = function.__name__ == "step" or {"reward", "next_state"} <= results
+    return ([], needed[0]) if is_method and len(needed) == 1 and is_a_step and not roles.keys() & _NO_ACTION else None
 
 
 def gives_no_state(name: str, source: ProgramCode) -> bool:

@@ -12,6 +12,7 @@ import gymnasium
 import numpy as np
 
 from mdpsolve.verify.learners.harness.inert import Inert
+from mdpsolve.verify.learners.harness.tables import untensored
 from mdpsolve.verify.learners.watching.recording.shadows import NUMBERS
 
 Scope = Mapping[str, Any]
@@ -68,7 +69,7 @@ def _enclosed(function: FunctionType) -> Scope:
 
 
 def _is_container(value: object) -> bool:
-    return isinstance(value, np.ndarray | list | dict) or type(value).__name__ == "DataFrame"
+    return isinstance(untensored(value), np.ndarray | list | dict) or type(value).__name__ == "DataFrame"
 
 
 def _is_info(value: object) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from mdpsolve.algebra.sparse import Array
 from mdpsolve.verify.learners.choices.betting import CERTAIN
 from mdpsolve.verify.learners.choices.schedules import (
     INVERTED,
@@ -26,7 +27,7 @@ from mdpsolve.verify.learners.watching.judging.choosing.optimism import Optimism
 from mdpsolve.verify.learners.watching.recording.staging import Staging
 from mdpsolve.verify.learners.watching.tables.history import History
 
-_DEAD, _WIDE_MISS = 1e-3, 0.15
+_DEAD, _WIDE_MISS, _FEW_EPISODES = 1e-3, 0.15, 300
 _HASTENED = "Its epsilon falls slowly, so we lowered it to see its greedy choices."
 
 
@@ -73,7 +74,9 @@ class Exploration:
                 self.notes.wants_more |= first == last and len(rates) < LONG_LOOK
             if straight and np.count_nonzero(np.diff(whole)) == 1 and whole[len(whole) // 10] < whole[0] / 9:
                 self.notes.remarks.append(f"Its epsilon drops to {last:.3g} at once. Is a `min` meant to be a `max`?")
-            self._describe(first, last, f"{first:.3g}" if straight else f"about {first:.2g}")
+            self._describe(
+                first, last, f"{first:.3g}" if straight else f"about {first:.2g}", whole if straight else None
+            )
             return True
         return False
 
@@ -104,12 +107,14 @@ class Exploration:
                     "own-exploration", said, "That may be meant. For a verdict, let it explore as declared."
                 )
 
-    def _describe(self, first: float, last: float, shown: str) -> None:
+    def _describe(self, first: float, last: float, shown: str, by_step: Array | None = None) -> None:
         self.summary = f"epsilon {'falling from ' if last < first else 'rising from ' if last > first else ''}{shown}"
         if first == last > 0.5:
             self.notes.wonder(above_a_half(shown))
-        if last < _DEAD < first and len(self._history.log) < 300:
-            fall = f"down to {last:.1g} within {len(self._history.log)} episodes"
+        death = len(self._history.steps) if by_step is None else int(np.argmax(by_step < _DEAD))
+        episodes = sum(episode[0].time <= death for episode in self._history.log)
+        if last < _DEAD < first and episodes < _FEW_EPISODES and death < self._history.recording.hastened_at:
+            fall = f"below {_DEAD:g} within {episodes} episodes"
             self.notes.remarks.append(f"Its epsilon is {fall}, which may be too fast to converge.")
 
     def examined(self) -> VerdictNotes:
