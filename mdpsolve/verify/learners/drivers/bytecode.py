@@ -60,9 +60,10 @@ def words(instruction: dis.Instruction) -> tuple[Any, ...]:
 
 @lru_cache(256)
 def loops(code: CodeType) -> list[range]:
-    """The offsets that each loop spans."""
-    jumps = (each for each in dis.get_instructions(code) if each.opcode in dis.hasjrel)
-    return [range(each.argval, each.offset + 1) for each in jumps if each.argval < each.offset]
+    """The lines that each loop spans. Newer Pythons may put a `raise` in it outside its offsets."""
+    jumps = [each for each in dis.get_instructions(code) if each.opcode in dis.hasjrel and each.argval < each.offset]
+    spans = ([line for at, _, line in code.co_lines() if line and x.argval <= at <= x.offset] for x in jumps)
+    return [range(min(lines), max(lines) + 1) for lines in spans if lines]
 
 
 def handed_to(owner: type) -> list[type]:

@@ -51,7 +51,7 @@ class Served(Environment):
         self.played = 0
         self.limit: float = float("inf")
         self.frames: dict[FrameType, int] = {}
-        """Each with the offset of its call."""
+        """Each with the line of its call."""
         self.legal: dict[Any, Any] = {}
         """The latest action mask of each observation."""
         self.coordinates = reading.pick("coordinates", COORDINATES)
@@ -136,7 +136,7 @@ class Served(Environment):
         return spread(state, 0, self.coordinates) if self.coordinates else state
 
     def _keep_frames(self) -> None:
-        self.frames |= {frame: frame.f_lasti for frame, _ in user_stack()}
+        self.frames |= dict(user_stack())
 
     def has_left_its_loop(self, error: BaseException) -> bool:
         """Whether this was raised after the loops that played the episodes, as by a plot or a mean of no scores."""
@@ -144,7 +144,7 @@ class Served(Environment):
         while trace:
             if trace.tb_frame in self.frames:
                 around = [each for each in loops(trace.tb_frame.f_code) if self.frames[trace.tb_frame] in each]
-                found += [trace.tb_lasti not in each for each in around]
+                found += [trace.tb_lineno not in each for each in around]
             trace = trace.tb_next
         return bool(found) and all(found)
 

@@ -31,6 +31,8 @@ from mdpsolve.verify.learners.watching.tables.history import History, TableHisto
 AFTER_THE_EPISODE = 10**9
 """A lag."""
 _MOST_CHOICES, _OPENING_STEPS = 300, 110
+_ROUNDING = 1e-13
+"""Of a value itself, which a wrong rule may drive far beyond the rest of its table."""
 
 
 class DueUpdate(NamedTuple):
@@ -248,6 +250,7 @@ class Fitting:
             for state, action in {*replay.touched, *replay.traces, *rows.written.get(time, ())}:
                 expected, found = table[state][action], rows.after(time, state)[action]
                 slack = guess.sizes.slack * abs(found - rows.before(time, state)[action])
+                slack += _ROUNDING * abs(found) if math.isfinite(found) else 0
                 if not abs(expected - found) <= history.tolerance + slack and expected != found:
                     is_spare = moment.ending is Ending.REAL and state not in history.live
                     is_spare |= not self._knows_blanks and rows.arrivals.get((state, action)) == time
