@@ -44,7 +44,7 @@ class DrivingRequest:
     def part(self, name: str, code: Code) -> str | None:
         """A method's parameter is a whole step, whatever its name, if a reward is unpacked from it."""
         parts = (names for names in code.unpackings(name) if not coordinates_among(names))  # as `r, c` are
-        is_step = any("reward" in map(self.meaning, names) for names in parts)
+        is_step = any("reward" in map(self.meaning, names) for names in parts) or code.uses(name, ("reward",))
         return "transition" if is_step else self.in_a_step(name)
 
     @property

@@ -1,5 +1,6 @@
 """The classes and functions that a file has defined, judged by calling them."""
 
+import inspect
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
@@ -7,11 +8,13 @@ from typing import Any
 import mdpsolve as ms
 from mdpsolve.learning.algorithms import LEARNERS
 from mdpsolve.verify.learners.claims import simplest_first
+from mdpsolve.verify.learners.drivers.bytecode import plain
 from mdpsolve.verify.learners.drivers.candidates import algorithms_offered, candidates, has_a_policy_switch
 from mdpsolve.verify.learners.findings import LearnerReport
 from mdpsolve.verify.learners.grading.choice import verdict_on
 from mdpsolve.verify.learners.grading.job import VerifyOptions
 from mdpsolve.verify.learners.harness.spellings import algorithm_named, titles
+from mdpsolve.verify.learners.harness.user_code import is_users
 from mdpsolve.verify.learners.programs.running import Program
 
 
@@ -20,6 +23,13 @@ def _across_the_switch(algorithm: str) -> list[str]:
     own = LEARNERS[algorithm]
     alike = {name: x for name, x in LEARNERS.items() if x.return_ is own.return_ and not x.predicts}
     return simplest_first(name for name, x in alike.items() if x.off_policy != own.off_policy and not x.has_two_tables)
+
+
+def _is_its_own(function: object) -> bool:
+    """Not if a library has made something else of it, such as a command."""
+    code = getattr(plain(function), "__code__", None) if inspect.isroutine(plain(function)) else None
+    code = code or getattr(plain(type(function).__call__), "__code__", None)
+    return inspect.isclass(function) or (code is not None and is_users(code.co_filename))
 
 
 class Definitions:
@@ -36,7 +46,7 @@ class Definitions:
         for module in [] if found else self._program.modules[1:]:  # the file may be only the loop for an agent
             imported = {*map(id, self._variables.values())}
             found |= {name: x for name, x in candidates(vars(module)).items() if id(x) in imported}
-        return found or ({"train": train} if callable(train := self._variables.get("train")) else {})
+        return found or ({"train": train} if _is_its_own(train := self._variables.get("train")) else {})
 
     def _identified(self, name: str, learner: object) -> LearnerReport:
         """To bear out its name is far quicker than to try every algorithm."""

@@ -1,5 +1,6 @@
 """Finding tables of numbers among a program's variables, and reading them whatever their form."""
 
+import inspect
 from collections import deque
 from collections.abc import Hashable, Iterator, Mapping
 from numbers import Real
@@ -18,10 +19,10 @@ def _is_frame(value: object) -> bool:
 
 
 def untensored(value: Any) -> Any:
-    """A tensor of PyTorch's as an array, or as a number if it has no axes. Anything else stays as it is."""
-    if type(value).__name__ != "Tensor" or not hasattr(value, "detach"):
+    """One of PyTorch's or JAX's as NumPy's array, or as a number if it has no axes. Anything else stays as it is."""
+    if type(value).__name__ not in ("Tensor", "ArrayImpl"):
         return value
-    return value.detach().cpu().numpy()[()]
+    return np.asarray(value.detach().cpu() if hasattr(value, "detach") else value)[()]
 
 
 def _holds_numbers(value: Any) -> bool:
@@ -48,6 +49,13 @@ def shares_one_row(table: object) -> bool:
     return len(rows) > 1 and is_table(rows[0]) and all(row is rows[0] for row in rows)
 
 
+def attributes_of(holder: object) -> dict[str, Any]:
+    """Its own, whether it keeps them in a dict or in slots."""
+    slots = (name for kind in type(holder).__mro__ for name, x in vars(kind).items() if inspect.ismemberdescriptor(x))
+    found = {name: getattr(holder, name) for name in slots if not name.startswith("__") and hasattr(holder, name)}
+    return found | getattr(holder, "__dict__", {})
+
+
 def _parts(path: str, value: object) -> dict[str, object]:
     if isinstance(value, Mapping):
         return {f"{path}[{key!r}]": each for key, each in value.items() if isinstance(key, str)}
@@ -55,8 +63,7 @@ def _parts(path: str, value: object) -> dict[str, object]:
         return {f"{path}[{number}]": each for number, each in enumerate(value[:8])}
     if isinstance(value, type | ModuleType | FunctionType | gymnasium.Env | gymnasium.Space):
         return {}
-    names = (*getattr(value, "__dict__", ()), *getattr(type(value), "__slots__", ()))
-    return {f"{path}.{name}": getattr(value, name, None) for name in names}
+    return {f"{path}.{name}": each for name, each in attributes_of(value).items()}
 
 
 def tables_among(namespace: Mapping[str, object]) -> Iterator[tuple[str, object]]:

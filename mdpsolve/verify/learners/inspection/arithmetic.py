@@ -65,8 +65,8 @@ def _is_wrong(formula: sp.Expr) -> bool:
     if len(values) not in (1, 2) or len(formula.free_symbols - values) != 3:
         return False
     weights = {sp.expand(formula.diff(each)) for each in values}
-    # Some call the old value's weight their alpha.
-    right = [{1 - size, sp.expand(size * _GAMMA)} for size in (_ALPHA, 1 - _ALPHA)]
+    # Some call the old value's weight their alpha, and in a game the next value may be the opponent's.
+    right = [{1 - size, sp.expand(sign * size * _GAMMA)} for size in (_ALPHA, 1 - _ALPHA) for sign in (1, -1)]
     right += [{sum(each)} for each in right]  # the two values may be spelt alike
     return weights not in right and all(each.free_symbols <= {_ALPHA, _GAMMA} for each in weights)
 

@@ -95,6 +95,12 @@ class Habits:
         return any(any(map(_draws_against_a_number, nodes)) for nodes in greedy)
 
     @cached_property
+    def drops_its_starts(self) -> bool:
+        """It calls `reset`, and never keeps the result."""
+        resets = {node for node in self._nodes if called_name(node) == "reset"}
+        return bool(resets) and resets <= {node.value for node in self._nodes if isinstance(node, ast.Expr)}
+
+    @cached_property
     def adds_noise(self) -> bool:
         """As `argmax(Q[s] + noise)` does."""
         sums = (x.args[0] for x in self._nodes if isinstance(x, ast.Call) and called_name(x) == "argmax" and x.args)

@@ -2,11 +2,14 @@
 
 import argparse
 import re
+import sys
+import traceback
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from mdpsolve.verify.learners.harness.spellings import algorithm_named, meaning, titles, words_in
+from mdpsolve.verify.learners.harness.user_code import is_users
 
 USUAL = {"episodes": 5000, "rounds": 5000, "alpha": 0.3, "gamma": 0.9, "epsilon": 0.2, "lambda_": 0.7, "max_steps": 100}
 """For a setting that a program leaves to whoever runs it."""
@@ -88,7 +91,9 @@ class Questions:
         parse = argparse.ArgumentParser.parse_known_args
 
         def lenient(parser: argparse.ArgumentParser, *given: Any, **named: Any) -> Any:
-            for option in parser._actions:
+            callers = (frame.f_code.co_filename for frame, _ in traceback.walk_stack(sys._getframe(1)))
+            is_its_own = is_users(next(each for each in callers if each != argparse.__file__))  # Hydra has one too
+            for option in parser._actions if is_its_own else ():
                 self._make_it_train(option)
                 if option.required and not option.nargs:
                     self._make_optional(option)

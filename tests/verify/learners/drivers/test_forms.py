@@ -341,3 +341,24 @@ def test_a_loop_that_fills_a_dict_from_pairs_is_no_trouble():
 
 def test_the_method_that_draws_chooses_and_not_the_one_that_gives_the_chances():
     assert Roles(defined(STEPWISE + WITH_KEPT_CHANCES)["Agent"], DrivingRequest((), {}, "q_learning")).choose == "act"
+
+
+WITH_SLOTS_AND_RECORDS = """
+class Agent:
+    __slots__ = "Q", "alpha", "gamma"
+
+    def __init__(self, n_states, n_actions, alpha, gamma):
+        self.Q, self.alpha, self.gamma = np.zeros((n_states, n_actions)), alpha, gamma
+
+    def learn(self, t):
+        ahead = self.Q[t.next_state].max() * (not t.terminated)
+        self.Q[t.state, t.action] += self.alpha * (t.reward + self.gamma * ahead - self.Q[t.state, t.action])
+
+def behave(Q, state, epsilon):
+    return random.randrange(Q.shape[1]) if random.random() < epsilon else Q[state].argmax()
+"""
+
+
+def test_an_agent_may_have_slots_and_take_its_step_as_a_record():
+    assert verified(WITH_SLOTS_AND_RECORDS)
+    assert verified(WITH_SLOTS_AND_RECORDS.replace("].max()", ", t.action]"), None).verdict == "fail"

@@ -19,6 +19,7 @@ NOT_SHOWN_WRONG = {
     "as a mean": "Q[s, a] = (1 - lr) * Q[s, a] + lr * (r + (1 - done) * gamma * ahead)",
     "with the old value's weight": "Q[s, a] = lr * Q[s, a] + (1 - lr) * (r + gamma * ahead)",
     "of scaled costs": "Q[s, a] -= lr * (Q[s, a] + 0.1 * r - gamma * ahead + 1)",
+    "against an opponent": RIGHT.replace("+ gamma", "- gamma"),
     "in two lines": "Q[s, a] *= 1 - lr; Q[s, a] += lr * (r + gamma * ahead)",
     "spelt in two ways": "Q[s][a] += lr * (r + gamma * ahead - Q[s, a])",
     "with a target that grows": "target = r + gamma * ahead; target -= Q[s, a]; Q[s, a] += lr * target",

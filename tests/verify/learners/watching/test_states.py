@@ -48,8 +48,10 @@ def test_on_continuous_states_of_its_own_a_terminal_may_share_a_bin(tmp_path):
     learners = {
         "right": one_step(**ON_THE_SLOPE, after="epsilon *= 0.985").replace("epsilon=0.2", "epsilon=1"),
         "bootstraps": one_step(**ON_THE_SLOPE, target="r + gamma * ahead"),
+        "stale": one_step(**ON_THE_SLOPE | {"state": "s2 if episode else 0"}).replace("s, info = env", "env"),
     }
     found = verdicts(verified(tmp_path, script(learners, SLOPE)))
+    assert "(transition)" in found["stale"]
     assert found["right"] == "q_learning: pass" and "(terminal-bootstrap)" in found["bootstraps"]
 
 

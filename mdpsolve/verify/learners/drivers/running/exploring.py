@@ -15,7 +15,7 @@ from mdpsolve.verify.learners.drivers.stand_ins import epsilon_greedy
 from mdpsolve.verify.learners.drivers.supplying.agents import constructed
 from mdpsolve.verify.learners.drivers.supplying.arguments import ABSENT, Arguments, parameters_of
 from mdpsolve.verify.learners.harness.spellings import meaning
-from mdpsolve.verify.learners.harness.tables import is_table
+from mdpsolve.verify.learners.harness.tables import attributes_of, is_table
 from mdpsolve.verify.learners.inspection.ties import mistested_ties
 
 _OTHER_MEANS = re.compile("rand|sample|choice|shuffle|noise|sqrt|^log$|bonus|ucb|optimis", re.IGNORECASE)
@@ -53,7 +53,7 @@ def _cannot_explore(roles: Roles, arguments: Arguments) -> bool:
 
 
 def _tables(agent: object, roles: Roles) -> list[str]:
-    attributes = getattr(agent, "__dict__", {}).items()
+    attributes = attributes_of(agent).items()
     return [name for name, each in attributes if roles.request.meaning(name) == "q" and is_table(each)]
 
 
@@ -69,13 +69,13 @@ def chooser_beside(agent: object, roles: Roles, arguments: Arguments) -> AgentMe
         return None
     [function], name = found, found[0].__name__
     owner = function.__globals__.get(function.__qualname__.rpartition(".")[0])
-    setattr(agent, name, getattr(constructed(owner, arguments), name) if owner else function)
+    chooser = getattr(constructed(owner, arguments), name) if owner else function
     arguments.reading.remark(said := f"It has no way to choose, so we used {function.__qualname__}.")
     code = code_of(function, owner=owner)
     if any(meaning(each) for _, names in code.module_variables for each in names):  # those are not set to ours
         arguments.reading.doubt("exploration zero no-convergence", said)
     arguments.reading.faults_in_its_text |= mistested_ties(code.functions)
-    return AgentMethod(agent, name, code, arguments)
+    return AgentMethod(agent, name, code, arguments, lent=chooser)
 
 
 def our_exploration(agent: object, roles: Roles, arguments: Arguments) -> Callable[[Any, Any], Any] | None:

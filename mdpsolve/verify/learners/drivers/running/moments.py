@@ -11,7 +11,7 @@ from mdpsolve.verify.learners.drivers.stand_ins import ANY_FAILURE
 from mdpsolve.verify.learners.drivers.supplying.arguments import ABSENT, Arguments, parameters_of
 from mdpsolve.verify.learners.harness.spellings import coordinates_among
 from mdpsolve.verify.learners.harness.step_parts import tense
-from mdpsolve.verify.learners.harness.tables import is_table
+from mdpsolve.verify.learners.harness.tables import attributes_of, is_table
 
 Moment = dict[str, Any]
 """The present step, under our names for its parts."""
@@ -46,7 +46,7 @@ def _own_table(agent: object, parameter: str, arguments: Arguments) -> str | Non
     """The attribute that a parameter such as `Q` stands for. A new table would not be the one that it learns."""
     if (kind := arguments.request.meaning(parameter)) not in ("q", "v"):
         return None
-    attributes = getattr(agent, "__dict__", {}).items()
+    attributes = attributes_of(agent).items()
     own = [name for name, each in attributes if arguments.request.meaning(name) == kind and is_table(each)]
     given = {name for name in arguments.held if arguments.request.meaning(name) in ("q", "v")}
     if own != [parameter] and (attributes or given - {parameter}):
@@ -58,8 +58,17 @@ def _own_table(agent: object, parameter: str, arguments: Arguments) -> str | Non
 class AgentMethod:
     """A method that is called with a moment."""
 
-    def __init__(self, agent: object, name: str, code: Code, arguments: Arguments, is_hook: bool = False) -> None:
-        function = getattr(agent, name)
+    def __init__(
+        self,
+        agent: object,
+        name: str,
+        code: Code,
+        arguments: Arguments,
+        is_hook: bool = False,
+        lent: Callable[..., Any] | None = None,
+    ) -> None:
+        """`lent` is a function from elsewhere, which stands for a method that the agent lacks."""
+        function = lent or getattr(agent, name)
         parameters = parameters_of(function)
         self.name, self.code, self._arguments = name, code, arguments
         offered = (*_STEP, "transition", "legal_actions", "mask", *(_EPISODE if is_hook else ("episode",)))
@@ -119,6 +128,8 @@ class AgentMethod:
         request, reading = self._arguments.request, self._arguments.reading
         is_whole = "transition" in self.parts.values()
         usual = (*_STEP[:4], "done")
+        if is_whole and {"state", "reward"} <= {*self.code.attributes_read}:  # a record, in which order plays no part
+            return tuple(each for each in _STEP if each in self.code.attributes_read)
         for names in filter(self._is_a_step, self.code.unpackings()):
             named = parts_named(names, request, reading)
             found = [str(named[name]).removesuffix("s") for name in names]

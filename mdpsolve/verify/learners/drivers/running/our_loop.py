@@ -17,7 +17,7 @@ from mdpsolve.verify.learners.drivers.running.roles import Roles, is_named
 from mdpsolve.verify.learners.drivers.supplying.arguments import Arguments
 from mdpsolve.verify.learners.findings import Finding
 from mdpsolve.verify.learners.harness.spellings import TRACE_NAMES
-from mdpsolve.verify.learners.harness.tables import is_table
+from mdpsolve.verify.learners.harness.tables import attributes_of, is_table
 from mdpsolve.verify.learners.inspection.flow import Flow
 from mdpsolve.verify.learners.inspection.next_action import NextActions
 
@@ -155,7 +155,7 @@ class OurLoop:
             self._leave_traces_to_us()
 
     def _leave_traces_to_us(self) -> None:
-        attributes = getattr(self._agent, "__dict__", {}).items()
+        attributes = attributes_of(self._agent).items()
         self._traces = {name: copy.deepcopy(x) for name, x in attributes if TRACE_NAMES.fullmatch(name) and is_table(x)}
         # One that makes an empty table may be trying to clear them, and we must not hide it if that fails.
         code = self._roles.code(*self.driven)

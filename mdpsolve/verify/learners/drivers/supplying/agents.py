@@ -25,7 +25,7 @@ from mdpsolve.verify.learners.drivers.supplying.arguments import (
 )
 from mdpsolve.verify.learners.drivers.supplying.blanks import blank, is_learnt
 from mdpsolve.verify.learners.harness.spellings import meaning, starts_a_schedule
-from mdpsolve.verify.learners.harness.tables import is_table
+from mdpsolve.verify.learners.harness.tables import attributes_of, is_table
 from mdpsolve.verify.learners.harness.user_code import is_users
 
 _CODES = {"gamma": "discount", "alpha": "step-size", "epsilon": "exploration", "n": "window", "lambda_": "traces"}
@@ -45,7 +45,7 @@ def is_agent(value: object) -> bool:
 def _with_parts(agent: object) -> Iterator[object]:
     """The agent, and helpers that it holds, such as a policy with an epsilon of its own."""
     yield agent
-    for part in list(getattr(agent, "__dict__", {}).values()):
+    for part in attributes_of(agent).values():
         is_plain = hasattr(part, "__dict__") and not inspect.isroutine(part) and not isinstance(part, type)
         constructors = versions(type(part), "__init__") if is_plain and not is_environment(part) else ()
         if any(is_users(each.__code__.co_filename) for each in constructors):
@@ -55,7 +55,8 @@ def _with_parts(agent: object) -> Iterator[object]:
 def _attributes(holder: object) -> dict[str, Any]:
     shared = {name: each for owner in type(holder).__mro__[-2::-1] for name, each in vars(owner).items()}
     found = {name: each for name, each in shared.items() if not hasattr(each, "__get__") and name[:2] != "__"}
-    return found | getattr(holder, "__dict__", {})
+    found.pop("model_config", None)  # Pydantic adds it, and lets nobody set it
+    return found | attributes_of(holder)
 
 
 def _set_numbers(agent: object, arguments: Arguments, harmless_uses: int) -> None:
@@ -92,7 +93,7 @@ def _complete(agent: object, arguments: Arguments) -> None:
     request, own = arguments.request, methods(owner)
     written = {name: code_of(each, alone=True).attributes_written for name, each in own.items()}
     lacking = {each: request.meaning(each) for names in written.values() for each in names}
-    lacking |= {name: request.meaning(name) for name in getattr(agent, "__dict__", ())}
+    lacking |= {name: request.meaning(name) for name in attributes_of(agent)}
     lacking = {name: ours for name, ours in lacking.items() if getattr(agent, name, None) is None}
     for name, ours in lacking.items():
         if ours in ("env", "n_states", "n_actions") and name not in written.get("agent_init", ()):
@@ -136,7 +137,7 @@ def constructed(owner: type, arguments: Arguments) -> object:
         by_keyword = dict(arguments.settings(key for key in keys if key not in parameters))
     agent = arguments.bound(owner, parameters, given=by_keyword)()
     for name, shared in _attributes(agent).items():
-        if is_table(shared) and name not in getattr(agent, "__dict__", {name}):
+        if is_table(shared) and hasattr(agent, "__dict__") and name not in attributes_of(agent):
             setattr(agent, name, blank(shared) if is_learnt(name, shared) else copy.deepcopy(shared))
     return _prepared(agent, arguments, harmless_uses=0)
 

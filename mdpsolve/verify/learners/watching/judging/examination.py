@@ -19,6 +19,8 @@ from mdpsolve.verify.learners.watching.judging import settings, shaping
 from mdpsolve.verify.learners.watching.judging.choosing.exploration import Exploration
 from mdpsolve.verify.learners.watching.judging.endings import Endings, at_its_own_cap, from_a_terminal
 from mdpsolve.verify.learners.watching.judging.misplaced import (
+    TAKE_THE_START,
+    may_start_where_it_ended,
     merged_cells,
     misplacement,
     relearns_old_episodes,
@@ -155,6 +157,8 @@ class Examination:
             notes.fail("arithmetic", "It adds the reward outside the step size.", "Write alpha * (reward + ...).")
         for said in merged_cells(fitting.history):
             notes.fail("transition", said)
+        if may_start_where_it_ended(fitting.history):
+            notes.doubt("transition", "Its first state may be left over from the last episode.", TAKE_THE_START)
         notes.remarks += [shaping.REMARK] * is_shaped
         is_cut_off = self._staging.world.has_a_limit and any(x.truncated for episode in fitting.log for x in episode)
         if right.remark and (is_cut_off or not right.readings):  # a reading's remark is on time limits
@@ -198,10 +202,8 @@ class Examination:
 
     def _is_settled_without_a_rule(self, histories: list[History], is_last: bool) -> bool:
         recording, claim = self._recording, self._question.algorithm
-        needs_resets = self._staging.world.is_library and not self._staging.world.resets_itself
-        for table in self._named_tables() if needs_resets else ():
-            if self.concludes(never_resets(recording), table=table):
-                return True
+        if not self._staging.world.may_reset_itself and self.concludes(never_resets(recording)):
+            return True
         for history in histories:
             if (history.tables[0].is_well_named or (history.is_plain and history.is_varied)) and not history.is_a_row:
                 is_monte_carlo = "mc" in titles(claim or " ".join(self._source.defined))

@@ -18,6 +18,7 @@ from mdpsolve.verify.learners.watching.tables.candidates import CandidateTable
 from mdpsolve.verify.learners.watching.tables.history import History
 
 _FEWEST, _NEARLY_ALL = 8, 0.9
+TAKE_THE_START = "Take the state from what `reset` returns."
 _SLIPPING = re.compile("slip|wind(?!ow)|nois[ey]|stochastic", re.IGNORECASE)
 """A loop may take another action on purpose, as a part of its environment."""
 
@@ -28,7 +29,7 @@ def _is_usual(marks: list[bool]) -> bool:
 
 def stale_start() -> Finding:
     said = "Its first update of an episode is not of the state in which that episode began."
-    return Finding("transition", said, "Take the state from what `reset` returns.")
+    return Finding("transition", said, TAKE_THE_START)
 
 
 def misplacement(table: CandidateTable, steps: list[WatchedStep], world: World) -> Finding | None:
@@ -119,6 +120,12 @@ def starts_where_it_ended(history: History) -> bool:
             marks.append(row == left.next_state)
             rows[start].add(row)
     return _is_usual(marks) and any(len(each) > 1 for each in rows.values())
+
+
+def may_start_where_it_ended(history: History) -> bool:
+    """An observation that never recurs is matched to whatever row is written, so only its text can show that."""
+    is_told = any(step.is_first and step.state for step in history.steps[1:])
+    return is_told and history.recording.ownership.habits.drops_its_starts and history.bins_floats
 
 
 def has_stale_traces(history: History) -> bool:

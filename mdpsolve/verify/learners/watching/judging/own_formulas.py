@@ -4,9 +4,10 @@ Our rewards are noise, so no such sum fits every step by chance.
 """
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import combinations
+from itertools import combinations, islice
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,7 +15,13 @@ from mdpsolve.verify.learners.rules.replay import Rule, Update
 from mdpsolve.verify.learners.rules.wrong import Mistake
 from mdpsolve.verify.learners.watching.judging.fitting import CarriedOver, Fitting, Hypothesis, Moment
 
-_FEWEST = 30
+_FEWEST, _DIGITS = 30, 10
+_CARRIED = "the estimate of the step before"
+
+
+class _Sum(NamedTuple):
+    weights: dict[str, float]
+    shift: float
 
 
 def _earlier_rewards(update: Update) -> list[float]:
@@ -38,7 +45,7 @@ _STRAY: dict[str, Callable[[Update], float]] = {
     "the least next value": lambda u: min(u.replay.row(u.step.next_state)),
     "the number of the best next action": lambda u: int(np.argmax(u.replay.row(u.step.next_state))),
     "the largest value of the old state": lambda u: max(u.replay.row(u.step.state)),
-    "the estimate of the step before": _left_behind,
+    _CARRIED: _left_behind,
     "the sum of the earlier rewards": lambda u: sum(_earlier_rewards(u)),
 }
 _TERMS = _USUAL | _STRAY
@@ -82,24 +89,37 @@ def _mistake(weights: dict[str, float], shift: float) -> Mistake:
     return Mistake("arithmetic", f"sets an estimate to {sums}, {why}", change)
 
 
-def formulas(
-    fitting: Fitting,
-    guess: Hypothesis,
-    moments: Sequence[Moment],
-    alphas: Sequence[float],
-    gammas: Sequence[float],
-    is_claimed: bool,
-) -> Iterator[Mistake]:
-    """The nearest sums, of the fewest terms first. Unless it `is_claimed`, a stray term may be another algorithm's."""
+def _sums(fitting: Fitting, guess: Hypothesis, moments: Sequence[Moment], counts: Iterable[int]) -> Iterator[_Sum]:
+    """Those that give every update, with so many stray terms."""
     rows, found = _samples(fitting, guess, moments)
     if len(found) < _FEWEST or not np.isfinite([[*row.values()] for row in rows]).all() or not np.isfinite(found).all():
         return
-    for strays in (some for count in range(3 if is_claimed else 1) for some in combinations(_STRAY, count)):
+    for strays in (some for count in counts for some in combinations(_STRAY, count)):
         names = [*_USUAL, *strays]
         matrix = np.array([[*map(row.__getitem__, names), 1] for row in rows])
         solution, _, rank, _ = np.linalg.lstsq(matrix, np.array(found))
-        weights = dict(zip(names, solution.tolist(), strict=False))
         if rank == len(solution) and np.abs(matrix @ solution - found).max() <= fitting.history.tolerance:
-            if strays or not _is_right(weights, alphas, gammas):
-                yield _mistake(weights, float(solution[-1]))
-            return
+            yield _Sum(dict(zip(names, solution.tolist(), strict=False)), float(solution[-1]))
+
+
+def measured_gammas(fitting: Fitting, guess: Hypothesis) -> list[float]:
+    """For a learner whose gamma is in no variable that we can read, as when a library holds its settings."""
+    sums = (each.weights for each in _sums(fitting, guess, fitting.core(guess), [0]))
+    found = (round(weights["next"] / (1 - weights["old"]), _DIGITS) for weights in sums if weights["old"] < 1)
+    return [gamma for gamma in found if 0 < gamma < 1]
+
+
+def formulas(
+    fitting: Fitting, guess: Hypothesis, alphas: Sequence[float], gammas: Sequence[float], is_claimed: bool
+) -> Iterator[tuple[Mistake, Sequence[Moment]]]:
+    """The nearest sum, with the moments that it gives. Unless it `is_claimed`, a stray term may be another algorithm's.
+
+    A value that is carried from step to step may be anything at an episode's first.
+    """
+    every = fitting.core(guess)
+    later = [moment for moment in every if not fitting.history.steps[moment.step.time].is_first]
+    for moments in (every, later):
+        for weights, shift in islice(_sums(fitting, guess, moments, range(3 if is_claimed else 1)), 1):
+            is_wrong = len(weights) > len(_USUAL) or not _is_right(weights, alphas, gammas)
+            if is_wrong and (moments is every or _CARRIED in weights):
+                yield _mistake(weights, shift), moments

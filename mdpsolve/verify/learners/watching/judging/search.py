@@ -15,7 +15,7 @@ from mdpsolve.verify.learners.rules.right import average, best, ending_at_cut_of
 from mdpsolve.verify.learners.rules.wrong import CLIPPING, Mistake, mistakes
 from mdpsolve.verify.learners.watching.judging import shaping
 from mdpsolve.verify.learners.watching.judging.fitting import AFTER_THE_EPISODE, Fitting, Hypothesis, Moment, constant
-from mdpsolve.verify.learners.watching.judging.own_formulas import formulas
+from mdpsolve.verify.learners.watching.judging.own_formulas import formulas, measured_gammas
 from mdpsolve.verify.learners.watching.judging.step_sizes import StepSizes
 from mdpsolve.verify.learners.watching.judging.wording import example
 from mdpsolve.verify.learners.watching.recording.variables import Variable
@@ -252,24 +252,24 @@ class RuleSearch:
                     return [Identified(shaping.rescaled(fitting, guess), guess, guess.rule, is_shaped=True)]
         return []
 
+    def _of_one_step(self, gamma: float) -> Iterator[Hypothesis]:
+        for algorithm in self.algorithms() if len(self.history.sides) == 1 else ():
+            guesses = self._hypotheses(gamma, algorithm, thorough=False)
+            yield from (guess for guess in guesses if guess.n == 1 and guess.lag < 2 and not guess.has_a_lambda)
+
     def miscalculated(self, gammas: Sequence[float]) -> list[Identified]:
-        for algorithm in self.algorithms() if gammas and self._alphas and len(self.history.sides) == 1 else ():
-            for guess in self._hypotheses(gammas[0], algorithm, thorough=False):
-                guess = replace(guess, sizes=constant(self._alphas[0]))
-                is_one_step = guess.n == 1 and guess.lag < 2 and not guess.has_a_lambda
-                if is_one_step and (found := self._by_a_formula(guess, gammas)):
-                    return [found]
+        fitting = self._fittings[0]
+        for guess in self._of_one_step(gammas[0]) if gammas and self._alphas else ():
+            guess = replace(guess, sizes=constant(self._alphas[0]))
+            for made, moments in formulas(fitting, guess, self._alphas, gammas, guess.algorithm == self._claimed):
+                if fitting.fits(wrong := replace(guess, rule=made.change(guess.rule)), moments):
+                    is_partial = len(moments) < len(fitting.core(guess))
+                    return [Identified(fitting, wrong, guess.rule, made, shown=tuple(moments) * is_partial)]
         return []
 
-    def _by_a_formula(self, guess: Hypothesis, gammas: Sequence[float]) -> Identified | None:
-        """A value that is carried from step to step may be anything at an episode's first."""
-        fitting, is_claimed = self._fittings[0], guess.algorithm == self._claimed
-        every = tuple(fitting.core(guess))
-        for moments in (every, tuple(x for x in every if not self.history.steps[x.step.time].is_first)):
-            for made in formulas(fitting, guess, moments, self._alphas, gammas, is_claimed):
-                if fitting.fits(wrong := replace(guess, rule=made.change(guess.rule)), moments):
-                    return Identified(fitting, wrong, guess.rule, made, shown=() if moments is every else moments)
-        return None
+    def with_a_hidden_gamma(self) -> list[Identified]:
+        guesses = {guess.algorithm: guess for guess in reversed([*self._of_one_step(1)])}.values()
+        return self.right([gamma for guess in guesses for gamma in measured_gammas(self._fittings[0], guess)])
 
     def partly_wrong(self, gammas: Sequence[float]) -> list[Identified]:
         """A known mistake may explain many steps, and a second bug the rest. With our rewards, none fits by luck."""
@@ -318,6 +318,6 @@ class RuleSearch:
             lambda: [found] if (found := self.wrong(likely)) else [],
             lambda: self.right(likely, [self._growing]) if self._growing.is_sparse else [],
             lambda: self.shaped(likely),
-            lambda: self.miscalculated(usual) if own else [],
+            lambda: self.miscalculated(usual) if own else self.with_a_hidden_gamma(),
             lambda: self.partly_wrong(own),
         ]

@@ -14,7 +14,7 @@ import numpy as np
 from mdpsolve.verify.learners.rules.clocks import CLOCKS
 from mdpsolve.verify.learners.watching.judging.fitting import DueUpdate, Fitting, Hypothesis, Moment, Sizes, constant
 
-_SAMPLE, _PRECISION = 14, 300
+_SAMPLE, _PRECISION, _CLOSE = 14, 300, 0.02
 
 Measure = tuple[DueUpdate, float, float]
 """An update, its step size, and how far that may be off."""
@@ -73,14 +73,15 @@ def _by(clock: str, measures: list[Measure]) -> Sizes | None:
     times, logs = list(sizes), np.log(list(sizes.values()))
 
     def size_of(due: DueUpdate) -> float:
-        """Between two measures that are close, it is close to both."""
+        """Between two measures that are close, it is close to both. One that hardly falls excuses no update."""
         if (at := time(due)) in sizes:
             return sizes[at]
         after = int(np.searchsorted(times, at))
-        is_close = 0 < after < len(times) and logs[after - 1] - logs[after] < 0.02
+        span = logs[after - 1] - logs[after] if 0 < after < len(times) else logs[0] - logs[-1]
+        is_close = span < _CLOSE
         return float(np.exp(np.interp(at, times, logs))) if is_close else math.nan
 
-    return Sizes(size_of, sizes[times[0]], sizes[times[-1]], clock, 0.02)
+    return Sizes(size_of, sizes[times[0]], sizes[times[-1]], clock, min(_CLOSE, float(logs[0] - logs[-1])))
 
 
 def _of_the_busiest_pair(moments: Sequence[Moment]) -> list[Moment]:

@@ -72,7 +72,8 @@ def lost(recording: Recording) -> Finding | None:
 
 def never_resets(recording: Recording) -> Finding | None:
     """Of a learner on one of Gymnasium's environments, which do nothing useful after an end."""
-    if recording.episodes == 1 and Ending.REAL in recording.ignored and len(recording.steps) > LONG_ENOUGH:
+    is_stuck = recording.episodes == 1 and Ending.REAL in recording.ignored and len(recording.steps) > LONG_ENOUGH
+    if is_stuck and recording.own_numbers("gamma"):
         return Finding("endless", "It goes on stepping after its first episode has terminated.", "Reset before each.")
     return None
 

@@ -8,11 +8,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mdpsolve.verify.learners.harness.spellings import STEP_NAMES, coordinates_among, meaning
+from mdpsolve.verify.learners.harness.spellings import PLANNING_WORDS, STEP_NAMES, coordinates_among, meaning
 from mdpsolve.verify.learners.harness.step_parts import part_named
 from mdpsolve.verify.learners.programs.source import ProgramCode
 
 RESETS = re.compile(r"(env_?)?(reset|restart)(_?(env|environment|game|state|episode))?", re.IGNORECASE)
+_RECALL = re.compile("predict|recall|look_?up|query|^get$|^__getitem__$")
+"""How a learnt model is asked."""
 _NO_ACTION = {"state", "env", "agent", "epsilon", "episode", "policy"}
 
 
@@ -94,7 +96,8 @@ def form_of(given: object, unpacked: Sequence[tuple[str, ...]]) -> Form | None:
 def step_parameters(function: Any, is_method: bool, source: ProgramCode) -> tuple[list[str], str] | None:
     """The names of its state or that state's halves, if any, and of its action. None if it is no environment's step."""
     results = {part_named(name) for names in source.unpacked.get(function.__name__, ()) for name in names}
-    if not (STEP_NAMES.fullmatch(function.__name__) or "reward" in results):
+    is_remembered = PLANNING_WORDS.search(function.__qualname__.partition(".")[0]) and _RECALL.search(function.__name__)
+    if not (STEP_NAMES.fullmatch(function.__name__) or ("reward" in results and not is_remembered)):
         return None
     parameters = list(inspect.signature(function).parameters.values())[is_method:]
     roles = {meaning(each.name): each.name for each in reversed(parameters)}

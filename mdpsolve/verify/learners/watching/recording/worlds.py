@@ -99,8 +99,9 @@ class World:
         yield env
 
     @property
-    def resets_itself(self) -> bool:
-        return any(isinstance(each, gymnasium.wrappers.Autoreset) for each in self.layers())
+    def may_reset_itself(self) -> bool:
+        layers = [type(each) for each in self.layers()]
+        return gymnasium.wrappers.Autoreset in layers or not all(x.__module__.startswith("gymnasium.") for x in layers)
 
     @cached_property
     def hides_a_limit(self) -> bool:
