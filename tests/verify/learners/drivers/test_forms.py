@@ -362,3 +362,9 @@ def behave(Q, state, epsilon):
 def test_an_agent_may_have_slots_and_take_its_step_as_a_record():
     assert verified(WITH_SLOTS_AND_RECORDS)
     assert verified(WITH_SLOTS_AND_RECORDS.replace("].max()", ", t.action]"), None).verdict == "fail"
+
+
+def test_an_update_may_draw_its_next_action_by_the_chooser_beside_it():
+    text = WITH_SLOTS_AND_RECORDS.replace("def learn(self, t):", "def learn(self, t, epsilon):")
+    text = text.replace("].max()", ", (then := behave(self.Q, t.next_state, epsilon))]")
+    assert verified(text.replace("\n\ndef behave", "\n        return then\n\ndef behave"), "sarsa")

@@ -129,3 +129,20 @@ for _ in range(3000):
 
 def test_a_step_of_any_name_may_end_on_a_live_state(tmp_path):
     assert verified(tmp_path, IMPORTS + STARTS_AGAIN, "q_learning").code == "terminal-bootstrap"
+
+
+A_WALK = """
+def step(state, action):
+    return np.array([(state[0] + 1) % 2, (state[1] + action) % 5]), -1.0
+
+alpha, gamma = 0.5, 1.0
+for _ in range(100):
+    place = np.zeros(2, dtype=int)
+    for _ in range(30):
+        place, reward = step(place, random.randrange(2))
+        cost = alpha * gamma * reward
+"""
+
+
+def test_a_position_that_follows_a_formula_is_no_wrong_table(tmp_path):
+    assert verified(tmp_path, IMPORTS + A_WALK).verdict == "inconclusive"

@@ -70,7 +70,7 @@ class AgentMethod:
         """`lent` is a function from elsewhere, which stands for a method that the agent lacks."""
         function = lent or getattr(agent, name)
         parameters = parameters_of(function)
-        self.name, self.code, self._arguments = name, code, arguments
+        self.name, self.function, self.code, self._arguments = name, plain(function), code, arguments
         offered = (*_STEP, "transition", "legal_actions", "mask", *(_EPISODE if is_hook else ("episode",)))
         self._coordinates = coordinates_among(parameters)
         wholes = [each for each in parameters if each not in self._coordinates]

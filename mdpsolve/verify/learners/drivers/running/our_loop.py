@@ -68,7 +68,7 @@ class OurLoop:
             self._reading.faults_in_its_text |= {fault.codes[0]: fault} if fault else {}
         self._ending = {} if takes & ENDINGS or self._finish or self._last else self._marks_of_the_end()
         self._keeps = self._where_it_keeps_its_next_action()
-        if self._keeps is not None and "epsilon" in roles.takes(str(roles.choose)):
+        if self._keeps is not None and (not roles.choose or "epsilon" in roles.takes(roles.choose)):
             self._reading.doubt(
                 "exploration", "Its update chooses the next action, perhaps by another epsilon than ours."
             )
@@ -100,11 +100,7 @@ class OurLoop:
     def _where_it_keeps_its_next_action(self) -> str | None:
         """An update that draws the next action itself may return it, or leave it in an attribute."""
         update, roles = self._update, self._roles
-        if (
-            not (update and self._choose and roles.choose)
-            or self._draws_ahead
-            or not roles.is_called(roles.choose, [update.name])
-        ):
+        if not (update and self._choose and self._choose.function in update.code.functions) or self._draws_ahead:
             return None
         found = (name for name in update.code.attributes_written if roles.request.meaning(name) == "next_action")
         return next((name for name in found if name not in self._choose.code.attributes_read), "")

@@ -15,7 +15,7 @@ from mdpsolve.verify.learners.rules.replay import Rule, Update
 from mdpsolve.verify.learners.rules.wrong import Mistake
 from mdpsolve.verify.learners.watching.judging.fitting import CarriedOver, Fitting, Hypothesis, Moment
 
-_FEWEST, _DIGITS = 30, 10
+_FEWEST, _DIGITS, _NO_WEIGHT = 30, 10, 1e-6
 _CARRIED = "the estimate of the step before"
 
 
@@ -121,5 +121,7 @@ def formulas(
     for moments in (every, later):
         for weights, shift in islice(_sums(fitting, guess, moments, range(3 if is_claimed else 1)), 1):
             is_wrong = len(weights) > len(_USUAL) or not _is_right(weights, alphas, gammas)
-            if is_wrong and (moments is every or _CARRIED in weights):
+            # A coordinate may follow a formula too.
+            learns = fitting.history.tables[0].is_well_named or abs(weights["reward"]) > _NO_WEIGHT
+            if learns and is_wrong and (moments is every or _CARRIED in weights):
                 yield _mistake(weights, shift), moments
