@@ -13,7 +13,7 @@ from types import FrameType
 from typing import Any
 
 from mdpsolve.verify.learners.drivers.running.roles import is_named
-from mdpsolve.verify.learners.findings import Finding, LearnerReport
+from mdpsolve.verify.learners.findings import LearnerReport
 from mdpsolve.verify.learners.harness.user_code import raised
 from mdpsolve.verify.learners.programs.running import Program
 from mdpsolve.verify.learners.programs.written_steps import STEP_HOOK
@@ -48,8 +48,7 @@ from mdpsolve.verify.learners.watching.tables.candidates import candidates
 
 _SUBTLE_CALLS = {"randn", "normal", "standard_normal", "gauss", "gumbel", "exp", "softmax", "sqrt"}
 _GROWTH, _MOST_STEPS = 2.5, 17_000
-_LONGEST_BRISK_LOOK = 3.0
-"""Seconds of work. Only a very large table in plain Python is that slow."""
+_OUT_OF_TIME = "No fault had shown when its time ran out, but we had seen too little. A longer --timeout gives it more."
 _LONGEST_EPISODE, _MOST_SETTINGS, _REPEATS_PER_LOOP, _PATIENCE_AFTER = 600, 6, 30, 2.0
 
 
@@ -232,10 +231,14 @@ class ProgramWatcher:
                 self._look(loop)
             self._check(loop, is_last=True)
 
-    def _check(self, loop: TrainingLoop, is_last: bool) -> None:
+    def _check(self, loop: TrainingLoop, is_last: bool, is_late: bool = False) -> None:
+        """The clock may withhold a pass but never give one, or a slow machine would pass what a quick one fails."""
         self._program.patience.rest()
         loop.next_check *= _GROWTH
-        loop.is_finished = loop.examination.is_settled(is_last) or is_last
+        is_settled = loop.examination.is_settled(is_last or is_late)
+        if is_late and not (is_settled or is_last):
+            loop.examination.doubts("timeout", _OUT_OF_TIME)
+        loop.is_finished = is_settled or is_last or is_late
         loop.switches = loop.examination.switches()
         if self.has_seen_a_learner():
             self._program.patience.seconds = min(self._program.patience.seconds, _PATIENCE_AFTER)
@@ -251,10 +254,9 @@ class ProgramWatcher:
             write_back(frames)
         self._look(loop, is_ours=before is loop)
         steps = len(loop.staging.recording.steps)
-        is_slow = loop.staging.is_brisk and time.process_time() - loop.began > _LONGEST_BRISK_LOOK
-        is_last = steps > _MOST_STEPS or is_slow or time.process_time() - loop.began > self._seconds
-        if is_last or (age % _LONGEST_EPISODE == 0 and steps >= loop.next_check):
-            self._check(loop, is_last)
+        is_last, is_late = steps > _MOST_STEPS, time.process_time() - loop.began > self._seconds
+        if is_last or is_late or (age % _LONGEST_EPISODE == 0 and steps >= loop.next_check):
+            self._check(loop, is_last, is_late)
         if loop.examination.waits_for_greed and not loop.is_finished:
             loop.staging.recording.hasten(self._scopes(loop.frames), is_first=not age)
             write_back(frames)
@@ -318,9 +320,8 @@ class ProgramWatcher:
             self._finish(loop)
             if loop.idle_resets > _REPEATS_PER_LOOP:
                 loop.examination.concludes(never_plays_again(loop.staging.recording))
-            if loop.error and (watched := loop.examination.watched) and watched.report.verdict != "fail":
-                doubt = Finding("exception", loop.error, verdict="inconclusive")
-                loop.examination.watched = watched._replace(report=doubt.report(watched.report.subject))
+            if loop.error:
+                loop.examination.doubts("exception", loop.error)
         self._program.patience.rest()
         return by_place(counted(self._loops))
 

@@ -193,6 +193,12 @@ class Examination:
             self.watched = LoopVerdict(finding.report(subject), recording.place, len(recording.steps), learnt)
         return finding is not None
 
+    def doubts(self, code: str, reason: str) -> None:
+        """Its record broke off. A failure that had shown by then stands."""
+        if self.watched and self.watched.report.verdict != "fail":
+            doubt = Finding(code, reason, verdict="inconclusive")
+            self.watched = self.watched._replace(report=doubt.report(self.watched.report.subject))
+
     def _named_tables(self) -> Iterator[CandidateTable]:
         return (table for table, *others in candidates(self._recording) if table.is_well_named and not others)
 
