@@ -204,10 +204,12 @@ class ProgramCode:
     @property
     def is_old_style(self) -> bool:
         """Whether it was written for Gym before 0.26, whose `step` gave four values."""
+        if not (self.imports_old_gym or self.is_given_gym):
+            return False
         steps, resets = ({len(names) for names in self.unpacked.get(each, ())} for each in ("step", "reset"))
         if not steps and (self._reads_five_values or self._names_a_render_mode) and not self._reads_four_values:
             return False
-        return (self.imports_old_gym or self.is_given_gym) and 5 not in steps and (4 in steps or 2 not in resets)
+        return 5 not in steps and (4 in steps or 2 not in resets)
 
     @property
     def undefined(self) -> set[str]:

@@ -65,7 +65,9 @@ def _around(frame: FrameType, source: ProgramCode) -> list[ast.stmt]:
 
 
 def _of_the_loop(
-    frames: Sequence[FrameType], source: ProgramCode, read: Callable[[ast.AST], Iterator[str]]
+    places: Sequence[list[ast.stmt]],
+    definitions: defaultdict[str, list[ast.AST]],
+    read: Callable[[ast.AST], Iterator[str]],
 ) -> tuple[set[str], list[ast.AST]]:
     """Its names, and its code."""
     own: set[str] = set()
@@ -73,7 +75,7 @@ def _of_the_loop(
     leading: set[ast.AST] = set()  # functions that only lead to the loop, and may do much else
     outer: set[str] = set()  # a parameter that is named like a function need not be that one
     is_in_the_loop = False
-    for around in filter(None, (_around(frame, source) for frame in frames)):
+    for around in filter(None, places):
         function = around[0] if isinstance(around[0], ast.FunctionDef) else None
         loop = next((each for each in around if isinstance(each, ast.For | ast.While)), None)
         code.append(function if function and is_in_the_loop else loop or around[-1])
@@ -84,7 +86,7 @@ def _of_the_loop(
         if function and not is_in_the_loop:
             leading.add(function)
         is_in_the_loop |= loop is not None
-    definitions, waiting = _definitions(source.trees.values()), list(own & outer)
+    waiting = list(own & outer)
     inner = {node for part in (*code, *leading) for node in ast.walk(part)}
     while waiting:
         named = definitions[waiting.pop()]
@@ -100,5 +102,6 @@ def _of_the_loop(
 def ownership(frames: Sequence[FrameType], source: ProgramCode) -> Ownership:
     """`frames` are those of a step of the loop, outermost first."""
     anywhere = {name for tree in source.trees.values() for name in _read(tree)}
-    (own, code), (used, _) = (_of_the_loop(frames, source, each) for each in (_read, _used))
+    places, definitions = [_around(frame, source) for frame in frames], _definitions(source.trees.values())
+    (own, code), (used, _) = (_of_the_loop(places, definitions, each) for each in (_read, _used))
     return Ownership(own, anywhere, used, Habits(code, source.trees.values()))

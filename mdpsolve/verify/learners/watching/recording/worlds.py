@@ -6,7 +6,7 @@ import random
 import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import cycle
 from typing import Any
 
@@ -61,12 +61,16 @@ def observed(env: object, result: Any, source: ProgramCode) -> tuple[Any, Any]:
     return result if len(result) == 2 and isinstance(result[1], dict | None) else (result, None)
 
 
+@cache
+def _takes_a_seed(reset: Callable[..., Any]) -> bool:
+    return not {"seed", "kwargs"}.isdisjoint(inspect.signature(reset).parameters)
+
+
 def restarted(env: Any, reset: Callable[..., Any], options: dict[str, Any], rng: random.Random) -> Any:
     """Episodes begin in the same few states, so that they meet each other's values. Their luck still differs."""
     if not is_library(env):
         return reset(**options)
-    takes_a_seed = {"seed", "kwargs"} & inspect.signature(env.reset).parameters.keys()
-    result = reset(**options | ({"seed": rng.randrange(FEW_STARTS)} if takes_a_seed else {}))
+    result = reset(**options | ({"seed": rng.randrange(FEW_STARTS)} if _takes_a_seed(type(env).reset) else {}))
     env.unwrapped.np_random.bit_generator.advance(rng.getrandbits(32))
     return result
 
